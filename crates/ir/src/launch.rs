@@ -1,0 +1,41 @@
+//! The index space of a launch, and what a compiler may assume about it.
+
+/// The index space of one launch. Unused dimensions have size 1 and offset 0.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    /// Work-items in each dimension; never 0.
+    pub global: [u64; 3],
+    /// Work-items in a full group. The last group of a dimension holds what is left.
+    pub local: [u64; 3],
+    /// The global id of the first work-item.
+    pub offset: [u64; 3],
+    /// How many dimensions the user named.
+    pub dims: u64,
+}
+
+impl Grid {
+    /// Groups in each dimension.
+    pub fn groups(&self) -> [u64; 3] {
+        [0, 1, 2].map(|dim| self.global[dim].div_ceil(self.local[dim]))
+    }
+}
+
+/// What holds for every launch of one compiled variant. The default assumes nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Facts {
+    /// Every group has this size, so it divides the global size.
+    pub local_size: Option<[u32; 3]>,
+    /// The global offset is zero.
+    pub zero_offset: bool,
+    /// Global ids and sizes are below [`Facts::SMALL`].
+    pub small_grid: bool,
+    /// The offsets, in rising order, of those pointers in the argument block that are null or
+    /// point into an allocation of less than [`Facts::SMALL`] bytes.
+    pub small_buffers: Vec<u32>,
+}
+
+impl Facts {
+    /// Below 2^31 by enough that neighbouring lanes and small displacements do not wrap either.
+    pub const SMALL: u64 = (1 << 31) - (1 << 24);
+}

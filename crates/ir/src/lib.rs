@@ -1,0 +1,31 @@
+//! The kernel IR. This crate is internal to Lockstep and has no stable API.
+//!
+//! A [`Kernel`] is one function with every call inlined, written for a single work-item. It is in
+//! SSA form with block parameters, and its control flow is unstructured. The vectorizer's output
+//! is a [`Function`] too, written for a single thread.
+//!
+//! There is no poison and no undefined value: every operation has a result for every input, as
+//! stated on [`Op`]. Only an access outside an object is undefined.
+//!
+//! A value may be a vector of any length. Arithmetic, comparisons and casts work on each element.
+
+#![forbid(unsafe_code)]
+
+mod builder;
+mod cfg;
+mod function;
+mod kernel;
+mod launch;
+mod op;
+mod types;
+
+pub use builder::Builder;
+pub use cfg::{Cfg, reverse_postorder};
+pub use function::{Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};
+pub use kernel::{File, Kernel, Location, Object, ObjectData, Storage};
+pub use launch::{Facts, Grid};
+pub use op::{
+    Access, AtomicOp, BinaryOp, CastOp, Collective, Dim, FloatRules, Op, Ordering, Predicate,
+    Query, Scope, Service, Space, TernaryOp, UnaryOp,
+};
+pub use types::{Scalar, Type};

@@ -1,0 +1,362 @@
+//! The operations, and what they mean. Operands are listed in square brackets.
+
+use crate::{Object, Variable};
+
+/// What an instruction does.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// These bits, zero-extended, in every element. A constant belongs to no block.
+    Const(u128),
+    /// A parameter of a block.
+    Param,
+    /// The value at this byte offset in the kernel's argument block.
+    Argument(u32),
+    /// The address of an object; of this work-item's copy, if it is private.
+    Address(Object),
+    /// A fact about the work-item or the launch, as an `i64`.
+    Query(Query),
+
+    /// `[x]`
+    Unary(UnaryOp),
+    /// `[x, y]`
+    Binary(BinaryOp),
+    /// `[x, y, z]`
+    Ternary(TernaryOp),
+    /// `[x, y]`, one bit an element.
+    Compare(Predicate),
+    /// `[x]`
+    Cast(CastOp),
+    /// `[condition, then, otherwise]`; the condition is one bit, or one bit an element.
+    Select,
+    /// `[pointer, bytes]`, where `bytes` is an `i64`. Wraps.
+    PtrAdd,
+
+    /// `[element...]`: a vector of these.
+    Build,
+    /// `[element]`: a vector of copies.
+    Splat,
+    /// `[vector, index]`; the index is unsigned, and taken modulo the length.
+    Extract,
+    /// `[vector, element, index]`; the index is as for `Extract`.
+    Insert,
+    /// `[x, y]`: these elements of the two vectors, of one type, laid end to end.
+    Shuffle(Box<[u32]>),
+    /// `[vector]`: its elements combined in an unspecified order.
+    Reduce(BinaryOp),
+
+    /// `[base, offset]`, from `base + offset`. The offset is a signed `i32` or `i64`, in bytes.
+    Load(Access),
+    /// `[base, offset, value]`
+    Store(Access),
+    /// `[base, offset, mask]`. An element whose bit is clear is not touched, and reads as zero.
+    MaskedLoad(Access),
+    /// `[base, offset, value, mask]`
+    MaskedStore(Access),
+    /// `[base, offset, mask]`, an address an element: `base`, `offset` or both are vectors.
+    Gather(Access),
+    /// `[base, offset, value, mask]`. Later elements win where addresses are equal.
+    Scatter(Access),
+    /// `[pointer, operand...]`: the value before the operation; nothing for a store.
+    Atomic(AtomicOp, Space, Ordering),
+    /// Orders this work-item's accesses as seen within the scope.
+    Fence(Scope, Ordering),
+
+    /// Waits for the sub-group or group and orders all of its accesses. The number names the
+    /// site: the copies that an optimizer makes of one barrier share it.
+    Barrier(Scope, u32),
+    /// An operation across a sub-group's active work-items, or across a whole group, which it
+    /// also orders like a barrier. The number names the site.
+    Collective(Scope, Collective, u32),
+
+    /// `[i64...]`: asks the runtime for a service, and gives its `i64` answer.
+    Host(Service),
+    /// `[function, argument...]`: calls a C function. Only in the vectorizer's output.
+    Call,
+    /// Reads a variable, which starts as zero. Variables let a pass edit control flow freely.
+    Get(Variable),
+    /// `[value]`: writes a variable.
+    Set(Variable),
+}
+
+impl Op {
+    /// Whether the result depends on the operands alone, for a given work-item and launch.
+    pub fn is_pure(&self) -> bool {
+        !(self.has_effect()
+            || matches!(
+                self,
+                Self::Param | Self::Load(_) | Self::MaskedLoad(_) | Self::Gather(_) | Self::Get(_)
+            ))
+    }
+
+    /// Whether the instruction must stay even if nothing uses its result.
+    pub fn has_effect(&self) -> bool {
+        match self {
+            Self::Load(access) | Self::MaskedLoad(access) | Self::Gather(access) => access.volatile,
+            Self::Store(_)
+            | Self::MaskedStore(_)
+            | Self::Scatter(_)
+            | Self::Atomic(..)
+            | Self::Fence(..)
+            | Self::Barrier(..)
+            | Self::Collective(..)
+            | Self::Host(_)
+            | Self::Call
+            | Self::Set(_) => true,
+            _ => false,
+        }
+    }
+}
+
+/// A dimension of the launch: 0, 1 or 2.
+pub type Dim = u8;
+
+/// Named as in OpenCL C. Sub-groups are runs of consecutive linear local ids.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Query {
+    GlobalId(Dim),
+    LocalId(Dim),
+    GroupId(Dim),
+    GlobalSize(Dim),
+    /// The size of this group, which is smaller at the edge of a non-uniform launch.
+    LocalSize(Dim),
+    EnqueuedLocalSize(Dim),
+    NumGroups(Dim),
+    GlobalOffset(Dim),
+    WorkDim,
+    SubGroupId,
+    SubGroupLocalId,
+}
+
+/// Operations on one operand.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum UnaryOp {
+    /// The smallest integer stays as it is.
+    Abs,
+    Popcount,
+    /// Zero gives the width.
+    LeadingZeros,
+    /// Zero gives the width.
+    TrailingZeros,
+    BitReverse,
+    ByteSwap,
+    FNeg,
+    FAbs,
+    Sqrt,
+    Floor,
+    Ceil,
+    /// Rounds toward zero.
+    RoundToZero,
+    /// Rounds to nearest, ties to even.
+    RoundEven,
+    /// Rounds to nearest, ties away from zero.
+    RoundAway,
+}
+
+/// Operations on two operands of one type.
+///
+/// Integer arithmetic wraps. A shift count is taken modulo the width. A division or remainder
+/// by zero, or of the smallest integer by -1, divides by 1 instead.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    LShr,
+    AShr,
+    UMin,
+    UMax,
+    SMin,
+    SMax,
+    UAddSat,
+    SAddSat,
+    USubSat,
+    SSubSat,
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    /// A NaN loses to a number; zeros of either sign tie.
+    FMin,
+    /// As `FMin`.
+    FMax,
+    CopySign,
+}
+
+/// Operations on three operands of one type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TernaryOp {
+    /// `x * y + z`, rounded once.
+    Fma,
+    /// `x * y + z`, rounded once or twice.
+    MulAdd,
+    /// The high half of `x:y` shifted left by `z` modulo the width.
+    FunnelLeft,
+    /// The low half of `x:y` shifted right by `z` modulo the width.
+    FunnelRight,
+}
+
+/// Comparisons. Integer ones take pointers too. `FO*` are false on a NaN, and `FU*` are true.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Predicate {
+    Eq,
+    Ne,
+    ULt,
+    ULe,
+    UGt,
+    UGe,
+    SLt,
+    SLe,
+    SGt,
+    SGe,
+    FOEq,
+    FONe,
+    FOLt,
+    FOLe,
+    FOGt,
+    FOGe,
+    FOrdered,
+    FUEq,
+    FUNe,
+    FULt,
+    FULe,
+    FUGt,
+    FUGe,
+    FUnordered,
+}
+
+/// Conversions to the instruction's type. Those to a float round to nearest.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CastOp {
+    Trunc,
+    ZExt,
+    SExt,
+    FTrunc,
+    FExt,
+    /// Rounds toward zero. Out of range, the result is some fixed integer.
+    FToU,
+    /// As `FToU`.
+    FToS,
+    UToF,
+    SToF,
+    /// To `i64`.
+    PtrToInt,
+    /// From `i64`.
+    IntToPtr,
+    /// The same bits in all, first element lowest. The length may change. Not for pointers.
+    Bitcast,
+}
+
+/// The liberties that the source allows with one float operation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FloatRules {
+    /// May fuse with a neighbour.
+    pub contract: bool,
+    /// May be regrouped.
+    pub reassociate: bool,
+    /// May multiply by a reciprocal instead of dividing.
+    pub reciprocal: bool,
+    /// The sign of a zero does not matter.
+    pub unsigned_zeros: bool,
+    /// May be approximated.
+    pub approximate: bool,
+}
+
+/// The address space that the source gave an access.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    Private,
+    Global,
+    Constant,
+    Local,
+    Generic,
+}
+
+/// How memory is accessed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// Where the memory is.
+    pub space: Space,
+    /// The address is a multiple of this power of two.
+    pub align: u32,
+    /// The access may not be merged, moved or dropped.
+    pub volatile: bool,
+}
+
+/// Atomic operations on a scalar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    /// `[pointer]`
+    Load,
+    /// `[pointer, value]`
+    Store,
+    /// `[pointer, value]`
+    Exchange,
+    /// `[pointer, expected, value]`, on integers and pointers. Never fails spuriously.
+    CompareExchange,
+    /// `[pointer, value]`: addition, subtraction, minimum, maximum, or a bitwise operation.
+    Update(BinaryOp),
+}
+
+/// Memory orders, as in C11.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    Relaxed,
+    Acquire,
+    Release,
+    AcquireRelease,
+    Sequential,
+}
+
+/// The work-items that take part. Only a fence has `Device` scope.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    SubGroup,
+    Group,
+    Device,
+}
+
+/// Operations across work-items, on scalars. Reductions and scans take addition, multiplication,
+/// minimum, maximum or a bitwise operation, and combine floats in an unspecified order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Collective {
+    /// `[value]`
+    Reduce(BinaryOp),
+    /// `[value]`: combines the values up to this work-item's.
+    InclusiveScan(BinaryOp),
+    /// `[value]`: combines those before it, starting from the operation's identity.
+    ExclusiveScan(BinaryOp),
+    /// `[value, index]`: the value of the work-item with that `i32` index.
+    ///
+    /// In a sub-group, the index is taken modulo the full sub-group size, and an inactive
+    /// work-item gives some fixed value. In a group, all must pass the same linear local id.
+    Shuffle,
+    /// `[bit]`: an `i64` with the bit of each active work-item. Sub-groups only.
+    Ballot,
+}
+
+/// What a kernel can ask of the runtime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Service {
+    /// `[format, arguments]`, both addresses: prints, and answers 0, or -1 on failure.
+    Print,
+    /// `[report]`, an address: an assertion failed.
+    AssertFail,
+    /// `[address]`: answers 0 for private, 1 for global or constant and 3 for local memory.
+    AddressSpace,
+}
