@@ -1,0 +1,79 @@
+//! Runs Clang from inside someone else's process.
+//!
+//! The child's streams are files in memory, so nothing can block on a pipe or raise `SIGPIPE`.
+//! The host may ignore `SIGCHLD` or reap every child itself, so the exit status may be lost.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::io::Errno;
+
+/// Why Clang could not be run.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// There is no such program.
+    #[error(
+        "compiling source needs Clang 22, but `{}` was not found: install clang-22, \
+         or set LOCKSTEP_CLANG to its path",
+        .0.display()
+    )]
+    Missing(OsString),
+    /// The system refused a process or a file.
+    #[error("cannot run Clang: {0}")]
+    System(#[from] io::Error),
+}
+
+/// What one run left behind.
+pub(crate) struct Run {
+    pub output: Vec<u8>,
+    pub log: String,
+    /// `None` if the host process took it.
+    pub status: Option<ExitStatus>,
+}
+
+/// A command for `LOCKSTEP_CLANG`, or else for the installed Clang 22.
+pub(crate) fn command() -> Command {
+    // Programs are often started with an empty `PATH`.
+    const PACKAGED: &str = "/usr/lib/llvm-22/bin/clang";
+    match std::env::var_os("LOCKSTEP_CLANG").filter(|path| !path.is_empty()) {
+        Some(path) => Command::new(path),
+        None if Path::new(PACKAGED).exists() => Command::new(PACKAGED),
+        None => Command::new("clang-22"),
+    }
+}
+
+/// Runs `command` to its end, with `input` as its standard input.
+pub(crate) fn run(command: &mut Command, input: &[u8]) -> Result<Run, Error> {
+    let (mut stdin, stdout, stderr) = (memory_file()?, memory_file()?, memory_file()?);
+    stdin.write_all(input)?;
+    stdin.rewind()?;
+    // Profilers and sanitizers that are preloaded into the host are not meant for Clang.
+    command.env_remove("LD_PRELOAD");
+    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let mut child = command.spawn().map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => Error::Missing(command.get_program().to_owned()),
+        _ => error.into(),
+    })?;
+    let status = match child.wait() {
+        Ok(status) => Some(status),
+        Err(error) if Errno::from_io_error(&error) == Some(Errno::CHILD) => None,
+        Err(error) => return Err(error.into()),
+    };
+    let log = String::from_utf8_lossy(&contents(stderr)?).into_owned();
+    Ok(Run { output: contents(stdout)?, log, status })
+}
+
+fn memory_file() -> io::Result<File> {
+    Ok(memfd_create("lockstep-clang", MemfdFlags::CLOEXEC)?.into())
+}
+
+fn contents(mut file: File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
