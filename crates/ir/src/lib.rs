@@ -17,7 +17,9 @@ mod function;
 mod kernel;
 mod launch;
 mod op;
+mod text;
 mod types;
+mod verify;
 
 pub use builder::Builder;
 pub use cfg::{Cfg, reverse_postorder};
@@ -28,4 +30,6 @@ pub use op::{
     Access, AtomicOp, BinaryOp, CastOp, Collective, Dim, FloatRules, Op, Ordering, Predicate,
     Query, Scope, Service, Space, TernaryOp, UnaryOp,
 };
+pub use text::ParseError;
 pub use types::{Scalar, Type};
+pub use verify::{VerifyError, verify, verify_function};
