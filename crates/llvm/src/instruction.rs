@@ -1,0 +1,264 @@
+//! Reading and erasing instructions.
+
+use llvm_sys::core::*;
+use llvm_sys::{
+    LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate,
+};
+
+use crate::{Block, Context, Type, Value, ValueKind};
+
+/// Defines an enum that mirrors part of one of LLVM's.
+macro_rules! mirror {
+    ($(#[$doc:meta])* $name:ident: $raw:ident { $($ours:ident = $theirs:ident),* $(,)? }) => {
+        $(#[$doc])*
+        #[allow(missing_docs)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($ours),* }
+
+        impl $name {
+            #[allow(unreachable_patterns)]
+            fn from_raw(raw: $raw) -> Option<Self> {
+                match raw { $($raw::$theirs => Some(Self::$ours),)* _ => None }
+            }
+        }
+
+        impl From<$name> for $raw {
+            fn from(ours: $name) -> Self {
+                match ours { $($name::$ours => Self::$theirs),* }
+            }
+        }
+    };
+}
+
+mirror! {
+    /// The operations that device code may hold.
+    Opcode: LLVMOpcode {
+        Return = LLVMRet, Branch = LLVMBr, Switch = LLVMSwitch, Unreachable = LLVMUnreachable,
+        Add = LLVMAdd, Sub = LLVMSub, Mul = LLVMMul,
+        UDiv = LLVMUDiv, SDiv = LLVMSDiv, URem = LLVMURem, SRem = LLVMSRem,
+        Shl = LLVMShl, LShr = LLVMLShr, AShr = LLVMAShr, And = LLVMAnd, Or = LLVMOr, Xor = LLVMXor,
+        FNeg = LLVMFNeg, FAdd = LLVMFAdd, FSub = LLVMFSub, FMul = LLVMFMul, FDiv = LLVMFDiv,
+        FRem = LLVMFRem, ICmp = LLVMICmp, FCmp = LLVMFCmp,
+        Alloca = LLVMAlloca, Load = LLVMLoad, Store = LLVMStore, ElementPtr = LLVMGetElementPtr,
+        Fence = LLVMFence, CompareExchange = LLVMAtomicCmpXchg, AtomicUpdate = LLVMAtomicRMW,
+        Trunc = LLVMTrunc, ZExt = LLVMZExt, SExt = LLVMSExt, FTrunc = LLVMFPTrunc, FExt = LLVMFPExt,
+        FToU = LLVMFPToUI, FToS = LLVMFPToSI, UToF = LLVMUIToFP, SToF = LLVMSIToFP,
+        PtrToInt = LLVMPtrToInt, PtrToAddr = LLVMPtrToAddr, IntToPtr = LLVMIntToPtr,
+        Bitcast = LLVMBitCast, SpaceCast = LLVMAddrSpaceCast,
+        Phi = LLVMPHI, Call = LLVMCall, Select = LLVMSelect, Freeze = LLVMFreeze,
+        ExtractElement = LLVMExtractElement, InsertElement = LLVMInsertElement,
+        Shuffle = LLVMShuffleVector, ExtractValue = LLVMExtractValue, InsertValue = LLVMInsertValue,
+    }
+}
+
+mirror! {
+    /// Integer comparisons.
+    Predicate: LLVMIntPredicate {
+        Eq = LLVMIntEQ, Ne = LLVMIntNE,
+        ULt = LLVMIntULT, ULe = LLVMIntULE, UGt = LLVMIntUGT, UGe = LLVMIntUGE,
+        SLt = LLVMIntSLT, SLe = LLVMIntSLE, SGt = LLVMIntSGT, SGe = LLVMIntSGE,
+    }
+}
+
+mirror! {
+    /// Memory orders.
+    Ordering: LLVMAtomicOrdering {
+        Unordered = LLVMAtomicOrderingUnordered, Relaxed = LLVMAtomicOrderingMonotonic,
+        Acquire = LLVMAtomicOrderingAcquire, Release = LLVMAtomicOrderingRelease,
+        AcquireRelease = LLVMAtomicOrderingAcquireRelease,
+        Sequential = LLVMAtomicOrderingSequentiallyConsistent,
+    }
+}
+
+mirror! {
+    /// The operations of `atomicrmw`.
+    AtomicOp: LLVMAtomicRMWBinOp {
+        Exchange = LLVMAtomicRMWBinOpXchg, Add = LLVMAtomicRMWBinOpAdd, Sub = LLVMAtomicRMWBinOpSub,
+        And = LLVMAtomicRMWBinOpAnd, Nand = LLVMAtomicRMWBinOpNand,
+        Or = LLVMAtomicRMWBinOpOr, Xor = LLVMAtomicRMWBinOpXor,
+        SMin = LLVMAtomicRMWBinOpMin, SMax = LLVMAtomicRMWBinOpMax,
+        UMin = LLVMAtomicRMWBinOpUMin, UMax = LLVMAtomicRMWBinOpUMax,
+        FAdd = LLVMAtomicRMWBinOpFAdd, FSub = LLVMAtomicRMWBinOpFSub,
+        FMin = LLVMAtomicRMWBinOpFMin, FMax = LLVMAtomicRMWBinOpFMax,
+    }
+}
+
+/// The fast-math flags that allow a rewrite.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FastMath {
+    pub reassociate: bool,
+    pub unsigned_zeros: bool,
+    pub reciprocal: bool,
+    pub contract: bool,
+    pub approximate: bool,
+}
+
+impl<'c> Value<'c> {
+    /// The operation of an instruction or a constant expression, if device code may hold it.
+    pub fn opcode(self) -> Option<Opcode> {
+        // SAFETY: the value is live and of the kind just tested.
+        Opcode::from_raw(unsafe {
+            match self.kind() {
+                ValueKind::Instruction => LLVMGetInstructionOpcode(self.0),
+                ValueKind::Expression => LLVMGetConstOpcode(self.0),
+                _ => return None,
+            }
+        })
+    }
+
+    /// Whether the value is an instruction or a constant expression with this operation.
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.opcode() == Some(opcode)
+    }
+
+    /// The block that holds an instruction.
+    pub fn block(self) -> Block<'c> {
+        // SAFETY: the value is a live instruction.
+        Block::new(unsafe { LLVMGetInstructionParent(self.0) })
+    }
+
+    /// The instruction after this one in its block.
+    pub fn next(self) -> Option<Self> {
+        // SAFETY: the value is a live instruction.
+        Self::optional(unsafe { LLVMGetNextInstruction(self.0) })
+    }
+
+    /// Erases an instruction that nothing uses.
+    pub fn erase(self) {
+        assert!(self.kind() == ValueKind::Instruction && !self.is_used(), "cannot erase {self}");
+        // SAFETY: the value is a live instruction without uses.
+        unsafe { LLVMInstructionEraseFromParent(self.0) }
+    }
+
+    /// What a call calls; nothing for any other value.
+    pub fn callee(self) -> Option<Self> {
+        // SAFETY: the value is a live call.
+        self.is(Opcode::Call).then(|| Self::new(unsafe { LLVMGetCalledValue(self.0) }))
+    }
+
+    /// The function type that a call assumes.
+    pub fn called_type(self) -> Type<'c> {
+        // SAFETY: the value is a live call.
+        Type::new(unsafe { LLVMGetCalledFunctionType(self.0) })
+    }
+
+    /// A call's arguments.
+    pub fn arguments(self) -> impl Iterator<Item = Self> {
+        // SAFETY: the value is a live call.
+        self.operands().take(unsafe { LLVMGetNumArgOperands(self.0) } as usize)
+    }
+
+    /// A phi's values, each with the block that it comes from.
+    pub fn incoming(self) -> impl Iterator<Item = (Self, Block<'c>)> {
+        // SAFETY: the value is a live phi with a block for each operand.
+        let block = move |index| Block::new(unsafe { LLVMGetIncomingBlock(self.0, index) });
+        self.operands().zip((0..).map(block))
+    }
+
+    /// What an `alloca` holds.
+    pub fn allocated_type(self) -> Type<'c> {
+        // SAFETY: the value is a live `alloca`.
+        Type::new(unsafe { LLVMGetAllocatedType(self.0) })
+    }
+
+    /// The type that the first index of a `getelementptr` counts.
+    pub fn indexed_type(self) -> Type<'c> {
+        // SAFETY: the value is a live `getelementptr`.
+        Type::new(unsafe { LLVMGetGEPSourceElementType(self.0) })
+    }
+
+    /// The path of an `extractvalue` or an `insertvalue`.
+    pub fn indices(self) -> Vec<u32> {
+        // SAFETY: the value is such an instruction, which has at least one index.
+        unsafe {
+            std::slice::from_raw_parts(LLVMGetIndices(self.0), LLVMGetNumIndices(self.0) as usize)
+        }
+        .to_vec()
+    }
+
+    /// The elements that a `shufflevector` picks; nothing where any will do.
+    pub fn shuffle_mask(self) -> impl Iterator<Item = Option<u32>> {
+        // SAFETY: the value is a live `shufflevector`, and each index is in range.
+        unsafe {
+            (0..LLVMGetNumMaskElements(self.0))
+                .map(move |i| LLVMGetMaskValue(self.0, i).try_into().ok())
+        }
+    }
+
+    /// What an `icmp` tests.
+    pub fn predicate(self) -> Option<Predicate> {
+        // SAFETY: the value is a live `icmp`.
+        self.is(Opcode::ICmp)
+            .then(|| unsafe { LLVMGetICmpPredicate(self.0) })
+            .and_then(Predicate::from_raw)
+    }
+
+    /// The outcomes that satisfy an `fcmp`: 1 equal, 2 greater, 4 less and 8 unordered.
+    pub fn float_outcomes(self) -> u32 {
+        // SAFETY: the value is a live `fcmp`.
+        let predicate: LLVMRealPredicate = unsafe { LLVMGetFCmpPredicate(self.0) };
+        predicate as u32
+    }
+
+    /// Whether the operands of an `or` share no bit.
+    pub fn is_disjoint(self) -> bool {
+        // SAFETY: the value is a live `or`.
+        self.is(Opcode::Or) && unsafe { LLVMGetIsDisjoint(self.0) != 0 }
+    }
+
+    /// Whether a `zext` or a `uitofp` has an operand that is not negative.
+    pub fn is_non_negative(self) -> bool {
+        // SAFETY: the value is such an instruction.
+        (self.is(Opcode::ZExt) || self.is(Opcode::UToF)) && unsafe { LLVMGetNNeg(self.0) != 0 }
+    }
+
+    /// An instruction's fast-math flags.
+    pub fn fast_math(self) -> FastMath {
+        // SAFETY: the value is live, and only one that can have flags is asked.
+        let flags = unsafe {
+            let has_flags =
+                self.kind() == ValueKind::Instruction && LLVMCanValueUseFastMathFlags(self.0) != 0;
+            if has_flags { LLVMGetFastMathFlags(self.0) } else { 0 }
+        };
+        FastMath {
+            reassociate: flags & llvm_sys::LLVMFastMathAllowReassoc != 0,
+            unsigned_zeros: flags & llvm_sys::LLVMFastMathNoSignedZeros != 0,
+            reciprocal: flags & llvm_sys::LLVMFastMathAllowReciprocal != 0,
+            contract: flags & llvm_sys::LLVMFastMathAllowContract != 0,
+            approximate: flags & llvm_sys::LLVMFastMathApproxFunc != 0,
+        }
+    }
+
+    /// Whether an access is volatile.
+    pub fn is_volatile(self) -> bool {
+        // SAFETY: the value is a live access.
+        unsafe { LLVMGetVolatile(self.0) != 0 }
+    }
+
+    /// The order of a fence or an access, if it is atomic; that of success, for an exchange.
+    pub fn ordering(self) -> Option<Ordering> {
+        // SAFETY: the value is a live fence or access.
+        Ordering::from_raw(unsafe {
+            match self.opcode() {
+                Some(Opcode::CompareExchange) => LLVMGetCmpXchgSuccessOrdering(self.0),
+                _ => LLVMGetOrdering(self.0),
+            }
+        })
+    }
+
+    /// The operation of an `atomicrmw`, if device code may hold it.
+    pub fn atomic_op(self) -> Option<AtomicOp> {
+        // SAFETY: the value is a live `atomicrmw`.
+        AtomicOp::from_raw(unsafe { LLVMGetAtomicRMWBinOp(self.0) })
+    }
+
+    /// Whether a fence or an atomic access has the scope of this name.
+    pub fn has_scope(self, context: &Context, name: &str) -> bool {
+        // SAFETY: the context is live, and the value is a live atomic instruction.
+        unsafe {
+            LLVMGetAtomicSyncScopeID(self.0)
+                == LLVMGetSyncScopeID(context.raw, name.as_ptr().cast(), name.len())
+        }
+    }
+}

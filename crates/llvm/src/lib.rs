@@ -1,0 +1,55 @@
+//! A thin wrapper over LLVM. This crate is internal to Lockstep and has no stable API.
+//!
+//! It is the only crate that calls LLVM. Diagnostics and fatal errors come back as [`Error`]s;
+//! nothing is printed and nothing exits.
+//!
+//! [`Value`], [`Type`] and [`Block`] are copyable handles that cannot outlive their [`Context`].
+//! The types leave two rules to the caller: a handle is not used once its referent is erased, by
+//! hand, by a pass or with its module; and a method documented for one kind of value or type is
+//! called on that kind alone.
+
+mod attributes;
+mod builder;
+mod constant;
+mod context;
+mod error;
+mod function;
+mod instruction;
+pub mod jit;
+mod metadata;
+mod module;
+mod target;
+mod types;
+mod value;
+
+pub use attributes::{Attribute, Slot};
+pub use builder::Builder;
+pub use context::Context;
+pub use error::Error;
+pub use function::Block;
+pub use instruction::{AtomicOp, FastMath, Opcode, Ordering, Predicate};
+pub use metadata::{MetadataKind, SourceFrame};
+pub use module::{Layout, Module};
+pub use target::{Output, TargetMachine, host_cpu, host_features, host_triple};
+pub use types::{Type, TypeKind};
+pub use value::{Value, ValueKind};
+
+/// Follows one of LLVM's linked lists. The current item may be erased along the way.
+fn chain<T>(first: *mut T, next: impl Fn(*mut T) -> *mut T + Copy) -> impl Iterator<Item = *mut T> {
+    let present = |item: *mut T| (!item.is_null()).then_some(item);
+    std::iter::successors(present(first), move |&item| present(next(item)))
+}
+
+/// The bytes of a string that LLVM owns.
+///
+/// # Safety
+/// `start` is null, or has `len` bytes that last for `'a`.
+unsafe fn bytes<'a>(start: *const std::ffi::c_char, len: usize) -> &'a [u8] {
+    // SAFETY: the caller's promise.
+    if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start.cast(), len) } }
+}
+
+/// A C string of the text up to its first zero byte.
+fn c_string(text: &str) -> std::ffi::CString {
+    std::ffi::CString::new(text.split('\0').next().unwrap_or_default()).unwrap_or_default()
+}

@@ -1,0 +1,188 @@
+//! Modules, and the sizes of types within one.
+
+use std::ffi::{CStr, c_char};
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::ptr::null_mut;
+
+use llvm_sys::analysis::{LLVMVerifierFailureAction::LLVMReturnStatusAction, LLVMVerifyModule};
+use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
+use llvm_sys::core::*;
+use llvm_sys::error::LLVMErrorRef;
+use llvm_sys::prelude::*;
+use llvm_sys::target::*;
+use llvm_sys::target_machine::LLVMTargetMachineRef;
+use llvm_sys::transforms::pass_builder::{
+    LLVMCreatePassBuilderOptions, LLVMDisposePassBuilderOptions, LLVMPassBuilderOptionsRef,
+};
+
+use crate::context::take_buffer;
+use crate::error::{check, take_message};
+use crate::{Context, Error, TargetMachine, Type, Value, c_string, chain};
+
+unsafe extern "C-unwind" {
+    fn LLVMLinkModules2(into: LLVMModuleRef, from: LLVMModuleRef) -> LLVMBool;
+    fn LLVMRunPasses(
+        module: LLVMModuleRef,
+        passes: *const c_char,
+        machine: LLVMTargetMachineRef,
+        options: LLVMPassBuilderOptionsRef,
+    ) -> LLVMErrorRef;
+}
+
+/// Functions and global variables.
+pub struct Module<'c> {
+    pub(crate) raw: LLVMModuleRef,
+    pub(crate) context: &'c Context,
+}
+
+impl<'c> Module<'c> {
+    /// The context that the module lives in.
+    pub fn context(&self) -> &'c Context {
+        self.context
+    }
+
+    /// Checks that the module is well formed.
+    pub fn verify(&self) -> Result<(), Error> {
+        let mut message = null_mut();
+        // SAFETY: the module is live, and the message is ours to free.
+        let (failed, message) = unsafe {
+            (
+                LLVMVerifyModule(self.raw, LLVMReturnStatusAction, &mut message),
+                take_message(message),
+            )
+        };
+        if failed == 0 { Ok(()) } else { Err(Error::Invalid(message.trim().into())) }
+    }
+
+    /// The text form.
+    pub fn to_text(&self) -> String {
+        // SAFETY: the module is live, and the message is ours to free.
+        unsafe { take_message(LLVMPrintModuleToString(self.raw)) }
+    }
+
+    /// The bitcode.
+    pub fn to_bitcode(&self) -> Vec<u8> {
+        // SAFETY: the module is live, and the buffer is ours to free.
+        unsafe { take_buffer(LLVMWriteBitcodeToMemoryBuffer(self.raw)) }
+    }
+
+    /// Runs a pipeline written as for `opt -passes`.
+    pub fn run_passes(&self, pipeline: &str, machine: Option<&TargetMachine>) -> Result<(), Error> {
+        let (pipeline, machine) = (c_string(pipeline), machine.map_or(null_mut(), |m| m.raw));
+        // SAFETY: the module, the machine and the options are live throughout the call.
+        let outcome = unsafe {
+            let options = LLVMCreatePassBuilderOptions();
+            let error =
+                self.context.guard(|| LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options));
+            LLVMDisposePassBuilderOptions(options);
+            check(error?)
+        };
+        outcome.and(self.context.diagnosed()).map_err(Error::Passes)
+    }
+
+    /// Merges another module of the same context into this one. A declaration that gets a
+    /// definition is erased.
+    pub fn link(&self, other: Module<'c>) -> Result<(), Error> {
+        assert_eq!(self.context.raw, other.context.raw, "linked modules share a context");
+        let other = ManuallyDrop::new(other);
+        // SAFETY: both modules are live, and LLVM disposes of the second.
+        self.context.guard(|| unsafe { LLVMLinkModules2(self.raw, other.raw) })?;
+        self.context.diagnosed().map_err(Error::Link)
+    }
+
+    /// The target triple.
+    pub fn triple(&self) -> String {
+        // SAFETY: a live module has a terminated triple.
+        unsafe { CStr::from_ptr(LLVMGetTarget(self.raw)) }.to_string_lossy().into_owned()
+    }
+
+    /// Replaces the data layout with a well-formed one.
+    pub fn set_layout(&self, layout: &str) {
+        // SAFETY: the module is live, and LLVM copies the string.
+        unsafe { LLVMSetDataLayout(self.raw, c_string(layout).as_ptr()) }
+    }
+
+    /// The sizes and alignments of types.
+    pub fn layout(&self) -> Layout<'_> {
+        // SAFETY: the module is live, and owns the layout.
+        Layout(unsafe { LLVMGetModuleDataLayout(self.raw) }, PhantomData)
+    }
+
+    /// Every function, defined or declared.
+    pub fn functions(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+        // SAFETY: the list holds live functions.
+        unsafe { chain(LLVMGetFirstFunction(self.raw), |f| LLVMGetNextFunction(f)) }.map(Value::new)
+    }
+
+    /// Every global variable.
+    pub fn variables(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+        // SAFETY: the list holds live variables.
+        unsafe { chain(LLVMGetFirstGlobal(self.raw), |g| LLVMGetNextGlobal(g)) }.map(Value::new)
+    }
+
+    /// Every alias.
+    pub fn aliases(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+        // SAFETY: the list holds live aliases.
+        unsafe { chain(LLVMGetFirstGlobalAlias(self.raw), |a| LLVMGetNextGlobalAlias(a)) }
+            .map(Value::new)
+    }
+
+    /// The function of this name.
+    pub fn function(&self, name: &str) -> Option<Value<'c>> {
+        // SAFETY: the module is live, and the range is a live string.
+        Value::optional(unsafe {
+            LLVMGetNamedFunctionWithLength(self.raw, name.as_ptr().cast(), name.len())
+        })
+    }
+
+    /// The function of this name, which is declared with the type `ty` if it is new.
+    pub fn declare(&self, name: &str, ty: Type<'c>) -> Value<'c> {
+        self.function(name).unwrap_or_else(|| {
+            // SAFETY: the module and the type are live, and LLVM copies the name.
+            Value::new(unsafe { LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0) })
+        })
+    }
+}
+
+impl Drop for Module<'_> {
+    fn drop(&mut self) {
+        if !self.context.abandoned.get() {
+            // SAFETY: this is the module's only owner.
+            unsafe { LLVMDisposeModule(self.raw) }
+        }
+    }
+}
+
+/// A module's data layout. Its methods take sized types.
+#[derive(Clone, Copy)]
+pub struct Layout<'m>(LLVMTargetDataRef, PhantomData<&'m ()>);
+
+impl Layout<'_> {
+    /// The distance in bytes between neighbours in an array.
+    pub fn size(self, ty: Type<'_>) -> u64 {
+        // SAFETY: the layout and the type are live.
+        unsafe { LLVMABISizeOfType(self.0, ty.0) }
+    }
+
+    /// The bytes that a store writes.
+    pub fn store_size(self, ty: Type<'_>) -> u64 {
+        // SAFETY: the layout and the type are live.
+        unsafe { LLVMStoreSizeOfType(self.0, ty.0) }
+    }
+
+    /// The alignment that the ABI requires.
+    pub fn align(self, ty: Type<'_>) -> u32 {
+        // SAFETY: the layout and the type are live.
+        unsafe { LLVMABIAlignmentOfType(self.0, ty.0) }
+    }
+
+    /// Where a member of a struct, an array or a vector starts, in bytes.
+    pub fn offset(self, ty: Type<'_>, index: u64) -> u64 {
+        match ty.kind() {
+            // SAFETY: the layout and the struct are live.
+            crate::TypeKind::Struct => unsafe { LLVMOffsetOfElement(self.0, ty.0, index as u32) },
+            _ => self.size(ty.member(0)).wrapping_mul(index),
+        }
+    }
+}
