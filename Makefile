@@ -1,0 +1,34 @@
+# Each target installs what is missing first, on Debian 12 with Rust, as root or with sudo.
+
+PACKAGES := build-essential clang-22 libclc-22 llvm-22-dev libpolly-22-dev libffi-dev \
+	libxml2-dev libzstd-dev zlib1g-dev ocl-icd-opencl-dev clinfo
+
+# Tests use the release profile too: one build of the workspace serves every target.
+CARGO_FLAGS := --workspace --release --locked
+OUT := $(or $(CARGO_TARGET_DIR),target)/release
+
+.PHONY: build setup test lint demo bench
+
+build: setup
+	cargo build $(CARGO_FLAGS)
+
+setup:
+	@scripts/install-missing $(PACKAGES)
+
+test: build
+	cargo test $(CARGO_FLAGS) --no-fail-fast
+
+lint: setup
+	@scripts/install-missing clang-format-22 git
+	cargo fmt --all --check
+	git ls-files -z '*.cl' '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
+	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+
+demo: build
+	@$(OUT)/lockstep devices
+	@echo && cat crates/bench/kernels/compact.cl && echo
+	@$(OUT)/lockstep-bench --only compact
+
+# For example: make bench ARGS='--peer pocl=/etc/OpenCL/vendors/pocl.icd --only barrier'
+bench: build
+	$(OUT)/lockstep-bench $(ARGS)

@@ -1,0 +1,77 @@
+//! The drivers to compare. Each measurement gets a process of its own, with empty caches.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::str::FromStr;
+use std::{env, fs, io};
+
+use crate::measure::Times;
+
+#[derive(Clone)]
+pub struct Driver {
+    pub name: String,
+    /// A library, an `.icd` file or a folder of those.
+    path: PathBuf,
+    variables: Vec<(String, String)>,
+}
+
+impl FromStr for Driver {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let pair =
+            |part: &str| part.split_once('=').map(|(name, value)| (name.into(), value.into()));
+        let mut variables: Vec<(String, String)> = text
+            .split(',')
+            .map(pair)
+            .collect::<Option<_>>()
+            .ok_or("expected NAME=PATH[,VAR=VALUE...]")?;
+        let (name, path) = variables.remove(0);
+        let path = fs::canonicalize(path).map_err(|_| "there is nothing at that path")?;
+        Ok(Self { name, path, variables })
+    }
+}
+
+impl Driver {
+    /// The Lockstep driver beside this program.
+    pub fn lockstep() -> io::Result<Self> {
+        let path = env::current_exe()?.with_file_name("liblockstep_opencl.so");
+        Ok(Self { name: "lockstep".into(), path, variables: Vec::new() })
+    }
+
+    /// Those that the system has registered.
+    pub fn installed() -> Vec<Self> {
+        let entries = fs::read_dir("/etc/OpenCL/vendors").into_iter().flatten().flatten();
+        let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+        paths.sort();
+        let driver = |path: PathBuf| {
+            let name = path.file_name()?.to_str()?.strip_suffix(".icd")?.into();
+            Some(Self { name, path, variables: Vec::new() })
+        };
+        paths.into_iter().filter_map(driver).collect()
+    }
+
+    /// Runs this program again as a worker. The error is a sentence for the report.
+    pub fn measure(&self, workload: &str, quick: bool) -> io::Result<Result<Times, String>> {
+        let cache = tempfile::tempdir()?;
+        let output = Command::new(env::current_exe()?)
+            .args(["--worker", workload])
+            .args(quick.then_some("--quick"))
+            .env("OCL_ICD_VENDORS", &self.path)
+            .env_remove("OCL_ICD_FILENAMES")
+            .envs(
+                ["XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"]
+                    .map(|name| (name, cache.path())),
+            )
+            .envs(self.variables.clone())
+            .output()?;
+        let times = || {
+            let stdout = String::from_utf8_lossy(&output.stdout);
+            let (cold, steady) = stdout.lines().last()?.split_once(' ')?;
+            Some(Times { cold: cold.parse().ok()?, steady: steady.parse().ok()? })
+        };
+        Ok(times().filter(|_| output.status.success()).ok_or_else(|| {
+            format!("{} ({})", String::from_utf8_lossy(&output.stderr).trim(), output.status)
+        }))
+    }
+}
