@@ -4,51 +4,55 @@
 
 // Clang promotes narrow scalars to `int` in some of its elementwise built-ins. A vector of one
 // element keeps its width.
-#define AT_OWN_WIDTH(T, operation, x, y) \
-    ({ \
-        typedef T One __attribute__((ext_vector_type(1))); \
-        operation((One)(x), (One)(y)).x; \
+#define AT_OWN_WIDTH(T, operation, x, y)                                                           \
+    ({                                                                                             \
+        typedef T One __attribute__((ext_vector_type(1)));                                         \
+        operation((One)(x), (One)(y)).x;                                                           \
     })
 
-#define COMMON(T) \
-    ELEMENTWISE T min(T x, T y) { return x < y ? x : y; } \
-    ELEMENTWISE T max(T x, T y) { return x < y ? y : x; } \
-    ELEMENTWISE T clamp(T x, T low, T high) { \
-        T raised = x < low ? low : x; \
-        return raised < high ? raised : high; \
-    } \
-    ELEMENTWISE UNSIGNED(T, ) abs(T x) { return x > 0 ? x : -x; } \
-    ELEMENTWISE UNSIGNED(T, ) abs_diff(T x, T y) { return x > y ? x - y : y - x; } \
-    ELEMENTWISE T add_sat(T x, T y) { return AT_OWN_WIDTH(T, __builtin_elementwise_add_sat, x, y); } \
-    ELEMENTWISE T sub_sat(T x, T y) { return AT_OWN_WIDTH(T, __builtin_elementwise_sub_sat, x, y); } \
-    ELEMENTWISE T hadd(T x, T y) { return (x & y) + ((x ^ y) >> 1); } \
-    ELEMENTWISE T rhadd(T x, T y) { return (x | y) - ((x ^ y) >> 1); } \
-    ELEMENTWISE T clz(T x) { return __builtin_clzg((UNSIGNED(T, ))x, (int)BITS(T)); } \
-    ELEMENTWISE T ctz(T x) { return __builtin_ctzg((UNSIGNED(T, ))x, (int)BITS(T)); } \
-    ELEMENTWISE T popcount(T x) { return __builtin_popcountg((UNSIGNED(T, ))x); } \
-    ELEMENTWISE T rotate(T x, T count) { return __builtin_elementwise_fshl(x, x, count); } \
+#define COMMON(T)                                                                                  \
+    ELEMENTWISE T min(T x, T y) { return x < y ? x : y; }                                          \
+    ELEMENTWISE T max(T x, T y) { return x < y ? y : x; }                                          \
+    ELEMENTWISE T clamp(T x, T low, T high) {                                                      \
+        T raised = x < low ? low : x;                                                              \
+        return raised < high ? raised : high;                                                      \
+    }                                                                                              \
+    ELEMENTWISE UNSIGNED(T, ) abs(T x) { return x > 0 ? x : -x; }                                  \
+    ELEMENTWISE UNSIGNED(T, ) abs_diff(T x, T y) { return x > y ? x - y : y - x; }                 \
+    ELEMENTWISE T add_sat(T x, T y) {                                                              \
+        return AT_OWN_WIDTH(T, __builtin_elementwise_add_sat, x, y);                               \
+    }                                                                                              \
+    ELEMENTWISE T sub_sat(T x, T y) {                                                              \
+        return AT_OWN_WIDTH(T, __builtin_elementwise_sub_sat, x, y);                               \
+    }                                                                                              \
+    ELEMENTWISE T hadd(T x, T y) { return (x & y) + ((x ^ y) >> 1); }                              \
+    ELEMENTWISE T rhadd(T x, T y) { return (x | y) - ((x ^ y) >> 1); }                             \
+    ELEMENTWISE T clz(T x) { return __builtin_clzg((UNSIGNED(T, ))x, (int)BITS(T)); }              \
+    ELEMENTWISE T ctz(T x) { return __builtin_ctzg((UNSIGNED(T, ))x, (int)BITS(T)); }              \
+    ELEMENTWISE T popcount(T x) { return __builtin_popcountg((UNSIGNED(T, ))x); }                  \
+    ELEMENTWISE T rotate(T x, T count) { return __builtin_elementwise_fshl(x, x, count); }         \
     ELEMENTWISE T bit_reverse(T x) { return __builtin_elementwise_bitreverse(x); }
 
 // A field may be empty or fill the word, and neither may become a shift by the width.
-#define FIELDS(T) \
-    ELEMENTWISE T bitfield_insert(T base, T field, uint offset, uint count) { \
-        T mask = (T)(ULONG_MAX >> (64 - count)) << offset; \
-        return count == 0 ? base : (base & ~mask) | (field << offset & mask); \
-    } \
-    ELEMENTWISE SIGNED(T, ) bitfield_extract_signed(T base, uint offset, uint count) { \
-        SIGNED(T, ) at_top = base << (BITS(T) - offset - count); \
-        return count == 0 ? 0 : at_top >> (BITS(T) - count); \
-    } \
-    ELEMENTWISE UNSIGNED(T, ) bitfield_extract_unsigned(T base, uint offset, uint count) { \
-        UNSIGNED(T, ) at_top = base << (BITS(T) - offset - count); \
-        return count == 0 ? 0 : at_top >> (BITS(T) - count); \
+#define FIELDS(T)                                                                                  \
+    ELEMENTWISE T bitfield_insert(T base, T field, uint offset, uint count) {                      \
+        T mask = (T)(ULONG_MAX >> (64 - count)) << offset;                                         \
+        return count == 0 ? base : (base & ~mask) | (field << offset & mask);                      \
+    }                                                                                              \
+    ELEMENTWISE SIGNED(T, ) bitfield_extract_signed(T base, uint offset, uint count) {             \
+        SIGNED(T, ) at_top = base << (BITS(T) - offset - count);                                   \
+        return count == 0 ? 0 : at_top >> (BITS(T) - count);                                       \
+    }                                                                                              \
+    ELEMENTWISE UNSIGNED(T, ) bitfield_extract_unsigned(T base, uint offset, uint count) {         \
+        UNSIGNED(T, ) at_top = base << (BITS(T) - offset - count);                                 \
+        return count == 0 ? 0 : at_top >> (BITS(T) - count);                                       \
     }
 
-#define THROUGH_WIDER(T, Wide) \
-    ELEMENTWISE T mul_hi(T x, T y) { return (Wide)x * (Wide)y >> BITS(T); } \
-    ELEMENTWISE T mad_sat(T x, T y, T z) { \
-        return clamp((Wide)((Wide)x * (Wide)y + z), (Wide)SMALLEST(T), (Wide)LARGEST(T)); \
-    } \
+#define THROUGH_WIDER(T, Wide)                                                                     \
+    ELEMENTWISE T mul_hi(T x, T y) { return (Wide)x * (Wide)y >> BITS(T); }                        \
+    ELEMENTWISE T mad_sat(T x, T y, T z) {                                                         \
+        return clamp((Wide)((Wide)x * (Wide)y + z), (Wide)SMALLEST(T), (Wide)LARGEST(T));          \
+    }                                                                                              \
     ELEMENTWISE Wide upsample(T high, UNSIGNED(T, ) low) { return (Wide)high << BITS(T) | low; }
 
 ELEMENTWISE ulong mul_hi(ulong x, ulong y) {
@@ -70,7 +74,7 @@ THROUGH_WIDER(ushort, uint)
 THROUGH_WIDER(int, long)
 THROUGH_WIDER(uint, ulong)
 
-#define MAD_HI(T) \
+#define MAD_HI(T)                                                                                  \
     ELEMENTWISE T mad_hi(T x, T y, T z) { return mul_hi(x, y) + z; }
 INTEGER_TYPES(MAD_HI)
 
@@ -86,18 +90,18 @@ ELEMENTWISE long mad_sat(long x, long y, long z) {
 }
 
 // Operands of more than 24 bits may give any result.
-#define NARROW_MULTIPLY(T) \
-    ELEMENTWISE T mul24(T x, T y) { return x * y; } \
+#define NARROW_MULTIPLY(T)                                                                         \
+    ELEMENTWISE T mul24(T x, T y) { return x * y; }                                                \
     ELEMENTWISE T mad24(T x, T y, T z) { return x * y + z; }
 NARROW_MULTIPLY(int)
 NARROW_MULTIPLY(uint)
 
-#define DOT(Sum, X, Y, signs) \
-    BUILTIN Sum dot(X x, Y y) { return x.s0 * y.s0 + x.s1 * y.s1 + x.s2 * y.s2 + x.s3 * y.s3; } \
-    BUILTIN Sum dot_acc_sat(X x, Y y, Sum sum) { return add_sat(dot(x, y), sum); } \
-    BUILTIN Sum dot_4x8packed_##signs##_##Sum(uint x, uint y) { return dot(AS(X, x), AS(Y, y)); } \
-    BUILTIN Sum dot_acc_sat_4x8packed_##signs##_##Sum(uint x, uint y, Sum sum) { \
-        return dot_acc_sat(AS(X, x), AS(Y, y), sum); \
+#define DOT(Sum, X, Y, signs)                                                                      \
+    BUILTIN Sum dot(X x, Y y) { return x.s0 * y.s0 + x.s1 * y.s1 + x.s2 * y.s2 + x.s3 * y.s3; }    \
+    BUILTIN Sum dot_acc_sat(X x, Y y, Sum sum) { return add_sat(dot(x, y), sum); }                 \
+    BUILTIN Sum dot_4x8packed_##signs##_##Sum(uint x, uint y) { return dot(AS(X, x), AS(Y, y)); }  \
+    BUILTIN Sum dot_acc_sat_4x8packed_##signs##_##Sum(uint x, uint y, Sum sum) {                   \
+        return dot_acc_sat(AS(X, x), AS(Y, y), sum);                                               \
     }
 DOT(uint, uchar4, uchar4, uu)
 DOT(int, char4, char4, ss)

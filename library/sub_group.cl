@@ -46,79 +46,79 @@ BUILTIN uint4 get_sub_group_ge_mask(void) { return to_mask(existing(~below_me())
 
 // Shuffles. The vocabulary takes an index modulo the size of a full sub-group.
 
-#define SHUFFLE_FROM(T, name, Amount, index) \
+#define SHUFFLE_FROM(T, name, Amount, index)                                                       \
     ELEMENTWISE_COLLECTIVE T name(T x, Amount amount) { return shuffle_sub_group(x, index); }
-#define SHUFFLES(T) \
-    SHUFFLE_FROM(T, sub_group_broadcast, uint, amount) \
-    SHUFFLE_FROM(T, sub_group_non_uniform_broadcast, uint, amount) \
-    SHUFFLE_FROM(T, sub_group_shuffle, uint, amount) \
-    SHUFFLE_FROM(T, sub_group_shuffle_xor, uint, lane() ^ amount) \
-    SHUFFLE_FROM(T, sub_group_shuffle_up, uint, lane() - amount) \
-    SHUFFLE_FROM(T, sub_group_shuffle_down, uint, lane() + amount) \
-    SHUFFLE_FROM(T, sub_group_rotate, int, lane() + amount) \
-    SHUFFLE_FROM(T, intel_sub_group_broadcast, uint, amount) \
-    SHUFFLE_FROM(T, intel_sub_group_shuffle, uint, amount) \
-    SHUFFLE_FROM(T, intel_sub_group_shuffle_xor, uint, lane() ^ amount) \
-    ELEMENTWISE_COLLECTIVE T sub_group_clustered_rotate(T x, int amount, uint size) { \
-        return shuffle_sub_group(x, (lane() & -size) + ((lane() + amount) & (size - 1))); \
-    } \
-    ELEMENTWISE_COLLECTIVE T sub_group_broadcast_first(T x) { \
-        return shuffle_sub_group(x, first_active()); \
-    } \
-    COLLECTIVE int sub_group_non_uniform_all_equal(T x) { \
-        return ballot(x != sub_group_broadcast_first(x)) == 0; \
-    } \
-    ELEMENTWISE_COLLECTIVE T intel_sub_group_shuffle_down(T current, T next, uint amount) { \
-        uint index = lane() + amount; \
-        T near = shuffle_sub_group(current, index), far = shuffle_sub_group(next, index); \
-        return index < lanes() ? near : far; \
-    } \
-    ELEMENTWISE_COLLECTIVE T intel_sub_group_shuffle_up(T previous, T current, uint amount) { \
-        uint index = lane() - amount; \
-        T near = shuffle_sub_group(current, index), far = shuffle_sub_group(previous, index); \
-        return index < lanes() ? near : far; \
+#define SHUFFLES(T)                                                                                \
+    SHUFFLE_FROM(T, sub_group_broadcast, uint, amount)                                             \
+    SHUFFLE_FROM(T, sub_group_non_uniform_broadcast, uint, amount)                                 \
+    SHUFFLE_FROM(T, sub_group_shuffle, uint, amount)                                               \
+    SHUFFLE_FROM(T, sub_group_shuffle_xor, uint, lane() ^ amount)                                  \
+    SHUFFLE_FROM(T, sub_group_shuffle_up, uint, lane() - amount)                                   \
+    SHUFFLE_FROM(T, sub_group_shuffle_down, uint, lane() + amount)                                 \
+    SHUFFLE_FROM(T, sub_group_rotate, int, lane() + amount)                                        \
+    SHUFFLE_FROM(T, intel_sub_group_broadcast, uint, amount)                                       \
+    SHUFFLE_FROM(T, intel_sub_group_shuffle, uint, amount)                                         \
+    SHUFFLE_FROM(T, intel_sub_group_shuffle_xor, uint, lane() ^ amount)                            \
+    ELEMENTWISE_COLLECTIVE T sub_group_clustered_rotate(T x, int amount, uint size) {              \
+        return shuffle_sub_group(x, (lane() & -size) + ((lane() + amount) & (size - 1)));          \
+    }                                                                                              \
+    ELEMENTWISE_COLLECTIVE T sub_group_broadcast_first(T x) {                                      \
+        return shuffle_sub_group(x, first_active());                                               \
+    }                                                                                              \
+    COLLECTIVE int sub_group_non_uniform_all_equal(T x) {                                          \
+        return ballot(x != sub_group_broadcast_first(x)) == 0;                                     \
+    }                                                                                              \
+    ELEMENTWISE_COLLECTIVE T intel_sub_group_shuffle_down(T current, T next, uint amount) {        \
+        uint index = lane() + amount;                                                              \
+        T near = shuffle_sub_group(current, index), far = shuffle_sub_group(next, index);          \
+        return index < lanes() ? near : far;                                                       \
+    }                                                                                              \
+    ELEMENTWISE_COLLECTIVE T intel_sub_group_shuffle_up(T previous, T current, uint amount) {      \
+        uint index = lane() - amount;                                                              \
+        T near = shuffle_sub_group(current, index), far = shuffle_sub_group(previous, index);      \
+        return index < lanes() ? near : far;                                                       \
     }
 ALL_TYPES(SHUFFLES)
 
 // Reductions and scans.
 
 // Each step joins two halves of a block. Every active work-item of a half holds that half's total.
-#define CLUSTERED(T, name, combined) \
-    ELEMENTWISE_COLLECTIVE T sub_group_clustered_reduce_##name(T x, uint size) { \
-        ulong active = ballot(true); \
-        for (uint step = 1; step < size && step < lanes(); step *= 2) { \
-            uint start = (lane() ^ step) & -step; \
-            ulong others = active >> start & lowest(step); \
-            T y = shuffle_sub_group(x, start + __builtin_ctzg(others, 64)); \
-            x = others != 0 ? (T)(combined) : x; \
-        } \
-        return x; \
+#define CLUSTERED(T, name, combined)                                                               \
+    ELEMENTWISE_COLLECTIVE T sub_group_clustered_reduce_##name(T x, uint size) {                   \
+        ulong active = ballot(true);                                                               \
+        for (uint step = 1; step < size && step < lanes(); step *= 2) {                            \
+            uint start = (lane() ^ step) & -step;                                                  \
+            ulong others = active >> start & lowest(step);                                         \
+            T y = shuffle_sub_group(x, start + __builtin_ctzg(others, 64));                        \
+            x = others != 0 ? (T)(combined) : x;                                                   \
+        }                                                                                          \
+        return x;                                                                                  \
     }
-#define NON_UNIFORM(T, name, combined) \
+#define NON_UNIFORM(T, name, combined)                                                             \
     REDUCE_AND_SCANS(T, sub_group_non_uniform, sub_group, name) CLUSTERED(T, name, combined)
 
 ALL_TYPES(ADD_MIN_MAX, sub_group, sub_group)
 INTEGER_TYPES(ADD_MIN_MAX, intel_sub_group, sub_group)
 ALL_TYPES(NON_UNIFORM, add, x + y)
-ALL_TYPES(NON_UNIFORM, mul, x * y)
+ALL_TYPES(NON_UNIFORM, mul, x *y)
 INTEGER_TYPES(NON_UNIFORM, min, min(x, y))
 INTEGER_TYPES(NON_UNIFORM, max, max(x, y))
 FLOAT_TYPES(NON_UNIFORM, min, fmin(x, y))
 FLOAT_TYPES(NON_UNIFORM, max, fmax(x, y))
-INTEGER_TYPES(NON_UNIFORM, and, x & y)
+INTEGER_TYPES(NON_UNIFORM, and, x &y)
 INTEGER_TYPES(NON_UNIFORM, or, x | y)
 INTEGER_TYPES(NON_UNIFORM, xor, x ^ y)
 
-#define LOGICAL_FORM(form, name) \
-    COLLECTIVE int sub_group_non_uniform_##form##_logical_##name(int predicate) { \
-        return sub_group_non_uniform_##form##_##name((int)(predicate != 0)) & 1; \
+#define LOGICAL_FORM(form, name)                                                                   \
+    COLLECTIVE int sub_group_non_uniform_##form##_logical_##name(int predicate) {                  \
+        return sub_group_non_uniform_##form##_##name((int)(predicate != 0)) & 1;                   \
     }
-#define LOGICAL(name) \
-    LOGICAL_FORM(reduce, name) \
-    LOGICAL_FORM(scan_inclusive, name) \
-    LOGICAL_FORM(scan_exclusive, name) \
-    COLLECTIVE int sub_group_clustered_reduce_logical_##name(int predicate, uint size) { \
-        return sub_group_clustered_reduce_##name((int)(predicate != 0), size); \
+#define LOGICAL(name)                                                                              \
+    LOGICAL_FORM(reduce, name)                                                                     \
+    LOGICAL_FORM(scan_inclusive, name)                                                             \
+    LOGICAL_FORM(scan_exclusive, name)                                                             \
+    COLLECTIVE int sub_group_clustered_reduce_logical_##name(int predicate, uint size) {           \
+        return sub_group_clustered_reduce_##name((int)(predicate != 0), size);                     \
     }
 LOGICAL(and)
 LOGICAL(or)
@@ -128,24 +128,24 @@ LOGICAL(xor)
 
 #define IN_ROW(i) block[(size_t)lanes() * i + __lockstep_sub_group_local_id()]
 #define WRITE_ROW(i) IN_ROW(i) = data[i]
-#define VECTOR_BLOCK(N, space, T, suffix) \
-    COLLECTIVE T##N intel_sub_group_block_read##suffix##N(const space T *block) { \
-        return (T##N)(ELEMENTS_##N(IN_ROW)); \
-    } \
-    COLLECTIVE void intel_sub_group_block_write##suffix##N(space T *block, T##N data) { \
-        ELEMENTS_##N(WRITE_ROW); \
+#define VECTOR_BLOCK(N, space, T, suffix)                                                          \
+    COLLECTIVE T##N intel_sub_group_block_read##suffix##N(const space T *block) {                  \
+        return (T##N)(ELEMENTS_##N(IN_ROW));                                                       \
+    }                                                                                              \
+    COLLECTIVE void intel_sub_group_block_write##suffix##N(space T *block, T##N data) {            \
+        ELEMENTS_##N(WRITE_ROW);                                                                   \
     }
-#define BLOCKS(space, T, suffix) \
-    COLLECTIVE T intel_sub_group_block_read##suffix(const space T *block) { return IN_ROW(0); } \
-    COLLECTIVE void intel_sub_group_block_write##suffix(space T *block, T data) { \
-        IN_ROW(0) = data; \
-    } \
+#define BLOCKS(space, T, suffix)                                                                   \
+    COLLECTIVE T intel_sub_group_block_read##suffix(const space T *block) { return IN_ROW(0); }    \
+    COLLECTIVE void intel_sub_group_block_write##suffix(space T *block, T data) {                  \
+        IN_ROW(0) = data;                                                                          \
+    }                                                                                              \
     EVEN_LENGTHS(VECTOR_BLOCK, space, T, suffix)
-#define BLOCKS_IN(space) \
-    BLOCKS(space, uint, ) \
-    BLOCKS(space, uchar, _uc) \
-    BLOCKS(space, ushort, _us) \
-    BLOCKS(space, uint, _ui) \
+#define BLOCKS_IN(space)                                                                           \
+    BLOCKS(space, uint, )                                                                          \
+    BLOCKS(space, uchar, _uc)                                                                      \
+    BLOCKS(space, ushort, _us)                                                                     \
+    BLOCKS(space, uint, _ui)                                                                       \
     BLOCKS(space, ulong, _ul)
 BLOCKS_IN(__global)
 BLOCKS_IN(__local)

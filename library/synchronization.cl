@@ -20,22 +20,22 @@ BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order
 }
 
 // These promise order within a group only, but kernels rely on them to publish data to others.
-#define OLD_FENCE(name) \
-    BUILTIN void name(cl_mem_fence_flags flags) { \
-        atomic_work_item_fence(flags, memory_order_acq_rel, memory_scope_device); \
+#define OLD_FENCE(name)                                                                            \
+    BUILTIN void name(cl_mem_fence_flags flags) {                                                  \
+        atomic_work_item_fence(flags, memory_order_acq_rel, memory_scope_device);                  \
     }
 OLD_FENCE(mem_fence)
 OLD_FENCE(read_mem_fence)
 OLD_FENCE(write_mem_fence)
 
-#define BARRIER(name, wait) \
-    BUILTIN CONVERGENT void name(cl_mem_fence_flags flags) { wait(); } \
-    BUILTIN CONVERGENT void name(cl_mem_fence_flags flags, memory_scope scope) { \
-        if (reaches_other_groups(flags, scope)) \
-            __atomic_thread_fence(__ATOMIC_RELEASE); \
-        wait(); \
-        if (reaches_other_groups(flags, scope)) \
-            __atomic_thread_fence(__ATOMIC_ACQUIRE); \
+#define BARRIER(name, wait)                                                                        \
+    BUILTIN CONVERGENT void name(cl_mem_fence_flags flags) { wait(); }                             \
+    BUILTIN CONVERGENT void name(cl_mem_fence_flags flags, memory_scope scope) {                   \
+        if (reaches_other_groups(flags, scope))                                                    \
+            __atomic_thread_fence(__ATOMIC_RELEASE);                                               \
+        wait();                                                                                    \
+        if (reaches_other_groups(flags, scope))                                                    \
+            __atomic_thread_fence(__ATOMIC_ACQUIRE);                                               \
     }
 BARRIER(work_group_barrier, __lockstep_group_barrier)
 BARRIER(sub_group_barrier, __lockstep_sub_group_barrier)
@@ -44,32 +44,32 @@ BUILTIN CONVERGENT void barrier(cl_mem_fence_flags flags) { __lockstep_group_bar
 
 // Each work-item copies its share at once, so waiting for a copy is waiting for the group.
 // A vector of three is copied with its padding.
-#define COPY(T, Whole, to, from, to_step, from_step) \
-    BUILTIN event_t async_work_group_strided_copy(to T *target, const from T *source, \
-                                                  size_t count, size_t stride, event_t event) { \
-        size_t items = work_items_in_group(), first = get_local_linear_id(); \
-        for (size_t done = 0; done < count; done += items) { \
-            size_t i = done + first; \
-            if (i < count) \
-                ((to Whole *)target)[i * to_step] = ((const from Whole *)source)[i * from_step]; \
-        } \
-        return event; \
-    } \
-    BUILTIN event_t async_work_group_copy(to T *target, const from T *source, size_t count, \
-                                          event_t event) { \
-        return async_work_group_strided_copy(target, source, count, 1, event); \
+#define COPY(T, Whole, to, from, to_step, from_step)                                               \
+    BUILTIN event_t async_work_group_strided_copy(to T *target, const from T *source,              \
+                                                  size_t count, size_t stride, event_t event) {    \
+        size_t items = work_items_in_group(), first = get_local_linear_id();                       \
+        for (size_t done = 0; done < count; done += items) {                                       \
+            size_t i = done + first;                                                               \
+            if (i < count)                                                                         \
+                ((to Whole *)target)[i * to_step] = ((const from Whole *)source)[i * from_step];   \
+        }                                                                                          \
+        return event;                                                                              \
+    }                                                                                              \
+    BUILTIN event_t async_work_group_copy(to T *target, const from T *source, size_t count,        \
+                                          event_t event) {                                         \
+        return async_work_group_strided_copy(target, source, count, 1, event);                     \
     }
-#define COPIES(T, Whole) \
-    COPY(T, Whole, __local, __global, 1, stride) \
-    COPY(T, Whole, __global, __local, stride, 1) \
+#define COPIES(T, Whole)                                                                           \
+    COPY(T, Whole, __local, __global, 1, stride)                                                   \
+    COPY(T, Whole, __global, __local, stride, 1)                                                   \
     BUILTIN void prefetch(const __global T *pointer, size_t count) {}
 #define UNPADDED_COPIES(N, T) COPIES(T##N, T##N)
 #define COPIES_OF(T) COPIES(T, T) COPIES(T##3, T##4) EVEN_LENGTHS(UNPADDED_COPIES, T)
 ALL_TYPES(COPIES_OF)
 
-#define WAIT(space) \
-    BUILTIN CONVERGENT void wait_group_events(int count, space event_t *events) { \
-        __lockstep_group_barrier(); \
+#define WAIT(space)                                                                                \
+    BUILTIN CONVERGENT void wait_group_events(int count, space event_t *events) {                  \
+        __lockstep_group_barrier();                                                                \
     }
 WAIT(__private)
 WAIT(__generic)

@@ -5,15 +5,15 @@
 COLLECTIVE int work_group_any(int predicate) { return fold_group_reduce_or((int)(predicate != 0)); }
 COLLECTIVE int work_group_all(int predicate) { return !fold_group_reduce_or((int)!predicate); }
 
-#define BROADCASTS(T) \
-    ELEMENTWISE_COLLECTIVE T work_group_broadcast(T value, size_t x) { \
-        return shuffle_group(value, x); \
-    } \
-    ELEMENTWISE_COLLECTIVE T work_group_broadcast(T value, size_t x, size_t y) { \
-        return shuffle_group(value, y * get_local_size(0) + x); \
-    } \
-    ELEMENTWISE_COLLECTIVE T work_group_broadcast(T value, size_t x, size_t y, size_t z) { \
-        return shuffle_group(value, (z * get_local_size(1) + y) * get_local_size(0) + x); \
+#define BROADCASTS(T)                                                                              \
+    ELEMENTWISE_COLLECTIVE T work_group_broadcast(T value, size_t x) {                             \
+        return shuffle_group(value, x);                                                            \
+    }                                                                                              \
+    ELEMENTWISE_COLLECTIVE T work_group_broadcast(T value, size_t x, size_t y) {                   \
+        return shuffle_group(value, y * get_local_size(0) + x);                                    \
+    }                                                                                              \
+    ELEMENTWISE_COLLECTIVE T work_group_broadcast(T value, size_t x, size_t y, size_t z) {         \
+        return shuffle_group(value, (z * get_local_size(1) + y) * get_local_size(0) + x);          \
     }
 ALL_TYPES(BROADCASTS)
 ALL_TYPES(ADD_MIN_MAX, work_group, group)

@@ -3,17 +3,17 @@
 #include "library.h"
 
 // `beyond` is the answer for a dimension that does not exist.
-#define BY_DIMENSION(name, beyond) \
-    QUERY __lockstep_##name##_0(void); \
-    QUERY __lockstep_##name##_1(void); \
-    QUERY __lockstep_##name##_2(void); \
-    BUILTIN size_t get_##name(uint dimension) { \
-        size_t x = __lockstep_##name##_0(); \
-        size_t y = __lockstep_##name##_1(); \
-        size_t z = __lockstep_##name##_2(); \
-        size_t answer = dimension == 2 ? z : beyond; \
-        answer = dimension == 1 ? y : answer; \
-        return dimension == 0 ? x : answer; \
+#define BY_DIMENSION(name, beyond)                                                                 \
+    QUERY __lockstep_##name##_0(void);                                                             \
+    QUERY __lockstep_##name##_1(void);                                                             \
+    QUERY __lockstep_##name##_2(void);                                                             \
+    BUILTIN size_t get_##name(uint dimension) {                                                    \
+        size_t x = __lockstep_##name##_0();                                                        \
+        size_t y = __lockstep_##name##_1();                                                        \
+        size_t z = __lockstep_##name##_2();                                                        \
+        size_t answer = dimension == 2 ? z : beyond;                                               \
+        answer = dimension == 1 ? y : answer;                                                      \
+        return dimension == 0 ? x : answer;                                                        \
     }
 BY_DIMENSION(global_id, 0)
 BY_DIMENSION(local_id, 0)
@@ -68,10 +68,10 @@ enum { PRIVATE = 0, GLOBAL = 1, LOCAL = 3 };
 __attribute__((const, nothrow)) int __lockstep_address_space(const void *pointer);
 
 // Clang turns `to_global` and its like into these.
-#define CAST_TO(space, number) \
-    __##space void *__to_##space(void *pointer) { \
-        bool is_there = __lockstep_address_space(pointer) == number; \
-        return is_there ? (__##space void *)pointer : (__##space void *)0; \
+#define CAST_TO(space, number)                                                                     \
+    __##space void *__to_##space(void *pointer) {                                                  \
+        bool is_there = __lockstep_address_space(pointer) == number;                               \
+        return is_there ? (__##space void *)pointer : (__##space void *)0;                         \
     }
 CAST_TO(private, PRIVATE)
 CAST_TO(global, GLOBAL)

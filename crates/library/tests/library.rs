@@ -1,10 +1,10 @@
 //! The library as a whole: that it is complete, and that its functions give the right values.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use lockstep_frontend::opencl::{EXTENSIONS, FEATURES};
+use lockstep_frontend::opencl::{EXTENSIONS, FEATURES, Options, compile};
 use lockstep_library::{defines, module_defining, stored_symbols};
 
 /// Runs one of LLVM's programs, and returns what it printed.
@@ -16,7 +16,7 @@ fn llvm(program: &str, arguments: &[&str], folder: &Path) -> String {
 fn succeed(command: &mut Command) -> String {
     let output = command.output().unwrap();
     let [printed, errors] = [&output.stdout, &output.stderr].map(|s| String::from_utf8_lossy(s));
-    assert!(output.status.success(), "{errors:.4000}{printed:.4000}");
+    assert!(output.status.success(), "{errors:.4000}{printed:.20000}");
     printed.into_owned()
 }
 
@@ -25,31 +25,54 @@ fn declared_in(module: &str) -> impl Iterator<Item = &str> {
     declarations.filter_map(|line| line.split_once('@')?.1.split('(').next())
 }
 
-/// The mangled name of every function in Clang's `opencl-c.h`, images aside.
-fn built_ins(standard: &str, without: &str) -> BTreeSet<String> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("all.cl"), "#include <opencl-c.h>").unwrap();
-    let names = EXTENSIONS.iter().chain(FEATURES).filter(|(name, _)| *name != without);
-    let enabled: String = names.map(|(name, _)| format!(",+{name}")).collect();
-    let (standard, extensions) = (format!("-cl-std={standard}"), format!("-cl-ext=-all{enabled}"));
-    let arguments = ["-target", "spir64", "-cl-no-stdinc", "-fsyntax-only", &standard, "all.cl"];
+/// The mangled name and the parameter types of each function in `opencl-c.h`, images aside.
+fn built_ins(standard: &str, folder: &Path) -> BTreeMap<String, String> {
+    std::fs::write(folder.join("all.cl"), "#include <opencl-c.h>").unwrap();
+    let enabled: String =
+        EXTENSIONS.iter().chain(FEATURES).map(|(name, _)| format!(",+{name}")).collect();
+    let extensions = format!("-cl-ext=-all,+__opencl_c_images{enabled}");
+    let arguments = ["-target", "spir64", "-cl-no-stdinc", "-fsyntax-only", standard, "all.cl"];
     let dump = ["-Xclang", &extensions, "-Xclang", "-ast-dump=json"];
-    let tree = llvm("clang", &[&arguments[..], &dump].concat(), folder.path());
-    let names = tree.split("\"mangledName\": \"").skip(1).filter_map(|rest| rest.split('"').next());
-    names
-        .filter(|name| name.starts_with("_Z") && !name.contains("ocl_image"))
-        .map(Into::into)
-        .collect()
+    let tree = llvm("clang", &[&arguments[..], &dump].concat(), folder);
+    let declarations = tree.split("\"mangledName\": \"").filter_map(|rest| {
+        let symbol = rest.split('"').next()?;
+        let params = rest.split_once("\"qualType\": \"")?.1.split(['(', ')']).nth(1)?;
+        let is_wanted = symbol.starts_with("_Z") && !symbol.contains("ocl_image");
+        is_wanted.then(|| (symbol.to_owned(), params.to_owned()))
+    });
+    declarations.collect()
 }
 
+/// A function that calls one built-in.
+fn caller(symbol: &str, params: &str) -> String {
+    let rest = symbol[2..].trim_start_matches(|c: char| c.is_ascii_digit());
+    let name = &rest[..symbol[2..symbol.len() - rest.len()].parse().unwrap()];
+    let types = || params.split(", ").filter(|&param| param != "void").enumerate();
+    let params: Vec<_> = types().map(|(index, param)| format!("{param} p{index}")).collect();
+    let arguments: Vec<_> = types().map(|(index, _)| format!("p{index}")).collect();
+    format!(
+        "void call{symbol}({}) {{ (void){name}({}); }}\n",
+        params.join(","),
+        arguments.join(",")
+    )
+}
+
+/// The front end takes its declarations from a table, which need not agree with the header.
 #[test]
-fn every_built_in_is_defined() {
-    let mut symbols = built_ins("CL1.2", "");
-    symbols.extend(built_ins("CL3.0", ""));
-    symbols.extend(built_ins("CL3.0", "__opencl_c_generic_address_space"));
-    assert!(symbols.len() > 12_000, "only {} were found", symbols.len());
-    let missing: Vec<_> = symbols.iter().filter(|symbol| !defines(symbol)).collect();
-    assert!(missing.is_empty(), "{} are missing: {missing:?}", missing.len());
+fn every_built_in_can_be_called_and_is_defined() {
+    let folder = tempfile::tempdir().unwrap();
+    for standard in ["-cl-std=CL1.2", "-cl-std=CL3.0"] {
+        let built_ins = built_ins(standard, folder.path());
+        assert!(built_ins.len() > 10_000, "only {} were found", built_ins.len());
+        let source: String = built_ins.iter().map(|(name, params)| caller(name, params)).collect();
+        let compiled = compile(source.as_bytes(), &Options::parse(standard).unwrap(), &[]);
+        let bitcode = compiled.unwrap_or_else(|error| panic!("{standard}: {error}")).bitcode;
+        std::fs::write(folder.path().join("calls.bc"), bitcode).unwrap();
+        let called = llvm("llvm-nm", &["--undefined-only", "-j", "calls.bc"], folder.path());
+        let symbols = called.lines().chain(built_ins.keys().map(String::as_str));
+        let missing: Vec<_> = symbols.filter(|symbol| !defines(symbol)).collect();
+        assert!(missing.is_empty(), "{standard} lacks {missing:?}");
+    }
 }
 
 #[test]
@@ -79,4 +102,41 @@ fn other_names_are_not_defined() {
     for symbol in near_misses.into_iter().chain(["__lockstep_work_dim", "_Z6lengthDv8_f"]) {
         assert!(!defines(symbol), "{symbol}");
     }
+}
+
+/// Builds a program of `tests/host` together with the functions that it names, and runs it.
+fn run_on_host(program: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let source = format!("{}/tests/host/{program}.c", env!("CARGO_MANIFEST_DIR"));
+    let text = llvm("clang", &["-E", "-P", &source], folder.path()).replace("\" \"", "");
+    // Each `_Z?name?codes` lacks the length of its name.
+    let mut pieces = text.split("_Z?");
+    let mut text = pieces.next().unwrap().to_owned();
+    let mut symbols = Vec::new();
+    for piece in pieces {
+        let (name, rest) = piece.split_once('?').unwrap();
+        let (codes, rest) = rest.split_once('"').unwrap();
+        let symbol = format!("_Z{}{name}{codes}", name.len());
+        text += &format!("{symbol}\"{rest}");
+        symbols.push(symbol);
+    }
+    let module = module_defining(symbols.iter().map(String::as_str));
+    let portable = module.lines().filter(|line| !line.starts_with("target "));
+    let module = portable.collect::<Vec<_>>().join("\n");
+    let module = module.replace("spir_func ", "").replace("linkonce_odr ", "");
+    std::fs::write(folder.path().join("library.ll"), module).unwrap();
+    std::fs::write(folder.path().join("program.c"), text).unwrap();
+    llvm("clang", &["-w", "-O1", "-march=native", "-c", "library.ll"], folder.path());
+    llvm("clang", &["-w", "-march=native", "program.c", "library.o", "-lm"], folder.path());
+    print!("{}", succeed(&mut Command::new(folder.path().join("a.out"))));
+}
+
+#[test]
+fn math_is_within_its_bounds() {
+    run_on_host("accuracy");
+}
+
+#[test]
+fn conversions_and_integer_functions_are_exact() {
+    run_on_host("exact");
 }

@@ -1,0 +1,46 @@
+// Powers: signs and special cases. Needs `raise(x, y)`, which is e^(y ln x) for x of positive sign
+// and a `Wide` y, and so a NaN wherever that product is one.
+
+HELPER Wide exactly(real x) { return (Wide){x, 0}; }
+
+// Most exponents are small constants. Then this test folds, and only the products remain.
+HELPER bool is_small_count(real y) { return (y == 1) | (y == 2) | (y == 3) | (y == 4); }
+
+HELPER real multiply_out(real x, real y) {
+    real square = x * x;
+    return y == 1 ? x : y == 2 ? square : square * (y == 3 ? x : square);
+}
+
+ELEMENTWISE real pow(real x, real y) {
+    if (is_small_count(y))
+        return multiply_out(x, y);
+    bool is_whole = trunc(y) == y, is_odd = is_whole & (trunc(y * 0.5f) != y * 0.5f);
+    real power = raise(fabs(x), exactly(y));
+    power = y == 0 || x == 1 || (x == -1 && is_whole) ? 1 : power;
+    power = is_odd ? copysign(power, x) : power;
+    return x < 0 && x > -INFINITY && !is_whole ? NAN : power;
+}
+
+ELEMENTWISE real powr(real x, real y) {
+    real power = raise(fabs(x), exactly(y));
+    return x < 0 ? NAN : power;
+}
+
+ELEMENTWISE real pown(real x, int n) {
+    if (is_small_count(n))
+        return multiply_out(x, n);
+    // Both parts are exact in either type.
+    real power = raise(fabs(x), ordered_sum(n & ~255, n & 255));
+    return n == 0 ? 1 : n & 1 ? copysign(power, x) : power;
+}
+
+ELEMENTWISE real rootn(real x, int n) {
+    real inverse = 1 / (real)n;
+    real root = raise(fabs(x), (Wide){inverse, fma(-inverse, n, 1) * inverse});
+    return n & 1 ? copysign(root, x) : n == 0 || x < 0 ? NAN : root;
+}
+
+ELEMENTWISE real cbrt(real x) {
+    const real third = (real)1 / 3;
+    return copysign(raise(fabs(x), (Wide){third, fma(-third, 3, 1) * third}), x);
+}
