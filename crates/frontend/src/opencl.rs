@@ -98,7 +98,8 @@ pub fn compile(
     if bytes > MAX_SOURCE_BYTES {
         return Err(Error::TooLarge(bytes));
     }
-    let text = [named("<built-in>", PRELUDE.as_bytes()), named(SOURCE_NAME, source)].concat();
+    let name = options.file.as_deref().unwrap_or(SOURCE_NAME);
+    let text = [named("<built-in>", PRELUDE.as_bytes()), named(name, source)].concat();
     let mut command = clang::command();
     command.args(FIXED_ARGUMENTS).args(extensions::clang_arguments()).args(["-o", "-"]);
     let run = if headers.is_empty() {

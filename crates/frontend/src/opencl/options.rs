@@ -10,6 +10,8 @@ pub struct Options {
     strict_aliasing: bool,
     warnings_are_errors: bool,
     passed_on: Vec<String>,
+    /// The source's name in diagnostics, if it came from a file.
+    pub(super) file: Option<String>,
 }
 
 /// Why the options were refused.
@@ -74,6 +76,7 @@ impl Default for Options {
             strict_aliasing: false,
             warnings_are_errors: false,
             passed_on: Vec::new(),
+            file: None,
         }
     }
 }
@@ -87,15 +90,35 @@ impl Options {
             if let Some(flag @ ("-D" | "-U" | "-I")) = word.get(..2) {
                 let value = if word == flag { words.next() } else { Some(word[2..].to_owned()) };
                 let value = value.ok_or_else(|| OptionsError::MissingValue(flag.to_owned()))?;
-                // Joined, because Clang reads a word that starts with `@` as a file of options.
-                if !value.is_empty() {
-                    options.passed_on.push(format!("{flag}{value}"));
-                }
+                options.pass_on(flag, &value);
             } else {
                 options.set(word)?;
             }
         }
         Ok(options)
+    }
+
+    /// Defines a macro, as `-D` does.
+    pub fn define(&mut self, definition: &str) {
+        self.pass_on("-D", definition);
+    }
+
+    /// Looks for headers in a folder, as `-I` does.
+    pub fn include(&mut self, folder: &str) {
+        self.pass_on("-I", folder);
+    }
+
+    /// Says which file the source came from, for diagnostics and for the headers beside it.
+    pub fn name_file(&mut self, path: &std::path::Path) {
+        self.file = Some(path.to_string_lossy().into_owned());
+        self.pass_on("-iquote", &path.parent().unwrap_or(path).to_string_lossy());
+    }
+
+    fn pass_on(&mut self, flag: &str, value: &str) {
+        // Joined, because Clang reads a word that starts with `@` as a file of options.
+        if !value.is_empty() {
+            self.passed_on.push(format!("{flag}{value}"));
+        }
     }
 
     /// Whether the global size of a launch must be a multiple of its local size.
