@@ -157,9 +157,16 @@ SHARED_SPACES(INTEGER_UPDATES, long, ulong)
 
 // Clang's table of built-ins gives this value an atomic type.
 #define HALF_STORE(space)                                                                          \
-    ORDERED(void, atomic_store, (volatile space atomic_half * object, atomic_half value),          \
-            (object, *(half *)&value)) {                                                           \
-        atomic_store_explicit(object, *(half *)&value, order);                                     \
+    BUILTIN void atomic_store(volatile space atomic_half *object, atomic_half value) {             \
+        __atomic_store_n((space short *)object, *(short *)&value, __ATOMIC_SEQ_CST);               \
+    }                                                                                              \
+    BUILTIN void atomic_store_explicit(volatile space atomic_half *object, atomic_half value,      \
+                                       memory_order order) {                                       \
+        WITH_ORDER(__atomic_store_n, (space short *)object, *(short *)&value);                     \
+    }                                                                                              \
+    BUILTIN void atomic_store_explicit(volatile space atomic_half *object, atomic_half value,      \
+                                       memory_order order, memory_scope scope) {                   \
+        WITH_ORDER(__atomic_store_n, (space short *)object, *(short *)&value);                     \
     }
 SHARED_SPACES(HALF_STORE)
 
