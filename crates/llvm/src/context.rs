@@ -14,12 +14,13 @@ use crate::error::{catch_fatal, install_fatal_handler, take_message};
 use crate::{Error, Module};
 
 /// Settings that LLVM takes only for the whole process. This copy of LLVM is private.
-const OPTIONS: [&CStr; 5] = [
+const OPTIONS: [&CStr; 6] = [
     c"lockstep",
     // The upgrade verifies each module as it is read, and prints what it finds.
     c"-disable-auto-upgrade-debug-info",
     // Full unrolling has no parameters: it must not peel, and a hint must not explode a loop.
     c"-unroll-peel-max-count=0",
+    c"-unroll-threshold-default=300",
     c"-pragma-unroll-threshold=8192",
     c"-pragma-unroll-full-max-iterations=1024",
 ];
@@ -79,11 +80,11 @@ impl Context {
         Self { raw, errors, abandoned: Cell::new(false) }
     }
 
-    /// Drops the names of instructions and blocks from now on, which saves time. Text cannot be
-    /// parsed afterwards.
-    pub fn discard_value_names(&self) {
+    /// Makes a module with nothing in it. It takes its target from the first one linked to it.
+    pub fn empty_module(&self) -> Module<'_> {
         // SAFETY: the context is live.
-        unsafe { LLVMContextSetDiscardValueNames(self.raw, 1) }
+        let raw = unsafe { LLVMModuleCreateWithNameInContext(c"".as_ptr(), self.raw) };
+        Module { raw, context: self }
     }
 
     /// Reads a module from its text form.

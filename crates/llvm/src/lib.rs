@@ -32,7 +32,7 @@ pub use metadata::{MetadataKind, SourceFrame};
 pub use module::{Layout, Module};
 pub use target::{Output, TargetMachine, host_cpu, host_features, host_triple};
 pub use types::{Type, TypeKind};
-pub use value::{Value, ValueKind};
+pub use value::{Linkage, Value, ValueKind};
 
 /// Follows one of LLVM's linked lists. The current item may be erased along the way.
 fn chain<T>(first: *mut T, next: impl Fn(*mut T) -> *mut T + Copy) -> impl Iterator<Item = *mut T> {

@@ -6,6 +6,7 @@ use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 
 use llvm_sys::analysis::{LLVMVerifierFailureAction::LLVMReturnStatusAction, LLVMVerifyModule};
+use llvm_sys::bit_reader::LLVMGetBitcodeModuleInContext2;
 use llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer;
 use llvm_sys::core::*;
 use llvm_sys::error::LLVMErrorRef;
@@ -89,6 +90,21 @@ impl<'c> Module<'c> {
         // SAFETY: both modules are live, and LLVM disposes of the second.
         self.context.guard(|| unsafe { LLVMLinkModules2(self.raw, other.raw) })?;
         self.context.diagnosed().map_err(Error::Link)
+    }
+
+    /// Merges a module that LLVM wrote into this one, reading only the functions that it takes.
+    pub fn link_bitcode(&self, bitcode: &[u8]) -> Result<(), Error> {
+        let (context, mut raw) = (self.context, null_mut());
+        // SAFETY: the module takes over the buffer, and is gone before the slice is.
+        let failed = unsafe {
+            let (start, len) = (bitcode.as_ptr().cast(), bitcode.len());
+            let buffer = LLVMCreateMemoryBufferWithMemoryRange(start, len, c"".as_ptr(), 0);
+            LLVMGetBitcodeModuleInContext2(context.raw, buffer, &mut raw)
+        };
+        if failed != 0 {
+            return Err(Error::Parse(context.diagnosed().err().unwrap_or_default()));
+        }
+        self.link(Module { raw, context })
     }
 
     /// The target triple.

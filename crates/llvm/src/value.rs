@@ -38,6 +38,17 @@ pub enum ValueKind {
     Other,
 }
 
+/// How other modules see a definition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    /// It is always linked, and never dropped.
+    Exported,
+    /// It is linked into a module that declares it.
+    OnDemand,
+    /// They do not.
+    Internal,
+}
+
 impl<'c> Value<'c> {
     pub(crate) fn new(raw: LLVMValueRef) -> Self {
         Self(raw, PhantomData)
@@ -163,12 +174,12 @@ impl<'c> Value<'c> {
         unsafe { LLVMIsDeclaration(self.0) != 0 }
     }
 
-    /// Whether a global's definition is seen by other modules, or by this one alone.
-    pub fn set_exported(self, exported: bool) {
-        let linkage = if exported {
-            LLVMLinkage::LLVMExternalLinkage
-        } else {
-            LLVMLinkage::LLVMInternalLinkage
+    /// Says how other modules see a global's definition.
+    pub fn set_linkage(self, linkage: Linkage) {
+        let linkage = match linkage {
+            Linkage::Exported => LLVMLinkage::LLVMExternalLinkage,
+            Linkage::OnDemand => LLVMLinkage::LLVMLinkOnceODRLinkage,
+            Linkage::Internal => LLVMLinkage::LLVMInternalLinkage,
         };
         // SAFETY: the value is a live global.
         unsafe {

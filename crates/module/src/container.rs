@@ -1,0 +1,95 @@
+//! The program binary: units in their portable form, so that any later release can build them.
+//!
+//! Numbers are little-endian `u32`s, and a byte string is a `u64` length and then the bytes.
+//!
+//! ```text
+//! "LOCKSTEP"  version  CRC-32 of the rest  kind  unit count
+//! each unit:      form (0 bitcode, 1 SPIR-V)  code  constant count
+//! each constant:  id  value
+//! ```
+
+use crate::{Error, Unit};
+
+const MAGIC: &[u8] = b"LOCKSTEP";
+const VERSION: u32 = 1;
+
+/// How far a program has been built.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Object = 0,
+    Library = 1,
+    Executable = 2,
+}
+
+/// Makes a program binary.
+pub fn write(kind: Kind, units: &[Unit]) -> Vec<u8> {
+    let number = |out: &mut Vec<u8>, number: u32| out.extend(number.to_le_bytes());
+    let string = |out: &mut Vec<u8>, bytes: &[u8]| {
+        out.extend((bytes.len() as u64).to_le_bytes());
+        out.extend(bytes);
+    };
+    let mut body = Vec::new();
+    number(&mut body, kind as u32);
+    number(&mut body, units.len() as u32);
+    for unit in units {
+        number(&mut body, unit.spirv.is_some().into());
+        string(&mut body, &unit.bytes);
+        number(&mut body, unit.constants.len() as u32);
+        for (&id, value) in &unit.constants {
+            number(&mut body, id);
+            string(&mut body, value);
+        }
+    }
+    [MAGIC, &VERSION.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat()
+}
+
+/// Reads a program binary.
+pub fn read(binary: &[u8]) -> Result<(Kind, Vec<Unit>), Error> {
+    let rest = binary.strip_prefix(MAGIC).ok_or(Error::Container("Lockstep did not write it"))?;
+    let mut reader = Reader(rest);
+    if reader.number()? != VERSION {
+        return Err(Error::Container("its version is unknown"));
+    }
+    // LLVM's reader is not proof against damaged bitcode.
+    if reader.number()? != crc32fast::hash(reader.0) {
+        return Err(DAMAGED);
+    }
+    let kinds = [Kind::Object, Kind::Library, Kind::Executable];
+    let kind = *kinds.get(reader.number()? as usize).ok_or(DAMAGED)?;
+    let units = (0..reader.number()?).map(|_| reader.unit()).collect::<Result<_, _>>()?;
+    Ok((kind, units))
+}
+
+const DAMAGED: Error = Error::Container("it is damaged or cut short");
+
+struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn unit(&mut self) -> Result<Unit, Error> {
+        let mut unit = match self.number()? {
+            0 => Unit::from_bitcode(self.string()?.into())?,
+            1 => Unit::from_spirv(self.string()?)?,
+            _ => return Err(DAMAGED),
+        };
+        for _ in 0..self.number()? {
+            unit.specialize(self.number()?, self.string()?)?;
+        }
+        Ok(unit)
+    }
+
+    fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {
+        let (array, rest) = self.0.split_first_chunk().ok_or(DAMAGED)?;
+        self.0 = rest;
+        Ok(*array)
+    }
+
+    fn number(&mut self) -> Result<u32, Error> {
+        self.array().map(u32::from_le_bytes)
+    }
+
+    fn string(&mut self) -> Result<&'a [u8], Error> {
+        let len = u64::from_le_bytes(self.array()?);
+        self.0.split_off(..len as usize).ok_or(DAMAGED)
+    }
+}

@@ -1,0 +1,37 @@
+//! Device modules, from linking to the kernel IR. This crate is internal to Lockstep and has no
+//! stable API.
+//!
+//! A device module is LLVM IR for `spir64` whose only imports are the built-in library and a small
+//! vocabulary of ids, barriers and collectives. Work is put off for as long as it can be:
+//!
+//! | Step | When | What |
+//! |---|---|---|
+//! | [`Program::link`] | a build | parses, checks and links [`Unit`]s; lays out arguments and variables |
+//! | [`Program::prepare`] | a kernel's first use | takes its call graph, links the library, defends and inlines |
+//! | [`Prepared::lower`] | each variant | folds the launch's facts, simplifies, and lifts to the kernel IR |
+
+#![forbid(unsafe_code)]
+
+mod calls;
+mod constant;
+pub mod container;
+mod error;
+mod flow;
+mod lift;
+mod lower;
+mod origin;
+mod prepare;
+pub mod print;
+mod program;
+mod signature;
+mod unit;
+mod variables;
+mod vocabulary;
+
+pub use error::{CallChain, Cause, Error};
+pub use lower::Simplify;
+pub use prepare::{Prepared, Usage};
+pub use program::Program;
+pub use signature::{ARGUMENT_ALIGN, ArgInfo, DEFAULT_SUB_GROUP_SIZE, Param, ParamKind, Signature};
+pub use unit::Unit;
+pub use variables::{Relocation, VariableBlock};

@@ -1,0 +1,87 @@
+//! Asks for the unrolling that lets a private array live in registers.
+//!
+//! If every index into a small array is arithmetic on loop counters, the loops of those counters
+//! get the hint of `#pragma unroll`. LLVM follows it where the trip count is constant and the
+//! result is not too large.
+
+use lockstep_llvm::{Block, Module, Opcode, Value, ValueKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::flow::reverse_postorder;
+use crate::origin::{Origins, accessed_pointer};
+
+/// A larger array would be spilled anyway.
+const MAX_ARRAY_BYTES: u64 = 1024;
+
+pub fn request_for_private_arrays<'c>(module: &Module<'c>, kernel: Value<'c>) {
+    let origins = Origins::new(kernel);
+    let is_small_array = |root: &Value<'c>| {
+        root.is(Opcode::Alloca) && module.layout().size(root.allocated_type()) <= MAX_ARRAY_BYTES
+    };
+    let mut addresses = FxHashMap::<_, Vec<_>>::default();
+    for pointer in kernel.instructions().filter_map(accessed_pointer) {
+        if let Some(array) = origins.of(pointer).root.filter(is_small_array) {
+            addresses.entry(array).or_default().push(pointer);
+        }
+    }
+    let headers: FxHashSet<_> =
+        addresses.into_values().filter_map(deciding_blocks).flatten().collect();
+
+    let mut seen = FxHashSet::default();
+    let mut hints = FxHashMap::default();
+    let kind = module.context().metadata_kind("llvm.loop");
+    for block in reverse_postorder(kernel) {
+        seen.insert(block);
+        // An edge to a block already seen closes a loop.
+        if let Some(header) =
+            block.successors().find(|to| headers.contains(to) && seen.contains(to))
+        {
+            let latch = block.terminator();
+            let hint =
+                hints.entry(header).or_insert_with(|| with_hint(module, latch.metadata(kind)));
+            latch.set_metadata(kind, Some(*hint));
+        }
+    }
+}
+
+/// The blocks of the phis that some addresses depend on, unless they depend on data too.
+fn deciding_blocks(mut pending: Vec<Value<'_>>) -> Option<Vec<Block<'_>>> {
+    let mut blocks = Vec::new();
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        match (value.kind(), value.opcode()) {
+            _ if !seen.insert(value) => {}
+            (ValueKind::Parameter, _)
+            | (_, Some(Opcode::AtomicUpdate | Opcode::CompareExchange)) => return None,
+            (ValueKind::Function, _) if !value.is_intrinsic() => return None,
+            // A constant table, such as a permutation, is read while compiling.
+            (ValueKind::Variable, _) if !value.is_read_only() => return None,
+            (_, Some(Opcode::Load)) if !reads_table(value) => return None,
+            (ValueKind::Instruction, opcode) => {
+                blocks.extend((opcode == Some(Opcode::Phi)).then(|| value.block()));
+                pending.extend(value.operands());
+            }
+            _ => {}
+        }
+    }
+    Some(blocks)
+}
+
+fn reads_table(load: Value<'_>) -> bool {
+    let mut pointer = load.operand(0);
+    while pointer.is(Opcode::ElementPtr) || pointer.is(Opcode::SpaceCast) {
+        pointer = pointer.operand(0);
+    }
+    pointer.kind() == ValueKind::Variable && pointer.is_read_only()
+}
+
+/// A loop's properties with the hint added, unless the source has its own wish.
+fn with_hint<'c>(module: &Module<'c>, properties: Option<Value<'c>>) -> Value<'c> {
+    let context = module.context();
+    let mut items: Vec<_> = properties.into_iter().flat_map(Value::items).skip(1).collect();
+    let name = |item: &Value<'c>| item.items().first().and_then(|name| name.as_string());
+    if !items.iter().filter_map(name).any(|name| name.starts_with("llvm.loop.unroll.")) {
+        items.push(context.node(&[context.string("llvm.loop.unroll.enable")]));
+    }
+    context.unique_node(&items)
+}

@@ -1,0 +1,118 @@
+//! Finds where each pointer comes from: its address space, even if it is generic, and its object.
+
+use lockstep_ir::Space;
+use lockstep_llvm::{Opcode, TypeKind, Value, ValueKind};
+use rustc_hash::FxHashMap;
+
+use crate::flow::reverse_postorder;
+
+pub const PRIVATE: u32 = 0;
+pub const GLOBAL: u32 = 1;
+pub const CONSTANT: u32 = 2;
+pub const LOCAL: u32 = 3;
+pub const GENERIC: u32 = 4;
+
+/// What is known of the memory that a pointer points to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Origin<'c> {
+    pub space: Space,
+    /// The parameter, the variable or the `alloca` that it is derived from.
+    pub root: Option<Value<'c>>,
+}
+
+/// The origins of the pointers in a function. They go stale when it is edited.
+pub struct Origins<'c>(FxHashMap<Value<'c>, Origin<'c>>);
+
+impl<'c> Origins<'c> {
+    /// Starts from knowing everything, and forgets until nothing changes.
+    pub fn new(function: Value<'c>) -> Self {
+        let pointers: Vec<_> = reverse_postorder(function)
+            .into_iter()
+            .flat_map(|block| block.instructions())
+            .filter(|inst| matches!(inst.ty().kind(), TypeKind::Pointer(_)))
+            .collect();
+        let mut origins = Self(FxHashMap::default());
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &pointer in &pointers {
+                let before = origins.0.get(&pointer).copied();
+                let now = before.into_iter().chain(origins.derive(pointer)).reduce(merge);
+                origins.0.extend(now.map(|origin| (pointer, origin)));
+                changed |= now != before;
+            }
+        }
+        origins
+    }
+
+    pub fn of(&self, pointer: Value<'c>) -> Origin<'c> {
+        self.known(pointer).unwrap_or(Origin { space: stated_space(pointer), root: None })
+    }
+
+    /// Nothing for a pointer that is undefined, or not reached yet.
+    fn known(&self, pointer: Value<'c>) -> Option<Origin<'c>> {
+        match pointer.kind() {
+            ValueKind::Instruction => self.0.get(&pointer).copied(),
+            ValueKind::Undefined => None,
+            _ => self.derive(pointer),
+        }
+    }
+
+    fn derive(&self, pointer: Value<'c>) -> Option<Origin<'c>> {
+        let space = stated_space(pointer);
+        let sources = match (pointer.kind(), pointer.opcode()) {
+            (ValueKind::Parameter, _) if space == Space::Generic => {
+                return Some(Origin { space: Space::Global, root: Some(pointer) });
+            }
+            (ValueKind::Parameter | ValueKind::Variable, _) | (_, Some(Opcode::Alloca)) => {
+                return Some(Origin { space, root: Some(pointer) });
+            }
+            (
+                _,
+                Some(Opcode::ElementPtr | Opcode::SpaceCast | Opcode::Bitcast | Opcode::Freeze),
+            ) => 0..1,
+            (_, Some(Opcode::Select)) => 1..3,
+            (_, Some(Opcode::Phi)) => 0..pointer.operand_count(),
+            (_, Some(Opcode::Load)) if space == Space::Generic => {
+                // A private parameter is an aggregate that the host filled in.
+                let from = self.known(pointer.operand(0))?;
+                let is_parameter =
+                    from.root.is_some_and(|root| root.kind() == ValueKind::Parameter);
+                let from_host = from.space == Space::Private && is_parameter;
+                return Some(Origin {
+                    space: if from_host { Space::Global } else { space },
+                    root: None,
+                });
+            }
+            _ => return Some(Origin { space, root: None }),
+        };
+        let origin =
+            sources.filter_map(|index| self.known(pointer.operand(index))).reduce(merge)?;
+        Some(if origin.space == Space::Generic { Origin { space, ..origin } } else { origin })
+    }
+}
+
+fn merge<'c>(a: Origin<'c>, b: Origin<'c>) -> Origin<'c> {
+    Origin {
+        space: if a.space == b.space { a.space } else { Space::Generic },
+        root: a.root.filter(|_| a.root == b.root),
+    }
+}
+
+fn stated_space(pointer: Value<'_>) -> Space {
+    match pointer.ty().kind() {
+        TypeKind::Pointer(PRIVATE) => Space::Private,
+        TypeKind::Pointer(GLOBAL) => Space::Global,
+        TypeKind::Pointer(CONSTANT) => Space::Constant,
+        TypeKind::Pointer(LOCAL) => Space::Local,
+        _ => Space::Generic,
+    }
+}
+
+/// The address that a load, a store or an atomic operation uses.
+pub fn accessed_pointer(inst: Value<'_>) -> Option<Value<'_>> {
+    match inst.opcode()? {
+        Opcode::Load | Opcode::AtomicUpdate | Opcode::CompareExchange => Some(inst.operand(0)),
+        Opcode::Store => Some(inst.operand(1)),
+        _ => None,
+    }
+}

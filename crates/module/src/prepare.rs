@@ -1,0 +1,163 @@
+//! Makes a kernel self-contained: one function that calls only intrinsics and the vocabulary.
+//!
+//! LLVM reasons about a single thread, and deletes paths that are undefined in C. So the kernel is
+//! defended here, before any pass can draw such conclusions. Inlining folds constants, which is why
+//! arithmetic is guarded before it; all else waits until there is only one function.
+
+mod aliasing;
+mod arithmetic;
+mod by_value;
+mod convergence;
+mod host;
+mod library;
+
+use std::sync::Arc;
+
+use lockstep_ir::{Query, Scope, Service};
+use lockstep_llvm::{Linkage, Module, Slot, TypeKind, Value};
+
+use crate::calls::CallChecker;
+use crate::origin::LOCAL;
+use crate::vocabulary::Builtin;
+use crate::{Cause, Error, ParamKind, Signature, VariableBlock, constant, program, variables};
+
+/// The kernel's name in a prepared module, where it can clash with nothing.
+pub(crate) const KERNEL: &str = "lockstep.kernel";
+
+/// Holds the offset of a variable that lives in the program's block.
+pub(crate) const OFFSET_METADATA: &str = "lockstep.offset";
+
+/// `spir64`, with native integers of up to 32 bits. LLVM would widen index arithmetic to 64 bits
+/// if those were native too, which halves the lanes of a vector register.
+const LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32-G1";
+
+/// A kernel with all its calls inlined, ready for the facts of any launch. A clone is cheap.
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    pub(crate) bitcode: Arc<[u8]>,
+    pub(crate) signature: Arc<Signature>,
+    usage: Usage,
+    local_bytes: u64,
+}
+
+/// What a kernel may depend on or do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// It can tell how the launch is cut into groups: by local or group ids or sizes, barriers,
+    /// collectives, local memory or sub-groups.
+    pub groups: bool,
+    /// It asks about sub-groups, or works across one.
+    pub sub_groups: bool,
+    /// It calls `printf`.
+    pub prints: bool,
+}
+
+impl Prepared {
+    /// What the kernel may depend on or do.
+    pub fn usage(&self) -> Usage {
+        self.usage
+    }
+
+    /// The size of the kernel's own local variables, without its local arguments.
+    pub fn local_bytes(&self) -> u64 {
+        self.local_bytes
+    }
+}
+
+pub(crate) fn prepare(
+    module: Module<'_>,
+    signature: &Signature,
+    block: &VariableBlock,
+) -> Result<Prepared, Error> {
+    let refuse = |cause| Error::in_kernel(&signature.name, cause);
+    let kernel = module.function(&signature.name).filter(|kernel| !kernel.is_declaration());
+    let kernel = kernel.ok_or_else(|| refuse(Cause::UnresolvedCall(signature.name.clone())))?;
+    program::set_linkage(&module, Linkage::Internal);
+    kernel.set_linkage(Linkage::Exported);
+    module.run_passes("globaldce", None)?;
+    CallChecker::new(&module).check(kernel)?;
+    place_variables(&module, block);
+    let local_bytes = local_bytes(&module).map_err(refuse)?;
+
+    module.functions().for_each(arithmetic::guard);
+    host::lower_calls(&module).map_err(refuse)?;
+    kernel.set_linkage(Linkage::Internal);
+    library::link(&module)?;
+    kernel.set_linkage(Linkage::Exported);
+    CallChecker::new(&module).check(kernel)?;
+    module.set_layout(LAYOUT);
+    inline_into(&module, kernel)?;
+
+    convergence::defend(&module, kernel, signature.sub_group_size);
+    module.run_passes("function(sroa,dce)", None)?;
+    if by_value::copy_if_written(&module, kernel) {
+        module.run_passes("function(sroa)", None)?;
+    }
+    aliasing::describe(&module, kernel);
+    kernel.set_name(KERNEL);
+    Ok(Prepared {
+        usage: usage(&module, signature),
+        bitcode: module.to_bitcode().into(),
+        signature: Arc::new(signature.clone()),
+        local_bytes,
+    })
+}
+
+fn place_variables(module: &Module<'_>, block: &VariableBlock) {
+    let context = module.context();
+    for variable in module.variables() {
+        if let Some(&offset) = block.offsets.get(&variable.name()) {
+            let node = context.node(&[context.int(64).constant(offset as i64)]);
+            variable.set_metadata(context.metadata_kind(OFFSET_METADATA), Some(node));
+        }
+        if variables::host_name(module, variable).is_some() {
+            variable.set_externally_initialized();
+        }
+    }
+}
+
+fn local_variables<'c>(module: &Module<'c>) -> impl Iterator<Item = Value<'c>> + use<'c> {
+    module.variables().filter(|variable| variable.ty().kind() == TypeKind::Pointer(LOCAL))
+}
+
+fn local_bytes(module: &Module<'_>) -> Result<u64, Cause> {
+    local_variables(module).map(|v| constant::checked_size(module.layout(), v.content_type())).sum()
+}
+
+/// Drops every wish about optimization, such as `optnone`, and inlines every call.
+fn inline_into<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> {
+    let always = module.context().attribute("alwaysinline", 0);
+    for function in module.functions().filter(|f| !f.is_declaration()) {
+        function.clear_attributes(Slot::Function);
+        for call in function.users().into_iter().filter(|user| user.callee() == Some(function)) {
+            call.remove_attribute(Slot::Function, "noinline");
+        }
+        if function != kernel {
+            function.set_linkage(Linkage::Internal);
+            function.add_attribute(Slot::Function, always);
+        }
+    }
+    kernel.add_attribute(Slot::Function, module.context().named_attribute("no-builtins"));
+    Ok(module.run_passes("always-inline,globaldce", None)?)
+}
+
+fn usage(module: &Module<'_>, signature: &Signature) -> Usage {
+    let mut usage = Usage::default();
+    for builtin in module.functions().filter(|f| f.is_used()).filter_map(Builtin::of) {
+        match builtin {
+            Builtin::Query(Query::GlobalId(_) | Query::GlobalSize(_))
+            | Builtin::Query(Query::GlobalOffset(_) | Query::WorkDim) => {}
+            Builtin::Query(Query::SubGroupId | Query::SubGroupLocalId)
+            | Builtin::Barrier(Scope::SubGroup, _)
+            | Builtin::Collective(Scope::SubGroup, ..) => usage.sub_groups = true,
+            Builtin::Query(_) | Builtin::Barrier(..) | Builtin::Collective(..) => {
+                usage.groups = true
+            }
+            _ => usage.prints |= builtin == Builtin::Host(Service::Print),
+        }
+    }
+    usage.groups |= usage.sub_groups
+        || local_variables(module).next().is_some()
+        || signature.params.iter().any(|param| param.kind == ParamKind::Local);
+    usage
+}

@@ -1,0 +1,83 @@
+//! Tells LLVM what the vocabulary may do, and hides what only holds for a single thread.
+//!
+//! A query is a pure function that may be hoisted. A barrier or a collective is convergent, may
+//! touch any memory, and calls a function of its own, so that no two sites are ever merged.
+
+use lockstep_llvm::{Builder, Context, Module, Slot, Value};
+
+use crate::vocabulary::Builtin;
+
+pub fn defend<'c>(module: &Module<'c>, kernel: Value<'c>, sub_group_size: u32) {
+    let context = module.context();
+    let noundef = context.metadata_kind("noundef");
+    let scopes = ["noalias", "alias.scope"].map(|name| context.metadata_kind(name));
+    let mut sites = 0;
+    for inst in kernel.instructions() {
+        // Work-items pass on values that only some of them have set. `noundef` would turn the
+        // condition under which they are set into an assumption.
+        inst.set_metadata(noundef, None);
+        let Some(callee) = inst.callee() else { continue };
+        slots(inst).for_each(|slot| inst.remove_attribute(slot, "noundef"));
+
+        let Some(builtin) = Builtin::of(callee) else { continue };
+        slots(inst).chain([Slot::Function]).for_each(|slot| inst.clear_attributes(slot));
+        // Inlining a function with `restrict` parameters marks its calls as not touching them.
+        scopes.iter().for_each(|&kind| inst.set_metadata(kind, None));
+        inst.reset_convention();
+        match builtin {
+            Builtin::MaxSubGroupSize => {
+                inst.replace_uses(inst.ty().constant(sub_group_size.into()));
+                inst.erase();
+            }
+            Builtin::Barrier(..) | Builtin::Collective(..) => {
+                number_site(module, inst, callee, sites);
+                sites += 1;
+            }
+            _ => {}
+        }
+    }
+    for function in module.functions() {
+        if let Some(builtin) = Builtin::of(function) {
+            describe(context, function, builtin);
+        }
+    }
+    // The host sets every bit of every argument.
+    for index in 0..kernel.params().count() as u32 {
+        kernel.add_attribute(Slot::Param(index), context.attribute("noundef", 0));
+    }
+}
+
+fn slots(call: Value<'_>) -> impl Iterator<Item = Slot> {
+    (0..call.arguments().count() as u32).map(Slot::Param).chain([Slot::Result])
+}
+
+fn number_site<'c>(module: &Module<'c>, call: Value<'c>, callee: Value<'c>, site: u32) {
+    let own = module.declare(&format!("{}.{site}", callee.name()), call.called_type());
+    call.set_operand(call.operand_count() - 1, own);
+    let b = Builder::before(call);
+    for (index, argument) in (0..).zip(call.arguments()) {
+        call.set_operand(index, b.freeze(argument));
+    }
+}
+
+fn describe<'c>(context: &'c Context, function: Value<'c>, builtin: Builtin) {
+    let params = (0..function.params().count() as u32).map(Slot::Param);
+    params.chain([Slot::Result, Slot::Function]).for_each(|slot| function.clear_attributes(slot));
+    function.reset_convention();
+    // An attribute's number is 0 here: for `memory`, that means none.
+    let names: &[&str] = match builtin {
+        Builtin::Query(_) | Builtin::AddressSpace => {
+            &["nounwind", "willreturn", "nosync", "nofree", "speculatable", "memory"]
+        }
+        Builtin::Barrier(..) | Builtin::Collective(..) => {
+            &["nounwind", "willreturn", "nofree", "convergent", "nomerge"]
+        }
+        _ => &["nounwind", "nofree"],
+    };
+    for name in names {
+        function.add_attribute(Slot::Function, context.attribute(name, 0));
+    }
+    if let Builtin::Query(_) | Builtin::Collective(..) = builtin {
+        function.add_attribute(Slot::Result, context.attribute("noundef", 0));
+    }
+}

@@ -1,0 +1,118 @@
+//! A linked program, which hands out its kernels one at a time.
+
+use std::sync::OnceLock;
+
+use lockstep_llvm::{Context, Linkage, Module};
+use lockstep_spirv::Roots;
+
+use crate::calls::CallChecker;
+use crate::prepare::prepare;
+use crate::{Error, Prepared, Signature, Unit, VariableBlock, variables};
+
+/// Linked units.
+#[derive(Debug)]
+pub struct Program {
+    code: Code,
+    kernels: Vec<Signature>,
+    prepared: Vec<OnceLock<Result<Prepared, Error>>>,
+    variables: VariableBlock,
+}
+
+#[derive(Debug)]
+enum Code {
+    /// Bitcode in which every definition is linked on demand.
+    Linked(Vec<u8>),
+    /// SPIR-V with several kernels, most of which may never run.
+    Untranslated(Unit),
+}
+
+impl Program {
+    /// Links units and checks what their kernels call. In a lone SPIR-V module with several
+    /// kernels, each is checked when it is prepared, so that it fails alone.
+    pub fn link(units: &[Unit]) -> Result<Self, Error> {
+        let context = Context::new();
+        let has_several = |spirv: &lockstep_spirv::Module| spirv.kernel_names().nth(1).is_some();
+        let (module, untranslated) = match units {
+            [] => (context.empty_module(), None),
+            [unit] if unit.spirv.as_deref().is_some_and(has_several) => {
+                (unit.load(&context, Roots::Declarations)?, Some(unit))
+            }
+            [first, rest @ ..] => {
+                let module = first.load(&context, Roots::All)?;
+                for unit in rest {
+                    module.link(unit.load(&context, Roots::All)?)?;
+                }
+                (module, None)
+            }
+        };
+        normalize(&module);
+        let mut checker = CallChecker::new(&module);
+        let kernels = module
+            .functions()
+            .filter(|f| f.is_kernel() && (untranslated.is_some() || !f.is_declaration()))
+            .map(|kernel| checker.check(kernel).and_then(|()| Signature::new(&module, kernel)))
+            .collect::<Result<Vec<_>, _>>()?;
+        let variables = variables::lay_out(&module)?;
+        let code = match untranslated {
+            Some(unit) => Code::Untranslated(unit.clone()),
+            None => {
+                set_linkage(&module, Linkage::OnDemand);
+                Code::Linked(module.to_bitcode())
+            }
+        };
+        Ok(Self { code, prepared: vec![OnceLock::new(); kernels.len()], kernels, variables })
+    }
+
+    /// The kernels, in the order of their indices.
+    pub fn kernels(&self) -> &[Signature] {
+        &self.kernels
+    }
+
+    /// The memory that the kernels share.
+    pub fn variables(&self) -> &VariableBlock {
+        &self.variables
+    }
+
+    /// Makes one kernel self-contained. The work is done once, and later calls are cheap.
+    pub fn prepare(&self, kernel: usize) -> Result<Prepared, Error> {
+        let signature = &self.kernels[kernel];
+        let work =
+            || prepare(self.load(&Context::new(), &signature.name)?, signature, &self.variables);
+        self.prepared[kernel].get_or_init(work).clone()
+    }
+
+    /// A module that holds at least what a kernel reaches.
+    fn load<'c>(&self, context: &'c Context, kernel: &str) -> Result<Module<'c>, Error> {
+        match &self.code {
+            Code::Untranslated(unit) => {
+                unit.load(context, Roots::Kernel(kernel)).inspect(normalize)
+            }
+            Code::Linked(bitcode) => {
+                let module = context.empty_module();
+                module.declare(kernel, context.void().function(&[]));
+                module.link_bitcode(bitcode)?;
+                Ok(module)
+            }
+        }
+    }
+}
+
+/// Sees through aliases, and gives each variable a name by which to find its place again.
+fn normalize(module: &Module<'_>) {
+    for alias in module.aliases() {
+        alias.replace_uses(alias.operand(0));
+    }
+    for (index, variable) in module.variables().enumerate() {
+        if variable.name().is_empty() {
+            variable.set_name(&format!(".{index}"));
+        }
+    }
+}
+
+/// Gives every definition one linkage.
+pub(crate) fn set_linkage(module: &Module<'_>, linkage: Linkage) {
+    let globals = module.functions().chain(module.variables()).chain(module.aliases());
+    for global in globals.filter(|global| !global.is_declaration()) {
+        global.set_linkage(linkage);
+    }
+}

@@ -1,0 +1,182 @@
+//! What the host needs to know to launch a kernel.
+//!
+//! The argument block holds each parameter at its offset: a pointer as its address, a value as its
+//! bytes, and a local pointer as the `u64` offset of its memory within the launch's local arguments.
+
+use lockstep_llvm::{Module, TypeKind, Value};
+
+use crate::origin::{CONSTANT, LOCAL};
+use crate::{Cause, Error};
+
+/// The alignment of the argument block, and of each local argument.
+pub const ARGUMENT_ALIGN: u32 = 128;
+
+/// The sub-group size of a kernel that asks for none.
+pub const DEFAULT_SUB_GROUP_SIZE: u32 = 16;
+
+const MAX_ARGUMENT_BYTES: u64 = 1 << 24;
+
+/// A kernel's parameters and launch requirements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    /// The name that the host knows.
+    pub name: String,
+    /// The parameters in order.
+    pub params: Vec<Param>,
+    /// The size of the argument block.
+    pub argument_bytes: u32,
+    /// The only group size that the kernel runs with.
+    pub required_size: Option<[u32; 3]>,
+    /// The group size that the kernel expects.
+    pub hinted_size: Option<[u32; 3]>,
+    /// The sub-group size that the kernel asks for.
+    pub required_sub_group_size: Option<u32>,
+    /// The sub-group size that it gets.
+    pub sub_group_size: u32,
+    /// The kernel's attributes, as OpenCL C spells them.
+    pub attributes: String,
+}
+
+/// One parameter, and its place in the argument block.
+#[allow(missing_docs)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Param {
+    pub kind: ParamKind,
+    pub offset: u32,
+    pub size: u32,
+    pub info: Option<ArgInfo>,
+}
+
+/// What the host passes for a parameter.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParamKind {
+    Global,
+    Constant,
+    Local,
+    Value,
+    Image,
+    Sampler,
+}
+
+/// How the source declares a parameter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ArgInfo {
+    /// Its name.
+    pub name: String,
+    /// Its type, such as `float*`.
+    pub type_name: String,
+    /// `none`, `read_only`, `write_only` or `read_write`.
+    pub access: String,
+    /// Any of `const`, `restrict` and `volatile`, with spaces between.
+    pub qualifiers: String,
+}
+
+impl Signature {
+    pub(crate) fn new<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<Self, Error> {
+        let name = kernel.name();
+        let refuse = |cause| Error::in_kernel(&name, cause);
+        let items = |kind: &str| {
+            let node = kernel.metadata(module.context().metadata_kind(kind));
+            node.map(Value::items).unwrap_or_default()
+        };
+        let size = |kind: &str| {
+            let sizes = items(kind);
+            let size = |dim: usize| sizes.get(dim).and_then(|size| size.as_unsigned());
+            size(0).map(|_| [0, 1, 2].map(|dim| size(dim).unwrap_or(1) as u32))
+        };
+        let required_sub_group_size = size("intel_reqd_sub_group_size").map(|[size, ..]| size);
+        let sub_group_size = required_sub_group_size.unwrap_or(DEFAULT_SUB_GROUP_SIZE);
+        if !sub_group_size.is_power_of_two() || sub_group_size > 64 {
+            return Err(refuse(Cause::SubGroupSize(sub_group_size.into())));
+        }
+
+        let columns = ["name", "type", "access_qual", "type_qual"];
+        let columns = columns.map(|column| items(&format!("kernel_arg_{column}")));
+        let (mut params, mut end) = (Vec::new(), 0u64);
+        for (index, param) in kernel.params().enumerate() {
+            let text = |column: usize| columns[column].get(index).and_then(|item| item.as_string());
+            let info = text(0).zip(text(1)).map(|(name, type_name)| ArgInfo {
+                name,
+                type_name,
+                access: text(2).unwrap_or_else(|| "none".into()),
+                qualifiers: text(3).unwrap_or_default(),
+            });
+            let by_value = kernel.by_value_type(index as u32);
+            let ty = by_value.unwrap_or(param.ty());
+            let stated_align = by_value.and(kernel.param_align(index as u32));
+            if !ty.is_sized() || stated_align > Some(ARGUMENT_ALIGN) {
+                return Err(refuse(Cause::unsupported(param)));
+            }
+            let kind = match by_value {
+                Some(_) => ParamKind::Value,
+                None => param_kind(param, &text(1).unwrap_or_default()),
+            };
+            let align = module.layout().align(ty).max(stated_align.unwrap_or(1));
+            let (offset, size) = (end.next_multiple_of(align.into()), module.layout().size(ty));
+            end = offset.saturating_add(size);
+            if end > MAX_ARGUMENT_BYTES {
+                let limit = MAX_ARGUMENT_BYTES;
+                return Err(refuse(Cause::Limit { what: "bytes of arguments", limit }));
+            }
+            params.push(Param { kind, offset: offset as u32, size: size as u32, info });
+        }
+
+        let sizes = ["reqd_work_group_size", "work_group_size_hint"];
+        let attributes: Vec<_> = sizes
+            .iter()
+            .map(|kind| size(kind).map(|[x, y, z]| format!("{kind}({x},{y},{z})")))
+            .chain([vector_hint(&items("vec_type_hint"))])
+            .chain([required_sub_group_size.map(|n| format!("intel_reqd_sub_group_size({n})"))])
+            .flatten()
+            .collect();
+        let [required_size, hinted_size] = sizes.map(size);
+        Ok(Self {
+            name,
+            params,
+            argument_bytes: end as u32,
+            required_size,
+            hinted_size,
+            required_sub_group_size,
+            sub_group_size,
+            attributes: attributes.join(" "),
+        })
+    }
+}
+
+fn param_kind(param: Value<'_>, type_name: &str) -> ParamKind {
+    let is_handle = |name: &str| param.ty().to_string().contains(name);
+    let is_image = type_name.ends_with("_t")
+        && ["image1d_", "image2d_", "image3d_"].iter().any(|start| type_name.starts_with(start));
+    match param.ty().kind() {
+        TypeKind::Handle if is_handle("spirv.Image") => ParamKind::Image,
+        TypeKind::Handle if is_handle("spirv.Sampler") => ParamKind::Sampler,
+        TypeKind::Pointer(_) if is_image => ParamKind::Image,
+        TypeKind::Pointer(_) if type_name == "sampler_t" => ParamKind::Sampler,
+        TypeKind::Pointer(LOCAL) => ParamKind::Local,
+        TypeKind::Pointer(CONSTANT) => ParamKind::Constant,
+        TypeKind::Pointer(_) => ParamKind::Global,
+        _ => ParamKind::Value,
+    }
+}
+
+/// The hint is a value of the type, and whether it is signed.
+fn vector_hint(items: &[Value<'_>]) -> Option<String> {
+    let [example, signed] = items else { return None };
+    let element = match example.ty().scalar().kind() {
+        TypeKind::Int(8) => "char",
+        TypeKind::Int(16) => "short",
+        TypeKind::Int(32) => "int",
+        TypeKind::Int(64) => "long",
+        TypeKind::Float(16) => "half",
+        TypeKind::Float(32) => "float",
+        TypeKind::Float(64) => "double",
+        _ => return None,
+    };
+    let is_int = matches!(example.ty().scalar().kind(), TypeKind::Int(_));
+    let sign = if is_int && signed.as_unsigned() == Some(0) { "u" } else { "" };
+    Some(match example.ty().kind() {
+        TypeKind::Vector(len) => format!("vec_type_hint({sign}{element}{len})"),
+        _ => format!("vec_type_hint({sign}{element})"),
+    })
+}

@@ -1,0 +1,160 @@
+//! The functions that a device module calls and nobody defines.
+//!
+//! | Name, after `__lockstep_` | Type |
+//! |---|---|
+//! | `global_id_0` and the other queries | `i64 ()` |
+//! | `group_barrier`, `sub_group_barrier` | `void ()` |
+//! | `SCOPE_reduce_OP_T`, `SCOPE_inclusive_scan_OP_T`, `SCOPE_exclusive_scan_OP_T` | `T (T)` |
+//! | `SCOPE_shuffle_T` | `T (T, i32)` |
+//! | `sub_group_ballot` | `i64 (i32)` |
+//! | `address_space` | `i32 (ptr addrspace(4))` |
+//! | `assert_fail` | `void (expression, file, i32 line, function)` |
+//!
+//! Preparing a kernel adds `.SITE` to each barrier and collective, and turns `printf` and failed
+//! assertions into calls to `host_print` and `host_assert_fail`.
+
+use lockstep_ir::{BinaryOp, Collective, Query, Scope, Service};
+use lockstep_llvm::{Context, Type, Value, ValueKind};
+
+use crate::origin::GENERIC;
+
+pub const PREFIX: &str = "__lockstep_";
+
+/// What a function of the vocabulary does. Sites are 0 until they are numbered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builtin {
+    Query(Query),
+    MaxSubGroupSize,
+    Barrier(Scope, u32),
+    Collective(Scope, Collective, u32),
+    AddressSpace,
+    Printf,
+    AssertFail,
+    Host(Service),
+}
+
+impl Builtin {
+    /// What a function means, if it is in the vocabulary.
+    pub fn of(function: Value<'_>) -> Option<Self> {
+        if function.kind() != ValueKind::Function || function.is_intrinsic() {
+            return None;
+        }
+        match function.name().as_str() {
+            // The body that DPC++ supplies tells nobody.
+            "__devicelib_assert_fail" => Some(Self::AssertFail),
+            _ if !function.is_declaration() => None,
+            "printf" => Some(Self::Printf),
+            name => Self::parse(name.strip_prefix(PREFIX)?),
+        }
+    }
+
+    fn parse(name: &str) -> Option<Self> {
+        let (name, site) = name.split_once('.').unwrap_or((name, "0"));
+        let site = site.parse().ok()?;
+        Some(match name {
+            "work_dim" => Self::Query(Query::WorkDim),
+            "sub_group_id" => Self::Query(Query::SubGroupId),
+            "sub_group_local_id" => Self::Query(Query::SubGroupLocalId),
+            "max_sub_group_size" => Self::MaxSubGroupSize,
+            "group_barrier" => Self::Barrier(Scope::Group, site),
+            "sub_group_barrier" => Self::Barrier(Scope::SubGroup, site),
+            "sub_group_ballot" => Self::Collective(Scope::SubGroup, Collective::Ballot, site),
+            "address_space" => Self::AddressSpace,
+            "assert_fail" => Self::AssertFail,
+            "host_print" => Self::Host(Service::Print),
+            "host_assert_fail" => Self::Host(Service::AssertFail),
+            _ => match name.rsplit_once('_')? {
+                (query, dim @ ("0" | "1" | "2")) => {
+                    Self::Query(parse_query(query, dim.parse().ok()?)?)
+                }
+                (collective, "i8" | "i16" | "i32" | "i64" | "f16" | "f32" | "f64") => {
+                    let (scope, operation) = match collective.strip_prefix("sub_group_") {
+                        Some(operation) => (Scope::SubGroup, operation),
+                        None => (Scope::Group, collective.strip_prefix("group_")?),
+                    };
+                    Self::Collective(scope, parse_collective(operation)?, site)
+                }
+                _ => return None,
+            },
+        })
+    }
+
+    /// Whether a call has the right arguments and result.
+    pub fn fits<'c>(self, context: &'c Context, call: Value<'c>) -> bool {
+        use lockstep_llvm::TypeKind::{Float, Int, Pointer, Void};
+        let (int, long, result) = (context.int(32), context.int(64), call.ty());
+        let is =
+            |result: Type<'c>, params: &[Type<'c>]| call.called_type() == result.function(params);
+        let is_number = matches!(result.kind(), Int(_) | Float(_));
+        let arguments: Vec<_> = call.arguments().map(|argument| argument.ty().kind()).collect();
+        match self {
+            Self::Query(_) | Self::MaxSubGroupSize => is(long, &[]),
+            Self::Barrier(..) => is(context.void(), &[]),
+            Self::Collective(_, Collective::Ballot, _) => is(long, &[int]),
+            Self::Collective(_, Collective::Shuffle, _) => is_number && is(result, &[result, int]),
+            Self::Collective(..) => is_number && is(result, &[result]),
+            Self::AddressSpace => is(int, &[context.pointer(GENERIC)]),
+            Self::Printf => result == int && matches!(arguments[..], [Pointer(_), ..]),
+            Self::AssertFail => {
+                result.kind() == Void
+                    && matches!(arguments[..], [Pointer(_), Pointer(_), Int(32), Pointer(_), ..])
+            }
+            Self::Host(Service::Print) => is(long, &[long, long]),
+            Self::Host(_) => is(long, &[long]),
+        }
+    }
+}
+
+fn parse_query(name: &str, dim: u8) -> Option<Query> {
+    Some(match name {
+        "global_id" => Query::GlobalId(dim),
+        "local_id" => Query::LocalId(dim),
+        "group_id" => Query::GroupId(dim),
+        "global_size" => Query::GlobalSize(dim),
+        "local_size" => Query::LocalSize(dim),
+        "enqueued_local_size" => Query::EnqueuedLocalSize(dim),
+        "num_groups" => Query::NumGroups(dim),
+        "global_offset" => Query::GlobalOffset(dim),
+        _ => return None,
+    })
+}
+
+fn parse_collective(name: &str) -> Option<Collective> {
+    Some(match name.rsplit_once('_') {
+        None if name == "shuffle" => Collective::Shuffle,
+        Some(("reduce", op)) => Collective::Reduce(parse_combination(op)?),
+        Some(("inclusive_scan", op)) => Collective::InclusiveScan(parse_combination(op)?),
+        Some(("exclusive_scan", op)) => Collective::ExclusiveScan(parse_combination(op)?),
+        _ => return None,
+    })
+}
+
+/// An operation that combines many values, named as in LLVM's vector reductions.
+pub fn parse_combination(name: &str) -> Option<BinaryOp> {
+    Some(match name {
+        "add" => BinaryOp::Add,
+        "mul" => BinaryOp::Mul,
+        "smin" => BinaryOp::SMin,
+        "smax" => BinaryOp::SMax,
+        "umin" => BinaryOp::UMin,
+        "umax" => BinaryOp::UMax,
+        "and" => BinaryOp::And,
+        "or" => BinaryOp::Or,
+        "xor" => BinaryOp::Xor,
+        "fadd" => BinaryOp::FAdd,
+        "fmul" => BinaryOp::FMul,
+        "fmin" => BinaryOp::FMin,
+        "fmax" => BinaryOp::FMax,
+        _ => return None,
+    })
+}
+
+/// The name of an intrinsic without `llvm.` and its type suffixes.
+pub fn intrinsic_name(function: Value<'_>) -> Option<String> {
+    let is_type =
+        |part: &str| matches!(part.as_bytes(), [b'i' | b'f' | b'p' | b'v', b'0'..=b'9', ..]);
+    (function.kind() == ValueKind::Function && function.is_intrinsic()).then(|| {
+        let name = function.name();
+        name.split('.').skip(1).take_while(|part| !is_type(part)).collect::<Vec<_>>().join(".")
+    })
+}
