@@ -44,13 +44,13 @@ HELPER double rescue(double squares) {
 #define LENGTH(N, T)                                                                               \
     BUILTIN T length(T##N x) {                                                                     \
         T squares = dot(x, x), scale = rescue(squares);                                            \
-        if (UNLIKELY(scale != 1))                                                                  \
+        if (scale != 1)                                                                            \
             return sqrt(dot(x * scale, x * scale)) / scale;                                        \
         return sqrt(squares);                                                                      \
     }                                                                                              \
     BUILTIN T##N normalize(T##N x) {                                                               \
         T squares = dot(x, x), scale = rescue(squares);                                            \
-        if (UNLIKELY(scale != 1)) {                                                                \
+        if (scale != 1) {                                                                          \
             x *= scale;                                                                            \
             if (dot(x, x) == INFINITY)                                                             \
                 x = copysign(isinf(x) ? (T##N)1 : (T##N)0, x);                                     \

@@ -19,7 +19,6 @@
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 #define AS(T, x) __builtin_astype(x, T)
 #define CONVERT(T, x) __builtin_convertvector(x, T)
-#define UNLIKELY(x) __builtin_expect(x, 0)
 
 // Each list applies M to one entry and the remaining arguments.
 // clang-format off

@@ -171,21 +171,68 @@ BUILTIN double2 __reduce_large_angle(double x, int pieces) {
     return (double2)(rest.high * (PI / 2), quarters);
 }
 
+// -ln(erfc(a)) / a, up to 6; 2^-56
+HELPER double erf_rate(double a) {
+    double t = (a - 4) / (a + 4);
+    double p = 0x1.497f8584ff9aap-16;
+    p = fma(p, t, 0x1.7fd309372aa76p-13);
+    p = fma(p, t, 0x1.81f9b1d082d25p-11);
+    p = fma(p, t, 0x1.bb7051c0feb0ap-10);
+    p = fma(p, t, 0x1.4fffa6e817d29p-9);
+    p = fma(p, t, 0x1.7de7bb435376ap-9);
+    p = fma(p, t, 0x1.4b1d0a830457cp-9);
+    p = fma(p, t, 0x1.739917a9c784dp-10);
+    p = fma(p, t, 0x1.0055d546237b2p-10);
+    p = fma(p, t, 0x1.a9125e7157e5ap-11);
+    p = fma(p, t, -0x1.33f7b208aaebdp-10);
+    p = fma(p, t, 0x1.2485f780957e6p-9);
+    p = fma(p, t, 0x1.5ccdfd41fab46p-9);
+    p = fma(p, t, -0x1.0e0c0b6407dc7p-6);
+    p = fma(p, t, 0x1.3c19ce34178f7p-4);
+    p = fma(p, t, 0x1.7daf8e7b0d2d4p-2);
+    return fma(p, t, 0x1.1fcdf0a1d6581p-1) * (a + 4);
+}
+
+#define ERFC_CENTER 4
+
+// 2^-54
+HELPER double erfc_series(double t) {
+    double p = -0x1.1d665de8a1f8ep-26;
+    p = fma(p, t, 0x1.01ee228bddda2p-30);
+    p = fma(p, t, 0x1.b1ff631533211p-23);
+    p = fma(p, t, -0x1.8df1247b25db5p-24);
+    p = fma(p, t, -0x1.9f9d9a6872e97p-20);
+    p = fma(p, t, 0x1.242d0727ab04fp-19);
+    p = fma(p, t, 0x1.3620acd84cba8p-17);
+    p = fma(p, t, -0x1.0a0448a2e7dccp-15);
+    p = fma(p, t, -0x1.1eb7cb8060f71p-16);
+    p = fma(p, t, 0x1.4dce790b8102ep-12);
+    p = fma(p, t, -0x1.77d6929312388p-11);
+    p = fma(p, t, -0x1.a2bef6582f9a2p-11);
+    p = fma(p, t, 0x1.63f260e9f37ecp-7);
+    p = fma(p, t, -0x1.625ed08c274ccp-5);
+    p = fma(p, t, 0x1.e1a9564136db1p-4);
+    p = fma(p, t, -0x1.00428c900465bp-2);
+    p = fma(p, t, 0x1.c0398cb6f784dp-2);
+    p = fma(p, t, -0x1.47938f4c72a62p-1);
+    p = fma(p, t, 0x1.8d4ecb405c51p-1);
+    p = fma(p, t, -0x1.7d8f1c4524751p-1);
+    return fma(p, t, 0x1.dd2c8b74febf8p-2);
+}
+
+#include "math/error_function.h"
+
 double libclc_acos(double) __asm__("libclc._Z4acosd");
 double libclc_asin(double) __asm__("libclc._Z4asind");
 double libclc_atan(double) __asm__("libclc._Z4atand");
-double libclc_erf(double) __asm__("libclc._Z3erfd");
-double libclc_erfc(double) __asm__("libclc._Z4erfcd");
 double libclc_lgamma(double) __asm__("libclc._Z6lgammad");
 
 ELEMENTWISE double acos(double x) { return libclc_acos(x); }
-ELEMENTWISE double erfc(double x) { return libclc_erfc(x); }
 ELEMENTWISE double lgamma(double x) { return libclc_lgamma(x); }
 
 // libclc loses the sign of a zero.
 ELEMENTWISE double asin(double x) { return copysign(libclc_asin(fabs(x)), x); }
 ELEMENTWISE double atan(double x) { return copysign(libclc_atan(fabs(x)), x); }
-ELEMENTWISE double erf(double x) { return copysign(libclc_erf(fabs(x)), x); }
 
 // A table-free atan2 on top of atan, in a unit of which `half_turn` make pi.
 HELPER double angle_of(double y, double x, double half_turn) {

@@ -71,10 +71,22 @@ HELPER float erf_rate(float a) {
     return fma(p, a, 0x1.20dd76p+0f);
 }
 
-ELEMENTWISE float erf(float x) {
-    float a = at_most(fabs(x), 4);
-    return copysign(expm1_of(reduce_exponent(-a * erf_rate(a))), x);
+#define ERFC_CENTER 2
+
+// 2^-25
+HELPER float erfc_series(float t) {
+    float p = -0x1.a22aa4p-11f;
+    p = fma(p, t, -0x1.b280a4p-10f);
+    p = fma(p, t, 0x1.1883p-8f);
+    p = fma(p, t, 0x1.a93abap-7f);
+    p = fma(p, t, -0x1.dcb016p-6f);
+    p = fma(p, t, -0x1.44dbd4p-4f);
+    p = fma(p, t, 0x1.a13316p-2f);
+    p = fma(p, t, -0x1.7a9dbep-1f);
+    return fma(p, t, 0x1.1ba03ap-1f);
 }
+
+#include "math/error_function.h"
 
 // (atan(r)/r - 1) / z for z = r^2, up to 1; 2^-25
 HELPER float atan_tail(float z) {
@@ -133,9 +145,8 @@ ELEMENTWISE float acos(float x) {
 ELEMENTWISE float asinpi(float x) { return asin(x) / PI; }
 ELEMENTWISE float acospi(float x) { return acos(x) / PI; }
 
-BUILTIN double erfc(double), lgamma(double), tgamma(double);
+BUILTIN double lgamma(double), tgamma(double);
 
-ELEMENTWISE float erfc(float x) { return erfc((double)x); }
 ELEMENTWISE float lgamma(float x) { return lgamma((double)x); }
 ELEMENTWISE float tgamma(float x) { return tgamma((double)x); }
 

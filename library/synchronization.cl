@@ -11,9 +11,7 @@ BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order
                                     memory_scope scope) {
     if (order == memory_order_relaxed)
         return;
-    if (!reaches_other_groups(flags, scope))
-        __scoped_atomic_thread_fence(__ATOMIC_ACQ_REL, __MEMORY_SCOPE_WRKGRP);
-    else if (order == memory_order_seq_cst)
+    if (order == memory_order_seq_cst && reaches_other_groups(flags, scope))
         __atomic_thread_fence(__ATOMIC_SEQ_CST);
     else
         __atomic_thread_fence(__ATOMIC_ACQ_REL);

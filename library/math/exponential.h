@@ -14,7 +14,8 @@ HELPER Exponent reduce_exponent(real x) {
     return (Exponent){fma(k.value, -LN2_TAIL, fma(k.value, -LN2, x)), k.count};
 }
 
-HELPER real exp_of(real r, integer twos) { return scale(fma(fma(exp_tail(r), r, 1), r, 1), twos); }
+HELPER real exp_near_zero(real r) { return fma(fma(exp_tail(r), r, 1), r, 1); }
+HELPER real exp_of(real r, integer twos) { return scale(exp_near_zero(r), twos); }
 
 // For x whose exponential is a normal number.
 HELPER real expm1_of(Exponent x) {

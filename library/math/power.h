@@ -3,7 +3,7 @@
 
 HELPER Wide exactly(real x) { return (Wide){x, 0}; }
 
-// Most exponents are small constants. Then this test folds, and only the products remain.
+// Most exponents are small constants. Then the tests for them fold, and only a few products remain.
 HELPER bool is_small_count(real y) { return (y == 1) | (y == 2) | (y == 3) | (y == 4); }
 
 HELPER real multiply_out(real x, real y) {
@@ -11,9 +11,18 @@ HELPER real multiply_out(real x, real y) {
     return y == 1 ? x : y == 2 ? square : square * (y == 3 ? x : square);
 }
 
+HELPER bool is_power_of_root(real y) { return fabs(y) == 0.5f || fabs(y) == 1.5f; }
+
+HELPER real power_of_root(real x, real y) {
+    real root = sqrt(x == -INFINITY ? INFINITY : x + 0);
+    return multiply_out(y < 0 ? 1 / root : root, 2 * fabs(y));
+}
+
 ELEMENTWISE real pow(real x, real y) {
     if (is_small_count(y))
         return multiply_out(x, y);
+    if (is_power_of_root(y))
+        return power_of_root(x, y);
     bool is_whole = trunc(y) == y, is_odd = is_whole & (trunc(y * 0.5f) != y * 0.5f);
     real power = raise(fabs(x), exactly(y));
     power = y == 0 || x == 1 || (x == -1 && is_whole) ? 1 : power;

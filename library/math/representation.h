@@ -45,7 +45,7 @@ HELPER Division divide_near(real x, real y) {
 HELPER Division divide(real x, real y) {
     bool is_defined = (x < INFINITY) & (y > 0);
     x = is_defined ? x : NAN;
-    while (UNLIKELY(x >= y * two_to(DIGITS - 2))) {
+    while (x >= y * two_to(DIGITS - 2)) {
         int shift = ilogb(x) - ilogb(y) - (DIGITS - 3);
         x = divide_near(x, ldexp(y, shift < 8 ? 8 : shift)).remainder;
     }

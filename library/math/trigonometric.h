@@ -23,7 +23,7 @@ BUILTIN double2 __reduce_large_angle(double x, int pieces);
 
 HELPER Angle reduce_angle(real x) {
     Angle angle = reduce_moderate(x);
-    if (UNLIKELY(fabs(x) > MODERATE_ANGLE)) {
+    if (fabs(x) > MODERATE_ANGLE) {
         double2 reduced = __reduce_large_angle(x, BY_TYPE(4, 25));
         angle = (Angle){reduced.x, as_long(reduced.y)};
     }

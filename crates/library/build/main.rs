@@ -50,6 +50,7 @@ const OPT_ARGUMENTS: &[&str] = &[
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={SOURCES}");
+    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let modules = compile_all(&out)?;
     let mut items = BTreeMap::new();
@@ -103,7 +104,6 @@ fn compile(source: &Path, out: &Path) -> Result<String> {
 
 /// One of the programs of the LLVM that Lockstep links.
 fn tool(name: &str) -> Command {
-    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
     let prefix = env::var_os("LLVM_SYS_221_PREFIX").unwrap_or_else(|| "/usr/lib/llvm-22".into());
     Command::new(Path::new(&prefix).join("bin").join(name))
 }

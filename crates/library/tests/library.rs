@@ -77,7 +77,7 @@ fn every_built_in_can_be_called_and_is_defined() {
 
 #[test]
 fn the_library_is_valid_and_imports_nothing_that_could_become_a_call() {
-    const INSTRUCTIONS: &str = "abs assume bitreverse bswap ceil copysign ctlz ctpop cttz expect \
+    const INSTRUCTIONS: &str = "abs assume bitreverse bswap ceil copysign ctlz ctpop cttz \
         fabs floor fma fmuladd fshl fshr is maxnum minnum round roundeven sadd smax smin sqrt ssub \
         trunc uadd umax umin usub vector";
     let module = module_defining(stored_symbols().chain(["_Z4fmaxDv3_dd", "_Z3powDv16_fS_"]));
@@ -92,6 +92,7 @@ fn the_library_is_valid_and_imports_nothing_that_could_become_a_call() {
         .filter(|name| !name.starts_with("__lockstep_") && !is_instruction(name))
         .collect();
     assert!(foreign.is_empty(), "{foreign:?}");
+    assert!(!module.contains(" = external "), "a table is missing");
     assert!(!module.contains(" alloca ") && !module.contains(" frem "));
 }
 

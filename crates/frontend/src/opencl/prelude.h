@@ -1,41 +1,62 @@
 // What Clang does not declare by itself. This precedes every program and follows its -D options,
 // so it uses only reserved names.
 
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
 #define __LOCKSTEP_COLLECTIVE __attribute__((__overloadable__, __convergent__))
 
 #define __LOCKSTEP_SHUFFLES(__T)                                                                   \
     __T __LOCKSTEP_COLLECTIVE intel_sub_group_shuffle(__T, uint);                                  \
     __T __LOCKSTEP_COLLECTIVE intel_sub_group_shuffle_xor(__T, uint);                              \
     __T __LOCKSTEP_COLLECTIVE intel_sub_group_shuffle_down(__T, __T, uint);                        \
-    __T __LOCKSTEP_COLLECTIVE intel_sub_group_shuffle_up(__T, __T, uint);
-#define __LOCKSTEP_UP_TO_8(__M, __T) __M(__T) __M(__T##2) __M(__T##3) __M(__T##4) __M(__T##8)
-#define __LOCKSTEP_BROADCAST(__T) __T __LOCKSTEP_COLLECTIVE intel_sub_group_broadcast(__T, uint);
+    __T __LOCKSTEP_COLLECTIVE intel_sub_group_shuffle_up(__T, __T, uint)
+#define __LOCKSTEP_BROADCAST(__T) __T __LOCKSTEP_COLLECTIVE intel_sub_group_broadcast(__T, uint)
 #define __LOCKSTEP_FOLDS(__T, __OP)                                                                \
     __T __LOCKSTEP_COLLECTIVE intel_sub_group_reduce##__OP(__T);                                   \
     __T __LOCKSTEP_COLLECTIVE intel_sub_group_scan_inclusive##__OP(__T);                           \
-    __T __LOCKSTEP_COLLECTIVE intel_sub_group_scan_exclusive##__OP(__T);
-#define __LOCKSTEP_WIDE(__T)                                                                       \
-    __LOCKSTEP_UP_TO_8(__LOCKSTEP_SHUFFLES, __T) __LOCKSTEP_SHUFFLES(__T##16)
-#define __LOCKSTEP_NARROW(__T)                                                                     \
-    __LOCKSTEP_WIDE(__T)                                                                           \
-    __LOCKSTEP_UP_TO_8(__LOCKSTEP_BROADCAST, __T) __LOCKSTEP_FOLDS(__T, _add)                      \
-        __LOCKSTEP_FOLDS(__T, _min) __LOCKSTEP_FOLDS(__T, _max)
+    __T __LOCKSTEP_COLLECTIVE intel_sub_group_scan_exclusive##__OP(__T)
 #define __LOCKSTEP_BLOCK(__T, __V, __SUFFIX)                                                       \
     __V __LOCKSTEP_COLLECTIVE intel_sub_group_block_read##__SUFFIX(const __global __T *);          \
-    void __LOCKSTEP_COLLECTIVE intel_sub_group_block_write##__SUFFIX(__global __T *, __V);
-#define __LOCKSTEP_BLOCKS(__T, __SUFFIX)                                                           \
-    __LOCKSTEP_BLOCK(__T, __T, __SUFFIX)                                                           \
-    __LOCKSTEP_BLOCK(__T, __T##2, __SUFFIX##2) __LOCKSTEP_BLOCK(__T, __T##4, __SUFFIX##4)          \
-        __LOCKSTEP_BLOCK(__T, __T##8, __SUFFIX##8)
+    void __LOCKSTEP_COLLECTIVE intel_sub_group_block_write##__SUFFIX(__global __T *, __V)
 
-// clang-format off
-__LOCKSTEP_NARROW(char) __LOCKSTEP_NARROW(uchar) __LOCKSTEP_NARROW(short) __LOCKSTEP_NARROW(ushort)
-__LOCKSTEP_WIDE(int) __LOCKSTEP_WIDE(uint) __LOCKSTEP_WIDE(float)
-__LOCKSTEP_SHUFFLES(long) __LOCKSTEP_SHUFFLES(ulong)
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-__LOCKSTEP_SHUFFLES(half) __LOCKSTEP_SHUFFLES(double)
-__LOCKSTEP_BLOCKS(uint, ) __LOCKSTEP_BLOCKS(uint, _ui) __LOCKSTEP_BLOCKS(ushort, _us)
-__LOCKSTEP_BLOCKS(ulong, _ul) __LOCKSTEP_BLOCKS(uchar, _uc)
-__LOCKSTEP_BLOCK(uchar, uchar16, _uc16) __LOCKSTEP_BLOCK(ushort, ushort16, _us16)
-    // clang-format on
+#define __LOCKSTEP_UP_TO_8(__M, __T)                                                               \
+    __M(__T);                                                                                      \
+    __M(__T##2);                                                                                   \
+    __M(__T##3);                                                                                   \
+    __M(__T##4);                                                                                   \
+    __M(__T##8)
+#define __LOCKSTEP_WIDE(__T)                                                                       \
+    __LOCKSTEP_UP_TO_8(__LOCKSTEP_SHUFFLES, __T);                                                  \
+    __LOCKSTEP_SHUFFLES(__T##16)
+#define __LOCKSTEP_NARROW(__T)                                                                     \
+    __LOCKSTEP_WIDE(__T);                                                                          \
+    __LOCKSTEP_UP_TO_8(__LOCKSTEP_BROADCAST, __T);                                                 \
+    __LOCKSTEP_FOLDS(__T, _add);                                                                   \
+    __LOCKSTEP_FOLDS(__T, _min);                                                                   \
+    __LOCKSTEP_FOLDS(__T, _max)
+#define __LOCKSTEP_BLOCKS(__T, __SUFFIX)                                                           \
+    __LOCKSTEP_BLOCK(__T, __T, __SUFFIX);                                                          \
+    __LOCKSTEP_BLOCK(__T, __T##2, __SUFFIX##2);                                                    \
+    __LOCKSTEP_BLOCK(__T, __T##4, __SUFFIX##4);                                                    \
+    __LOCKSTEP_BLOCK(__T, __T##8, __SUFFIX##8)
+
+__LOCKSTEP_NARROW(char);
+__LOCKSTEP_NARROW(uchar);
+__LOCKSTEP_NARROW(short);
+__LOCKSTEP_NARROW(ushort);
+__LOCKSTEP_WIDE(int);
+__LOCKSTEP_WIDE(uint);
+__LOCKSTEP_WIDE(float);
+__LOCKSTEP_SHUFFLES(long);
+__LOCKSTEP_SHUFFLES(ulong);
+__LOCKSTEP_SHUFFLES(half);
+__LOCKSTEP_SHUFFLES(double);
+
+__LOCKSTEP_BLOCKS(uint, );
+__LOCKSTEP_BLOCKS(uchar, _uc);
+__LOCKSTEP_BLOCKS(ushort, _us);
+__LOCKSTEP_BLOCKS(uint, _ui);
+__LOCKSTEP_BLOCKS(ulong, _ul);
+__LOCKSTEP_BLOCK(uchar, uchar16, _uc16);
+__LOCKSTEP_BLOCK(ushort, ushort16, _us16);
