@@ -1,0 +1,10 @@
+//! Facts about one function, kept in side tables.
+
+pub mod cost;
+pub mod loops;
+pub mod nest;
+pub mod origins;
+pub mod schedule;
+pub mod shape;
+pub mod shapes;
+pub mod strides;

@@ -1,0 +1,178 @@
+//! The object or buffer that each pointer comes from.
+
+use cranelift_entity::SecondaryMap;
+use lockstep_ir::{Function, Kernel, Object, Op, Space, Storage, Type, Value, reverse_postorder};
+
+/// Where a chain of pointer arithmetic starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Root {
+    Object(Object),
+    /// The pointer at this offset in the argument block.
+    Buffer(u32),
+}
+
+impl Root {
+    fn of(op: &Op) -> Option<Self> {
+        match *op {
+            Op::Address(object) => Some(Self::Object(object)),
+            Op::Argument(offset) => Some(Self::Buffer(offset)),
+            _ => None,
+        }
+    }
+
+    /// The operation that gives its address.
+    pub fn op(self) -> Op {
+        match self {
+            Self::Object(object) => Op::Address(object),
+            Self::Buffer(offset) => Op::Argument(offset),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Origin {
+    /// Null, or not seen yet.
+    #[default]
+    Nowhere,
+    From(Root),
+    Anywhere,
+}
+
+impl Origin {
+    fn join(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Nowhere, only) | (only, Self::Nowhere) => only,
+            _ if self == other => self,
+            _ => Self::Anywhere,
+        }
+    }
+}
+
+/// The roots of a function's pointers.
+pub struct Origins {
+    origins: SecondaryMap<Value, Origin>,
+    escaped: SecondaryMap<Object, bool>,
+}
+
+impl Origins {
+    pub fn new(function: &Function) -> Self {
+        let mut origins = SecondaryMap::<Value, Origin>::new();
+        let mut flows = Vec::new();
+        let mut leaks = Vec::new();
+        for (value, inst) in &function.values {
+            if inst.ty == Type::PTR
+                && !matches!(inst.op, Op::Const(0) | Op::Param | Op::PtrAdd | Op::Select)
+            {
+                origins[value] = Root::of(&inst.op).map_or(Origin::Anywhere, Origin::From);
+            }
+        }
+        for block in reverse_postorder(function) {
+            for &value in &function[block].insts {
+                let args = &function[value].args;
+                match function[value].op {
+                    Op::PtrAdd => flows.push((args[0], value)),
+                    Op::Select => flows.extend([(args[1], value), (args[2], value)]),
+                    Op::Load(_) | Op::Compare(_) => {}
+                    Op::Store(_) => leaks.push(args[2]),
+                    _ => leaks.extend(args),
+                }
+                // Arithmetic on null makes an address out of an integer.
+                if function[value].op == Op::PtrAdd && function.as_constant(args[0]).is_some() {
+                    origins[value] = Origin::Anywhere;
+                }
+            }
+            for edge in function[block].terminator.edges() {
+                flows.extend(
+                    edge.args.iter().copied().zip(function[edge.target].params.iter().copied()),
+                );
+            }
+        }
+        flows.retain(|&(_, to)| function[to].ty == Type::PTR);
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &(from, to) in &flows {
+                let joined = origins[to].join(origins[from]);
+                changed |= std::mem::replace(&mut origins[to], joined) != joined;
+            }
+        }
+        leaks.extend(
+            flows.iter().filter(|flow| origins[flow.1] == Origin::Anywhere).map(|flow| flow.0),
+        );
+        let mut escaped = SecondaryMap::new();
+        for leak in leaks {
+            if let Origin::From(Root::Object(object)) = origins[leak] {
+                escaped[object] = true;
+            }
+        }
+        Self { origins, escaped }
+    }
+
+    /// The one root that the pointer can have.
+    pub fn root(&self, pointer: Value) -> Option<Root> {
+        match self.origins[pointer] {
+            Origin::From(root) => Some(root),
+            _ => None,
+        }
+    }
+
+    /// Whether the object may be reached other than by loads and stores with it as their root.
+    pub fn escapes(&self, object: Object) -> bool {
+        self.escaped[object]
+    }
+}
+
+/// A pointer as another plus a constant.
+pub fn without_displacement(function: &Function, mut pointer: Value) -> (Value, i64) {
+    let mut displacement = 0;
+    while function[pointer].op == Op::PtrAdd
+        && let Some(bytes) = function.as_constant(function[pointer].args[1])
+        && let Ok(bytes) = i32::try_from(bytes as i64)
+    {
+        displacement += i64::from(bytes);
+        pointer = function[pointer].args[0];
+    }
+    (pointer, displacement)
+}
+
+/// What an access may touch.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Place {
+    root: Option<Root>,
+    space: Space,
+}
+
+impl Place {
+    pub fn of(function: &Function, mut pointer: Value, space: Space) -> Self {
+        while function[pointer].op == Op::PtrAdd {
+            pointer = function[pointer].args[0];
+        }
+        Self { root: Root::of(&function[pointer].op), space }
+    }
+
+    /// The address space, as exactly as it is known.
+    pub fn space(self, kernel: &Kernel) -> Space {
+        match self.root {
+            None => self.space,
+            Some(Root::Buffer(_)) if self.space == Space::Constant => Space::Constant,
+            Some(Root::Buffer(_)) => Space::Global,
+            Some(Root::Object(object)) => match kernel.objects[object].storage {
+                Storage::Private => Space::Private,
+                Storage::Local | Storage::LocalArgument(_) => Space::Local,
+                Storage::Argument(_) | Storage::Constant(_) => Space::Constant,
+                Storage::Program(_) => Space::Global,
+            },
+        }
+    }
+
+    /// Whether a write to one can change what the other holds.
+    pub fn may_overlap(self, other: Self, kernel: &Kernel) -> bool {
+        if let (Some(Root::Object(x)), Some(Root::Object(y))) = (self.root, other.root) {
+            return x == y;
+        }
+        match (self.space(kernel), other.space(kernel)) {
+            (Space::Constant, _) | (_, Space::Constant) => false,
+            (Space::Generic, _) | (_, Space::Generic) => true,
+            (x, y) => x == y,
+        }
+    }
+}

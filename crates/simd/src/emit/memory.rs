@@ -1,0 +1,429 @@
+//! Loads and stores, each in the cheapest form that its address's shape allows.
+//!
+//! An access has one or more words for each lane. Inactive lanes never touch the user's memory.
+
+use lockstep_ir::{Access, BinaryOp, Op, Type, UnaryOp, Value};
+
+use super::body::{Body, Wide};
+use super::collectives::reduce;
+use super::environment::offset_by;
+use super::transpose::{by_word, concatenate, in_memory_order, shuffle};
+use crate::analysis::shape::{Lanes, Spread};
+use crate::frame::DUMMY;
+use crate::tiling::spread_of;
+
+/// The widest piece that one lane loads or stores on its own.
+const PIECE_BYTES: u64 = 32;
+
+/// An access by one vector, on behalf of those that `spread` makes one with it.
+#[derive(Clone, Copy)]
+struct Transfer {
+    access: Access,
+    base: Value,
+    offset: Value,
+    word: Type,
+    words: u32,
+    vector: usize,
+    spread: Spread,
+    mask: Option<Value>,
+    stores: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// All lanes have one address.
+    Shared,
+    /// Each word is a vector in memory, backwards if so flagged.
+    Contiguous { reversed: bool },
+    /// Whole vectors cover all lanes, which are this many words apart.
+    Interleaved { pitch: u32 },
+    /// Each lane goes its own way. The stride is known, or not.
+    Scattered(Option<i64>),
+}
+
+impl Body<'_> {
+    pub(super) fn load(&mut self, value: Value, access: Access) {
+        let uniform = self.shapes.of(value).lanes == Lanes::UNIFORM;
+        let words = self.each(spread_of(self.source, self.shapes, value), |body, vector| {
+            let transfer = body.transfer(value, access, vector);
+            if uniform {
+                return body.load_shared(transfer).into_iter().map(Wide::strided).collect();
+            }
+            let words = body.by_form(transfer, |body, form| body.load_as(transfer, form));
+            words.into_iter().map(Wide::varying).collect::<Vec<_>>()
+        });
+        if self.source[value].ty.is_vector() {
+            self.words.insert(value, words);
+        } else {
+            self.values[value] = words.into_iter().flatten().collect();
+        }
+    }
+
+    /// One word of an earlier load.
+    pub(super) fn word(&self, load: Value, index: Value) -> Vec<Wide> {
+        let index = self.source.as_constant(index).unwrap_or(0) as usize;
+        self.words[&load].iter().map(|words| words[index]).collect()
+    }
+
+    pub(super) fn store(&mut self, value: Value, access: Access) {
+        let stored = self.source[value].args[2];
+        let words = if self.source[stored].op == Op::Build {
+            &self.source[stored].args[..]
+        } else {
+            &[stored]
+        };
+        self.each(spread_of(self.source, self.shapes, value), |body, vector| {
+            let transfer = body.transfer(value, access, vector);
+            body.by_form(transfer, |body, form| {
+                body.store_as(transfer, form, words);
+                Vec::new()
+            });
+        });
+    }
+
+    fn transfer(&mut self, value: Value, access: Access, vector: usize) -> Transfer {
+        let inst = &self.source[value];
+        let ty = inst.args.get(2).map_or(inst.ty, |&stored| self.source[stored].ty);
+        let spread = spread_of(self.source, self.shapes, value);
+        Transfer {
+            access: Access { align: access.align.min(ty.element().size() as u32), ..access },
+            base: inst.args[0],
+            offset: inst.args[1],
+            word: ty.element(),
+            words: ty.len,
+            vector,
+            spread,
+            mask: self.mask_for(vector, spread),
+            stores: inst.args.len() > 2,
+        }
+    }
+
+    fn form(&self, transfer: Transfer, stride: i64) -> Form {
+        let size = transfer.word.size() as i64;
+        let has_gaps = stride != size * i64::from(transfer.words);
+        let needs_masks = transfer.mask.is_some() || transfer.stores && has_gaps;
+        let most = i64::from(transfer.words) * if transfer.stores { 2 } else { 4 };
+        match stride / size {
+            _ if stride == 0 => Form::Shared,
+            _ if stride % size != 0 => Form::Scattered(Some(stride)),
+            1 | -1 if transfer.words == 1 => Form::Contiguous { reversed: stride < 0 },
+            pitch
+                if (i64::from(transfer.words)..=most.min(32)).contains(&pitch)
+                    && (!needs_masks || self.group.machine.masks_are_cheap) =>
+            {
+                Form::Interleaved { pitch: pitch as u32 }
+            }
+            _ => Form::Scattered(Some(stride)),
+        }
+    }
+
+    /// Emits the access in its form; in two, behind a test, if its stride is only likely.
+    fn by_form(
+        &mut self,
+        transfer: Transfer,
+        mut emit: impl FnMut(&mut Self, Form) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let lanes = self.shapes.address(transfer.base, transfer.offset).lanes;
+        let form =
+            lanes.stride().map_or(Form::Scattered(None), |stride| self.form(transfer, stride));
+        let doubts =
+            [transfer.base, transfer.offset].map(|part| self.wide(part, transfer.vector).holds);
+        let Some(holds) = self.all(doubts.into_iter().flatten()) else { return emit(self, form) };
+        if matches!(form, Form::Scattered(_)) {
+            return emit(self, Form::Scattered(None));
+        }
+        let [likely, unlikely, join] = [(); 3].map(|()| self.b.function.add_block());
+        self.b.branch(holds, likely, unlikely);
+        let mut results = Vec::new();
+        for (block, form) in [(likely, form), (unlikely, Form::Scattered(None))] {
+            self.b.block = block;
+            let args = emit(self, form);
+            if block == likely {
+                results = args
+                    .iter()
+                    .map(|&arg| self.b.function.add_param(join, self.b.function[arg].ty))
+                    .collect();
+            }
+            self.b.jump(lockstep_ir::Edge { target: join, args });
+        }
+        self.b.block = join;
+        results
+    }
+
+    /// The first lane's base, moved by some words, and its offset.
+    fn first_address(&mut self, transfer: Transfer, words: i64) -> [Value; 2] {
+        let base = self.first(transfer.base, transfer.vector);
+        let bytes = words * transfer.word.size() as i64;
+        [offset_by(&mut self.b, base, bytes as u64), self.first(transfer.offset, transfer.vector)]
+    }
+
+    /// The address, or a harmless one if none of the vectors that share it has an active lane.
+    pub(super) fn unless_idle(
+        &mut self,
+        address: [Value; 2],
+        vector: usize,
+        spread: Spread,
+    ) -> [Value; 2] {
+        let Some(mask) = self.mask_for(vector, spread).filter(|_| spread.meets(self.tile.spread()))
+        else {
+            return address;
+        };
+        let any = reduce(&mut self.b, BinaryOp::Or, mask);
+        let dummy = offset_by(&mut self.b, self.group.environment.scratch, DUMMY);
+        let zero = self.b.int(self.b.ty(address[1]), 0);
+        [self.b.select(any, address[0], dummy), self.b.select(any, address[1], zero)]
+    }
+
+    fn shared_address(&mut self, transfer: Transfer, word: u32) -> [Value; 2] {
+        let address = self.first_address(transfer, word.into());
+        self.unless_idle(address, transfer.vector, transfer.spread)
+    }
+
+    fn load_shared(&mut self, transfer: Transfer) -> Vec<Value> {
+        (0..transfer.words)
+            .map(|word| {
+                let address = self.shared_address(transfer, word);
+                self.b.emit(Op::Load(transfer.access), transfer.word, &address)
+            })
+            .collect()
+    }
+
+    fn load_vector(&mut self, transfer: Transfer, words: i64, mask: Option<Value>) -> Value {
+        let ([base, offset], ty) =
+            (self.first_address(transfer, words), transfer.word.with_len(self.lanes));
+        match mask {
+            None => self.b.emit(Op::Load(transfer.access), ty, &[base, offset]),
+            Some(mask) => self.b.emit(Op::MaskedLoad(transfer.access), ty, &[base, offset, mask]),
+        }
+    }
+
+    fn store_vector(&mut self, transfer: Transfer, words: i64, value: Value, mask: Option<Value>) {
+        let [base, offset] = self.first_address(transfer, words);
+        match mask {
+            None => self.b.emit(Op::Store(transfer.access), Type::VOID, &[base, offset, value]),
+            Some(mask) => self.b.emit(
+                Op::MaskedStore(transfer.access),
+                Type::VOID,
+                &[base, offset, value, mask],
+            ),
+        };
+    }
+
+    fn reverse(&mut self, vector: Value) -> Value {
+        shuffle(&mut self.b, vector, vector, (0..self.lanes).rev())
+    }
+
+    /// The mask for the vector at `index` in memory order.
+    fn interleaved_mask(&mut self, transfer: Transfer, pitch: u32, index: u32) -> Option<Value> {
+        let flat = index * self.lanes..(index + 1) * self.lanes;
+        let is_word = |flat: u32| flat % pitch < transfer.words;
+        // What lies between two active lanes' words is there to be read.
+        let may_touch =
+            |flat: u32| is_word(flat) || !transfer.stores && flat / pitch + 1 < self.lanes;
+        if transfer.mask.is_none() && flat.clone().all(may_touch) {
+            return None;
+        }
+        let (mask, none) =
+            (self.or_full(transfer.mask), self.b.int(Type::BOOL.with_len(self.lanes), 0));
+        let lanes = self.lanes;
+        Some(shuffle(
+            &mut self.b,
+            mask,
+            none,
+            flat.map(|flat| if is_word(flat) { flat / pitch } else { lanes }),
+        ))
+    }
+
+    fn load_as(&mut self, transfer: Transfer, form: Form) -> Vec<Value> {
+        match form {
+            Form::Shared => self
+                .load_shared(transfer)
+                .into_iter()
+                .map(|word| self.b.splat(word, self.lanes))
+                .collect(),
+            Form::Contiguous { reversed: false } => {
+                vec![self.load_vector(transfer, 0, transfer.mask)]
+            }
+            Form::Contiguous { reversed: true } => {
+                let mask = transfer.mask.map(|mask| self.reverse(mask));
+                let backwards = self.load_vector(transfer, 1 - i64::from(self.lanes), mask);
+                vec![self.reverse(backwards)]
+            }
+            Form::Interleaved { pitch } => {
+                let vectors: Vec<Value> = (0..pitch)
+                    .map(|index| {
+                        let mask = self.interleaved_mask(transfer, pitch, index);
+                        self.load_vector(transfer, (index * self.lanes).into(), mask)
+                    })
+                    .collect();
+                by_word(&mut self.b, &vectors)[..transfer.words as usize].to_vec()
+            }
+            Form::Scattered(stride) => {
+                let mut words = Vec::new();
+                for (start, len) in self.pieces(transfer) {
+                    words.extend(self.load_apart(transfer, stride, start, len));
+                }
+                words
+            }
+        }
+    }
+
+    fn store_as(&mut self, transfer: Transfer, form: Form, words: &[Value]) {
+        if form == Form::Shared {
+            for (&word, index) in words.iter().zip(0..) {
+                let (value, [base, offset]) =
+                    (self.last_active(transfer, word), self.shared_address(transfer, index));
+                self.b.emit(Op::Store(transfer.access), Type::VOID, &[base, offset, value]);
+            }
+            return;
+        }
+        let mut words: Vec<Value> =
+            words.iter().map(|&word| self.all_lanes(word, transfer.vector)).collect();
+        match form {
+            Form::Shared | Form::Contiguous { reversed: false } => {
+                self.store_vector(transfer, 0, words[0], transfer.mask)
+            }
+            Form::Contiguous { reversed: true } => {
+                let (backwards, mask) =
+                    (self.reverse(words[0]), transfer.mask.map(|mask| self.reverse(mask)));
+                self.store_vector(transfer, 1 - i64::from(self.lanes), backwards, mask);
+            }
+            Form::Interleaved { pitch } => {
+                words.resize(pitch as usize, words[0]);
+                for (vector, index) in in_memory_order(&mut self.b, &words).into_iter().zip(0..) {
+                    let mask = self.interleaved_mask(transfer, pitch, index);
+                    self.store_vector(transfer, (index * self.lanes).into(), vector, mask);
+                }
+            }
+            Form::Scattered(stride) => {
+                for (start, len) in self.pieces(transfer) {
+                    self.store_apart(
+                        transfer,
+                        stride,
+                        start,
+                        &words[start as usize..][..len as usize],
+                    );
+                }
+            }
+        }
+    }
+
+    fn last_active(&mut self, transfer: Transfer, value: Value) -> Value {
+        if self.shapes.of(value).lanes == Lanes::UNIFORM {
+            return self.first(value, transfer.vector);
+        }
+        let lanes = self.all_lanes(value, transfer.vector);
+        let Some(mask) = transfer.mask else { return self.b.extract(lanes, self.lanes - 1) };
+        let bits = self.mask_bits(mask);
+        let above = self.b.emit(Op::Unary(UnaryOp::LeadingZeros), Type::I64, &[bits]);
+        let last = self.b.binary_int(BinaryOp::Xor, above, 63);
+        self.b.emit(Op::Extract, transfer.word, &[lanes, last])
+    }
+
+    /// Cuts a lane's words into runs whose lengths are powers of two.
+    fn pieces(&self, transfer: Transfer) -> Vec<(u32, u32)> {
+        let longest = self.lanes.min((PIECE_BYTES / transfer.word.size()) as u32);
+        let mut pieces = Vec::new();
+        let mut start = 0;
+        while start < transfer.words {
+            let len = longest.min(1 << (transfer.words - start).ilog2());
+            pieces.push((start, len));
+            start += len;
+        }
+        pieces
+    }
+
+    /// The base and offset of a word in all lanes. Each stays a scalar if it is uniform.
+    fn all_addresses(&mut self, transfer: Transfer, word: u32) -> [Value; 2] {
+        let [base, offset] =
+            [transfer.base, transfer.offset].map(|part| match self.shapes.of(part).lanes {
+                Lanes::UNIFORM => self.first(part, transfer.vector),
+                _ => self.all_lanes(part, transfer.vector),
+            });
+        let bytes = self
+            .b
+            .int(Type::I64.with_len(self.b.ty(base).len), u64::from(word) * transfer.word.size());
+        [self.b.ptr_add(base, bytes), offset]
+    }
+
+    /// The address of a word for each lane; a harmless one for those that are inactive.
+    fn lane_addresses(
+        &mut self,
+        transfer: Transfer,
+        stride: Option<i64>,
+        word: u32,
+    ) -> Vec<[Value; 2]> {
+        if let (Some(stride), None) = (stride, transfer.mask) {
+            let [base, offset] = self.first_address(transfer, word.into());
+            let lane_base =
+                |lane: u32| offset_by(&mut self.b, base, stride.wrapping_mul(lane.into()) as u64);
+            return (0..self.lanes).map(lane_base).map(|base| [base, offset]).collect();
+        }
+        let [mut base, mut offset] = self.all_addresses(transfer, word);
+        let b = &mut self.b;
+        if let Some(mask) = transfer.mask {
+            let [bases, offsets] = [base, offset]
+                .map(|part| if b.ty(part).is_vector() { part } else { b.splat(part, self.lanes) });
+            let offsets =
+                b.cast(lockstep_ir::CastOp::SExt, offsets, Type::I64.with_len(self.lanes));
+            let (wanted, dummy) =
+                (b.ptr_add(bases, offsets), offset_by(b, self.group.environment.scratch, DUMMY));
+            let dummy = b.splat(dummy, self.lanes);
+            (base, offset) = (b.select(mask, wanted, dummy), b.int(Type::I64, 0));
+        }
+        (0..self.lanes).map(|lane| [b.extract(base, lane), b.extract(offset, lane)]).collect()
+    }
+
+    fn load_apart(
+        &mut self,
+        transfer: Transfer,
+        stride: Option<i64>,
+        start: u32,
+        len: u32,
+    ) -> Vec<Value> {
+        if len == 1 && transfer.word.size() >= 4 && self.group.machine.gathers {
+            let ([base, offset], mask) =
+                (self.all_addresses(transfer, start), self.or_full(transfer.mask));
+            return vec![self.b.emit(
+                Op::Gather(transfer.access),
+                transfer.word.with_len(self.lanes),
+                &[base, offset, mask],
+            )];
+        }
+        let addresses = self.lane_addresses(transfer, stride, start);
+        let b = &mut self.b;
+        let load = |address: &[Value; 2]| {
+            b.emit(Op::Load(transfer.access), transfer.word.with_len(len), address)
+        };
+        let pieces: Vec<Value> = addresses.iter().map(load).collect();
+        let vectors: Vec<Value> = pieces
+            .chunks((self.lanes / len) as usize)
+            .map(|pieces| concatenate(b, pieces))
+            .collect();
+        by_word(b, &vectors)
+    }
+
+    fn store_apart(
+        &mut self,
+        transfer: Transfer,
+        stride: Option<i64>,
+        start: u32,
+        words: &[Value],
+    ) {
+        if words.len() == 1 && transfer.word.size() >= 4 && self.group.machine.scatters {
+            let ([base, offset], mask) =
+                (self.all_addresses(transfer, start), self.or_full(transfer.mask));
+            self.b.emit(Op::Scatter(transfer.access), Type::VOID, &[base, offset, words[0], mask]);
+            return;
+        }
+        let addresses = self.lane_addresses(transfer, stride, start);
+        let (b, len) = (&mut self.b, words.len() as u32);
+        let vectors = in_memory_order(b, words);
+        for ([base, offset], lane) in addresses.into_iter().zip(0..) {
+            let (vector, within) =
+                (vectors[(lane * len / self.lanes) as usize], lane * len % self.lanes);
+            let piece = shuffle(b, vector, vector, within..within + len);
+            b.emit(Op::Store(transfer.access), Type::VOID, &[base, offset, piece]);
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Writes the group function: the loop over groups, and within it each region's loops over tiles.
+//!
+//! The output is written with variables, which are turned into SSA values at the end.
+
+mod atomics;
+mod body;
+mod collectives;
+mod environment;
+mod flow;
+mod lanewise;
+mod memory;
+mod pure;
+mod slots;
+mod tiles;
+mod transpose;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use lockstep_ir::{Block, Builder, Function, Kernel, Op, Predicate, Type, Value, Variable};
+
+use self::collectives::identity;
+use self::environment::Environment;
+use crate::GroupFunction;
+use crate::analysis::cost::Costs;
+use crate::frame::{Frame, Offsets, lay_out};
+use crate::layout::Layout;
+use crate::machine::Machine;
+use crate::regions::Regions;
+use crate::tiling::{Plan, plan};
+use crate::transform::interleave::Granules;
+use crate::transform::promote::promote_variables;
+use crate::transform::tidy::tidy;
+
+/// What all bodies of one group function share.
+struct Group<'a> {
+    kernel: &'a Kernel,
+    layout: &'a Layout,
+    machine: &'a Machine,
+    regions: &'a Regions,
+    frame: &'a Frame,
+    offsets: Offsets,
+    environment: Environment,
+    /// For each slot that is kept once a group, what the running region has written to it.
+    kept: SecondaryMap<Variable, Option<Variable>>,
+    /// For each region, whether work-items wait to run it.
+    pending: Vec<Variable>,
+    /// For each region after a collective, what has been combined so far.
+    totals: Vec<Option<Variable>>,
+}
+
+pub fn group_function(
+    kernel: &Kernel,
+    layout: &Layout,
+    granules: &Granules,
+    regions: &Regions,
+    machine: &Machine,
+) -> GroupFunction {
+    let sources = regions.sources(kernel, layout, granules);
+    let plans: Vec<Plan> =
+        regions.list.iter().map(|region| plan(region, regions, &sources, machine)).collect();
+    let tiles = plans.iter().flat_map(|plan| &plan.fast).map(|version| version.tile);
+    let widest = tiles.fold(layout.narrow, |a, b| if b.vectors() > a.vectors() { b } else { a });
+    let (frame, offsets) = lay_out(kernel, layout, regions, widest.vectors());
+
+    let mut function = Function::default();
+    let [context, scratch, first, end] = [Type::PTR, Type::PTR, Type::I64, Type::I64]
+        .map(|ty| function.add_param(Function::ENTRY, ty));
+    let mut b = Builder::new(&mut function, Function::ENTRY);
+    let mut kept = SecondaryMap::new();
+    for (slot, &ty) in regions.slots.iter().filter(|(slot, _)| offsets.saved[*slot].is_none()) {
+        kept[slot] = Some(b.variable(ty));
+    }
+    let total_len = |is_scan: bool| if is_scan { 1 } else { layout.lanes };
+    let mut group = Group {
+        environment: Environment::load(
+            &mut b,
+            [context, scratch],
+            kernel,
+            regions,
+            &frame,
+            &offsets,
+        ),
+        pending: regions.list.iter().map(|_| b.variable(Type::BOOL)).collect(),
+        totals: (regions.list.iter())
+            .map(|region| {
+                region.after.map(|after| b.variable(after.ty.with_len(total_len(after.is_scan))))
+            })
+            .collect(),
+        kernel,
+        layout,
+        machine,
+        regions,
+        frame: &frame,
+        offsets,
+        kept,
+    };
+    let cursor = group.environment.start_at(&mut b, first);
+    counted(&mut b, first, end, 1, |b, _| {
+        group.environment.enter_group(b, &cursor, layout);
+        group.run_regions(b, &plans);
+        group.environment.advance(b, &cursor);
+    });
+
+    promote_variables(&mut function, Variable::new(0));
+    function.variables.clear();
+    tidy(&mut function);
+    let work = estimate_work(regions, &plans, layout, machine);
+    GroupFunction {
+        function,
+        frame,
+        tile: [widest.columns * layout.lanes, widest.rows],
+        work,
+        lanes: layout.lanes,
+    }
+}
+
+fn estimate_work(
+    regions: &Regions,
+    plans: &[Plan],
+    layout: &Layout,
+    machine: &Machine,
+) -> Option<u64> {
+    let mut work = 0;
+    for (index, (region, plan)) in regions.list.iter().zip(plans).enumerate() {
+        let shapes = &plan.narrow.as_ref().or(plan.fast.as_ref())?.shapes;
+        let costs = Costs { function: &region.function, shapes, lanes: layout.lanes, machine };
+        let repeats = region.nest.order.iter().any(|&block| region.nest.loops.is_header(block));
+        if repeats || region.exits().any(|(_, next)| next <= index) {
+            return None;
+        }
+        work +=
+            region.nest.order.iter().map(|&block| 1 + u64::from(costs.block(block))).sum::<u64>();
+    }
+    Some(work)
+}
+
+/// Repeats `body` for `start`, `start + step` and so on below `end`, which must exceed `start`.
+fn counted(
+    b: &mut Builder,
+    start: Value,
+    end: Value,
+    step: u32,
+    body: impl FnOnce(&mut Builder, Value),
+) {
+    if let (Some(start_bits), Some(end)) =
+        (b.function.as_constant(start), b.function.as_constant(end))
+        && end - start_bits <= u128::from(step)
+    {
+        return body(b, start);
+    }
+    let (head, after) = (b.function.add_block(), b.function.add_block());
+    let counter = b.variable(Type::I64);
+    b.set(counter, start);
+    b.jump(head);
+    b.block = head;
+    let index = b.get(counter);
+    body(b, index);
+    let next = b.binary_int(lockstep_ir::BinaryOp::Add, index, step);
+    b.set(counter, next);
+    let more = b.compare(Predicate::ULt, next, end);
+    b.branch(more, head, after);
+    b.block = after;
+}
+
+/// Goes on only if the bit is set.
+fn require(b: &mut Builder, bit: Value, otherwise: Block) {
+    let next = b.function.add_block();
+    b.branch(bit, next, otherwise);
+    b.block = next;
+}
+
+impl Group<'_> {
+    fn run_regions(&self, b: &mut Builder, plans: &[Plan]) {
+        let starts: Vec<Block> = plans.iter().map(|_| b.function.add_block()).collect();
+        let (stragglers, done) = (b.function.add_block(), b.function.add_block());
+        for index in 0..plans.len() {
+            self.reset(b, index);
+        }
+        b.jump(starts[0]);
+        for (index, (region, plan)) in self.regions.list.iter().zip(plans).enumerate() {
+            b.block = starts[index];
+            if let (Some(slot), Some(total)) =
+                (region.after.and_then(|after| after.result), self.totals[index])
+                && let (Some(kept), Some(after)) = (self.kept[slot], region.after)
+            {
+                let total = b.get(total);
+                let result = collectives::reduce(b, after.op, total);
+                b.set(kept, result);
+            }
+            self.reset(b, index);
+            self.run_tiles(b, index, plan);
+            self.resume_any(b, region.exits().map(|(_, next)| next), &starts);
+            b.jump(stragglers);
+        }
+        b.block = stragglers;
+        if !self.regions.converges {
+            // Only a kernel whose barriers really diverge leaves any, but they still get to run.
+            self.resume_any(b, 1..plans.len(), &starts);
+        }
+        b.jump(done);
+        b.block = done;
+    }
+
+    /// Notes that no work-item waits for a region.
+    fn reset(&self, b: &mut Builder, index: usize) {
+        let no = b.int(Type::BOOL, 0);
+        b.set(self.pending[index], no);
+        if let (Some(total), Some(after)) = (self.totals[index], self.regions.list[index].after) {
+            let start = identity(b, after.op, b.function.variables[total]);
+            b.set(total, start);
+        }
+    }
+
+    fn resume_any(
+        &self,
+        b: &mut Builder,
+        candidates: impl Iterator<Item = usize>,
+        starts: &[Block],
+    ) {
+        for next in candidates {
+            let (waits, rest) =
+                (b.emit(Op::Get(self.pending[next]), Type::BOOL, &[]), b.function.add_block());
+            b.branch(waits, starts[next], rest);
+            b.block = rest;
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! How the work-items of a group are dealt out to lanes.
+//!
+//! A vector holds neighbours along one row of the group. Where rows are too short for that, or
+//! where sub-groups would straddle them, the layout is *linear*: the group is one long row.
+
+use lockstep_ir::{AtomicOp, Cfg, Facts, Function, Op, Query, Scope};
+
+use crate::Options;
+use crate::analysis::loops::Loops;
+use crate::tiling::Tile;
+use crate::transform::instructions;
+
+/// What launches look like. Code that is tuned for one kind still runs the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Rows {
+    /// A group is a single row.
+    #[default]
+    One,
+    /// It has several rows, each of which fills vectors.
+    Long,
+    /// It has several rows, too short to fill a vector.
+    Short,
+}
+
+/// The mapping of work-items to lanes.
+pub struct Layout {
+    /// Work-items in a vector. If the kernel uses sub-groups, a vector is one.
+    pub lanes: u32,
+    pub linear: bool,
+    pub local_size: Option<[u32; 3]>,
+    pub zero_offset: bool,
+    /// The first lane's global id is a multiple of `lanes`.
+    pub aligned_ids: bool,
+    /// The fewest vectors that must run in lockstep.
+    pub narrow: Tile,
+    /// Tiles of several rows are worth considering.
+    pub has_rows: bool,
+    /// Nothing ties work-items together, so any number of lanes would do.
+    pub is_free: bool,
+}
+
+impl Layout {
+    pub fn choose(
+        function: &Function,
+        sub_group_size: u32,
+        facts: &Facts,
+        options: &Options,
+    ) -> Self {
+        let any =
+            |test: fn(&Op) -> bool| instructions(function).any(|value| test(&function[value].op));
+        let sub_groups = any(|op| {
+            matches!(
+                op,
+                Op::Query(Query::SubGroupId | Query::SubGroupLocalId)
+                    | Op::Barrier(Scope::SubGroup, _)
+                    | Op::Collective(Scope::SubGroup, ..)
+            )
+        });
+        let barriers = any(|op| matches!(op, Op::Barrier(..) | Op::Collective(..)));
+        let native = options.machine.vector_bytes / 4;
+        let lockstep = if barriers && options.lanes.is_none() { sub_group_size } else { 1 };
+        let mut lanes = match options.lanes {
+            _ if sub_groups => sub_group_size,
+            Some(lanes) => lanes,
+            None if !barriers && waits_in_a_loop(function) => 1,
+            None => native.max(lockstep),
+        };
+
+        let mut rows = 1;
+        let linear = match facts.local_size {
+            None => lanes > 1 && (sub_groups || options.rows == Rows::Short),
+            Some([x, y, z]) if sub_groups => y * z > 1 && x % lanes != 0,
+            Some([x, y, z]) => {
+                let fitted = lanes.min(x.next_power_of_two());
+                let together = (lockstep / fitted).clamp(1, (y * z).next_power_of_two());
+                let wastes_lanes = fitted < lanes.min(4) || 5 * x < 3 * x.next_multiple_of(fitted);
+                let linear = y * z > 1 && (wastes_lanes || z > 1 && y % together != 0);
+                if linear {
+                    lanes = lanes.min((x * y * z).next_power_of_two());
+                } else {
+                    (lanes, rows) = (fitted, together);
+                }
+                linear
+            }
+        };
+        let has_rows = facts.local_size.map_or(options.rows == Rows::Long, |size| size[1] > 1);
+        Self {
+            lanes,
+            linear,
+            local_size: facts.local_size,
+            aligned_ids: facts.zero_offset
+                && facts.local_size.is_some_and(|size| size[0] % lanes == 0),
+            zero_offset: facts.zero_offset,
+            narrow: Tile { columns: 1, rows },
+            has_rows: has_rows && !linear,
+            is_free: !sub_groups && !barriers && options.lanes.is_none() && lanes > 1,
+        }
+    }
+
+    /// What the loops over a group count to, if it is known.
+    pub fn extent(&self) -> Option<[u32; 3]> {
+        self.local_size.map(|size| if self.linear { [size.iter().product(), 1, 1] } else { size })
+    }
+
+    /// Whether tiles of this shape are sure to cover the group exactly.
+    pub fn is_covered_by(&self, tile: Tile) -> bool {
+        let width = self.lanes * tile.columns;
+        match self.extent() {
+            Some([x, y, _]) => x % width == 0 && y % tile.rows == 0,
+            None => width == 1 && tile.rows == 1,
+        }
+    }
+}
+
+/// Whether a loop holds an exchange, as a lock or a retry does. In lockstep, the lanes that wait
+/// for a lock would keep its holder from going on, and retries would collide every time.
+fn waits_in_a_loop(function: &Function) -> bool {
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(&cfg);
+    let exchanges =
+        |op: &Op| matches!(op, Op::Atomic(AtomicOp::Exchange | AtomicOp::CompareExchange, ..));
+    let mut looping = cfg.order.iter().filter(|&&block| loops.depth(block) > 0);
+    looping.any(|&block| function[block].insts.iter().any(|&value| exchanges(&function[value].op)))
+}

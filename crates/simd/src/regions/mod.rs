@@ -1,0 +1,158 @@
+//! Cuts a kernel at its group barriers and group collectives.
+//!
+//! A region is all that a work-item can run from the start, or from one barrier, up to the next.
+//! It is a function of its own, in which a barrier ends its block and carries the index of the
+//! region that follows. Values cross in *slots*, the only variables left: a region reads them
+//! first thing and writes them beside its barriers.
+
+mod extract;
+mod live;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use lockstep_ir::{BinaryOp, Block, Function, Kernel, Op, Scope, Type, Variable};
+
+use crate::analysis::cost::Costs;
+use crate::analysis::nest::Nest;
+use crate::analysis::shape::{Lanes, Shape, Spread};
+use crate::analysis::shapes::{Among, Shapes, Sources};
+use crate::layout::Layout;
+use crate::machine::Machine;
+use crate::transform::coalesce::coalesce;
+use crate::transform::instructions;
+use crate::transform::interleave::Granules;
+use crate::transform::normalize::normalize;
+use crate::transform::tidy::remove_dead_code;
+
+/// The regions of a kernel. It starts in the first.
+pub struct Regions {
+    pub list: Vec<Region>,
+    pub slots: PrimaryMap<Variable, Type>,
+    /// The shape of each slot; never `Likely`.
+    pub saved: SecondaryMap<Variable, Option<Shape>>,
+    /// All work-items provably reach the same barriers. Otherwise each lane's place is tracked.
+    pub converges: bool,
+}
+
+/// The code between barriers.
+pub struct Region {
+    pub function: Function,
+    pub nest: Nest,
+    /// The group collective that leads here, if it is not a plain barrier.
+    pub after: Option<Combination>,
+}
+
+/// A reduction or scan over the group.
+#[derive(Clone, Copy)]
+pub struct Combination {
+    pub op: BinaryOp,
+    pub ty: Type,
+    pub is_scan: bool,
+    /// The slot in which the region expects a reduction's result.
+    pub result: Option<Variable>,
+}
+
+/// The site of a group barrier or collective; in a region, the index of the next region.
+pub fn cut_number(op: &Op) -> Option<usize> {
+    match *op {
+        Op::Barrier(Scope::Group, number) | Op::Collective(Scope::Group, _, number) => {
+            Some(number as usize)
+        }
+        _ => None,
+    }
+}
+
+impl Region {
+    fn new(mut function: Function, after: Option<Combination>) -> Self {
+        normalize(&mut function);
+        Self { nest: Nest::new(&function), function, after }
+    }
+
+    /// Each block that ends at a barrier, with the region that follows.
+    pub fn exits(&self) -> impl Iterator<Item = (Block, usize)> {
+        self.nest.order.iter().filter_map(|&block| {
+            let mut insts = self.function[block].insts.iter();
+            Some((block, insts.find_map(|&value| cut_number(&self.function[value].op))?))
+        })
+    }
+}
+
+impl Regions {
+    pub fn new(function: Function, kernel: &Kernel, layout: &Layout, granules: &Granules) -> Self {
+        let (mut list, slots) = extract::regions(function);
+        let mut sources = Sources { kernel, layout, granules, saved: SecondaryMap::new() };
+        let shapes = settle_slots(&list, &mut sources);
+        let converges = list.iter().zip(&shapes).all(|(region, shapes)| {
+            region.exits().all(|(block, _)| shapes.schedule[block].mask_of == Some(Function::ENTRY))
+        });
+        for (region, shapes) in list.iter_mut().zip(&shapes) {
+            if layout.lanes > 1 && coalesce(&mut region.function, kernel, shapes) {
+                remove_dead_code(&mut region.function);
+            }
+        }
+        let mut saved = sources.saved;
+        if !converges {
+            // A vector cannot borrow a neighbour's value when the neighbour may never have come.
+            for shape in saved.values_mut().flatten() {
+                if shape.spread != Spread::NONE || shape.lanes == Lanes::Varying {
+                    shape.spread = Spread::ALL;
+                }
+            }
+        }
+        Self { list, slots, saved, converges }
+    }
+
+    pub fn sources<'a>(
+        &self,
+        kernel: &'a Kernel,
+        layout: &'a Layout,
+        granules: &'a Granules,
+    ) -> Sources<'a> {
+        Sources { kernel, layout, granules, saved: self.saved.clone() }
+    }
+
+    /// Whether gathers cost so much that one work-item at a time is faster.
+    pub fn prefers_one_lane(
+        &self,
+        kernel: &Kernel,
+        layout: &Layout,
+        granules: &Granules,
+        machine: &Machine,
+    ) -> bool {
+        let sources = self.sources(kernel, layout, granules);
+        let (mut vector, mut scalar) = (0.0, 0.0);
+        for region in &self.list {
+            let shapes =
+                Shapes::new(&region.function, &region.nest, &sources, Among::Tile(Spread::NONE));
+            let costs =
+                Costs { function: &region.function, shapes: &shapes, lanes: layout.lanes, machine };
+            let (as_vector, as_scalar) = costs.vector_and_scalar(&region.nest);
+            vector += as_vector;
+            scalar += as_scalar;
+        }
+        scalar < vector
+    }
+}
+
+/// Widens the shapes of the slots until they cover what every region writes.
+fn settle_slots(list: &[Region], sources: &mut Sources) -> Vec<Shapes> {
+    loop {
+        let mut changed = false;
+        let mut all = Vec::new();
+        for Region { function, nest, .. } in list {
+            let shapes = Shapes::new(function, nest, sources, Among::Group);
+            for inst in instructions(function).map(|value| &function[value]) {
+                let Op::Set(slot) = inst.op else { continue };
+                let written = shapes.of(inst.args[0]);
+                let mut shape = sources.saved[slot].map_or(written, |old| old.join(written));
+                if !shape.lanes.is_exact() {
+                    shape.lanes = Lanes::Varying;
+                }
+                changed |= sources.saved[slot].replace(shape) != Some(shape);
+            }
+            all.push(shapes);
+        }
+        if !changed {
+            return all;
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Expresses work-item queries by the few that the emitted loops provide.
+//!
+//! Afterwards `SubGroupLocalId` is the lane, `SubGroupId` and group broadcasts are gone, and in a
+//! linear layout the only id left is `LocalId(0)`, which counts through the whole group.
+
+use lockstep_ir::{
+    BinaryOp, Builder, Collective, Dim, Function, Op, Predicate, Query, Scope, Type, Value,
+};
+
+use super::bits::{from_int, to_int};
+use super::rewrite;
+use crate::layout::Layout;
+
+/// Rewrites the queries for a layout.
+pub fn lower_queries(function: &mut Function, layout: &Layout) {
+    rewrite(function, |b, value| {
+        let inst = b.function[value].clone();
+        Some(match inst.op {
+            Op::Query(Query::LocalSize(dim)) => local_size(b, layout, dim),
+            Op::Query(Query::LocalId(dim)) if layout.linear => local_id(b, layout, dim),
+            Op::Query(Query::GlobalId(dim)) if layout.linear => {
+                let queries = [Query::GroupId, Query::EnqueuedLocalSize, Query::GlobalOffset];
+                let [group, size, offset] = queries.map(|which| query(b, which(dim)));
+                let first = b.binary(BinaryOp::Mul, group, size);
+                let first = b.binary(BinaryOp::Add, first, offset);
+                let local = local_id(b, layout, dim);
+                b.binary(BinaryOp::Add, first, local)
+            }
+            Op::Query(Query::SubGroupId) => {
+                let linear = linear_id(b, layout);
+                b.binary_int(BinaryOp::LShr, linear, layout.lanes.ilog2())
+            }
+            // A broadcast is the union of one work-item's bits with the others' zeros.
+            Op::Collective(Scope::Group, Collective::Shuffle, site) => {
+                let linear = linear_id(b, layout);
+                let linear = b.resize(linear, Type::I32);
+                let chosen = b.compare(Predicate::Eq, linear, inst.args[1]);
+                let bits = to_int(b, inst.args[0]);
+                let zero = b.int(b.ty(bits), 0);
+                let bits = b.select(chosen, bits, zero);
+                let union = Op::Collective(Scope::Group, Collective::Reduce(BinaryOp::Or), site);
+                let bits = b.emit(union, b.ty(bits), &[bits]);
+                from_int(b, bits, inst.ty)
+            }
+            _ => return None,
+        })
+    });
+}
+
+fn query(b: &mut Builder, query: Query) -> Value {
+    b.emit(Op::Query(query), Type::I64, &[])
+}
+
+fn local_size(b: &mut Builder, layout: &Layout, dim: Dim) -> Value {
+    match layout.local_size {
+        Some(size) => b.int(Type::I64, size[dim as usize]),
+        None => query(b, Query::LocalSize(dim)),
+    }
+}
+
+fn linear_id(b: &mut Builder, layout: &Layout) -> Value {
+    let known_flat = layout.local_size.is_some_and(|size| size[1..] == [1, 1]);
+    if layout.linear || known_flat {
+        return query(b, Query::LocalId(0));
+    }
+    let mut linear = query(b, Query::LocalId(2));
+    for dim in [1, 0] {
+        let (size, id) = (local_size(b, layout, dim), query(b, Query::LocalId(dim)));
+        linear = b.binary(BinaryOp::Mul, linear, size);
+        linear = b.binary(BinaryOp::Add, linear, id);
+    }
+    linear
+}
+
+fn local_id(b: &mut Builder, layout: &Layout, dim: Dim) -> Value {
+    let narrow_size = |b: &mut Builder, dim: Dim| match layout.local_size {
+        Some(size) => b.int(Type::I32, size[dim as usize]),
+        None => {
+            let size = query(b, Query::LocalSize(dim));
+            b.resize(size, Type::I32)
+        }
+    };
+    let linear = query(b, Query::LocalId(0));
+    let mut id = b.resize(linear, Type::I32);
+    for lower in 0..dim {
+        let size = narrow_size(b, lower);
+        id = b.binary(BinaryOp::UDiv, id, size);
+    }
+    if dim < 2 {
+        let size = narrow_size(b, dim);
+        id = b.binary(BinaryOp::URem, id, size);
+    }
+    b.resize(id, Type::I64)
+}
