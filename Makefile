@@ -1,7 +1,7 @@
 # Each target installs what is missing first, on Debian 12 with Rust, as root or with sudo.
 
 PACKAGES := build-essential clang-22 libclc-22 llvm-22-dev libpolly-22-dev libffi-dev \
-	libxml2-dev libzstd-dev zlib1g-dev ocl-icd-opencl-dev clinfo
+	libxml2-dev libzstd-dev zlib1g-dev ocl-icd-opencl-dev clinfo spirv-tools
 
 # Tests use the release profile too: one build of the workspace serves every target.
 CARGO_FLAGS := --workspace --release --locked

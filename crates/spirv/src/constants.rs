@@ -152,7 +152,7 @@ impl Translator<'_> {
 
     fn members(&mut self, ty: &Type, inst: Inst) -> Result<Constant> {
         let mut members = Vec::new();
-        for member in self.module.long_operands(inst, 2) {
+        for member in self.member_ids(inst, 2)? {
             members.push(self.constant(member)?);
         }
         Constant::composite(ty, members)

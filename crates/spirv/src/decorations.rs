@@ -1,7 +1,5 @@
 //! The decorations that change a translation. All others are hints, and are dropped.
 
-use std::sync::Arc;
-
 use spirv::{Decoration, FPRoundingMode, FunctionParameterAttribute, LinkageType};
 
 use crate::binary::{Id, Inst};
@@ -10,12 +8,12 @@ use crate::error::{Result, malformed, require};
 /// The number that `HostAccessINTEL` has in `SPV_INTEL_global_variable_decorations`.
 const EARLY_HOST_ACCESS: u32 = 6147;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Decorations {
     pub spec_id: Option<u32>,
     pub built_in: Option<u32>,
-    pub linkage: Option<(Arc<str>, LinkageType)>,
-    pub host_name: Option<Arc<str>>,
+    pub linkage: Option<(String, LinkageType)>,
+    pub host_name: Option<String>,
     pub alignment: Option<u32>,
     pub alignment_id: Option<Id>,
     pub rounding: Option<FPRoundingMode>,
@@ -47,9 +45,9 @@ impl Decorations {
                 let kind = LinkageType::from_u32(rest.word(0)?);
                 let kind = kind.ok_or_else(|| malformed("the linkage type is unknown"))?;
                 // Translators give nameless values a linkage too, which nothing can link to.
-                self.linkage = (!name.is_empty()).then(|| (name.into(), kind));
+                self.linkage = (!name.is_empty()).then(|| (name, kind));
             }
-            Decoration::HostAccessINTEL => self.host_name = Some(inst.string(2)?.0.into()),
+            Decoration::HostAccessINTEL => self.host_name = Some(inst.string(2)?.0),
             Decoration::Alignment => self.alignment = alignment(inst.word(1)?.into())?,
             Decoration::AlignmentId => self.alignment_id = Some(inst.word(1)?),
             Decoration::FPRoundingMode => {
@@ -75,6 +73,11 @@ impl Decorations {
             _ => {}
         }
         Ok(())
+    }
+
+    /// What a group gives its next target. A name is one thing's, so only the first gets it.
+    pub fn hand_out(&mut self) -> Self {
+        Self { linkage: self.linkage.take(), host_name: self.host_name.take(), ..*self }
     }
 
     /// Adds all that a decoration group holds.

@@ -7,7 +7,8 @@ use spirv::Op;
 
 use crate::binary::Inst;
 use crate::constants::{Constant, Form};
-use crate::error::{Result, malformed, require};
+use crate::error::{Result, malformed, within_limit};
+use crate::limits;
 use crate::text::append;
 use crate::translate::Translator;
 use crate::types::Type;
@@ -121,7 +122,7 @@ impl Translator<'_> {
     /// LLVM parses an expression by recursion, so its depth is bounded here.
     fn expression(&mut self, ty: &Type, text: String) -> Result<Constant> {
         let depth = text.bytes().filter(|&byte| byte == b'(').count() as u64;
-        require(depth <= crate::limits::NESTING, "a constant address nests too deeply")?;
+        within_limit("the nesting of a constant address", depth, limits::NESTING)?;
         Ok(Constant { ty: ty.clone(), form: Form::Text(text.into()) })
     }
 }

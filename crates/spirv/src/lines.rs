@@ -96,9 +96,9 @@ impl<'m> DebugInst<'m> {
         self.module.definition(word).ok()?.get(2)
     }
 
-    /// The file name of the `DebugSource` at `index`.
+    /// The file name of the `DebugSource` at `index`. DPC++ may put the name itself there.
     fn file(self, index: usize) -> Option<Id> {
-        self.operand(index)?.args.get(0)
+        self.operand(index).map_or(self.args.get(index), |source| source.args.get(0))
     }
 
     fn scope_file(self) -> Option<Id> {

@@ -22,6 +22,7 @@ pub struct Module {
     undecorated: Decorations,
     /// The offsets of each function's parameters and blocks.
     bodies: FxHashMap<Id, Range<usize>>,
+    functions_with_blocks: FxHashSet<Id>,
     sets: FxHashMap<Id, InstructionSet>,
     kernel_names: FxHashSet<String>,
     spec_constants: BTreeMap<u32, usize>,
@@ -108,7 +109,7 @@ impl Module {
     fn linked(&self, imported: bool) -> impl Iterator<Item = &str> {
         let all = self.functions.iter().chain(&self.variables).map(|&id| self.decorations(id));
         all.filter(move |said| said.built_in.is_none() && said.is_import() == imported)
-            .filter_map(|said| Some(&*said.linkage.as_ref()?.0))
+            .filter_map(|said| Some(said.linkage.as_ref()?.0.as_str()))
     }
 
     /// Records one instruction outside a function body, and answers where the next one starts.
@@ -143,9 +144,9 @@ impl Module {
                 self.decorations.entry(inst.word(0)?).or_default().add(inst.skip(1))?;
             }
             Op::GroupDecorate => {
-                let group = self.decorations(inst.word(0)?).clone();
                 for &target in inst.skip(1).operands {
-                    self.decorations.entry(target).or_default().add_group(group.clone());
+                    let group = self.decorations.entry(inst.word(0)?).or_default().hand_out();
+                    self.decorations.entry(target).or_default().add_group(group);
                 }
             }
             Op::Variable => {
@@ -225,12 +226,14 @@ impl Module {
 
     fn index_function(&mut self, words: &[u32], function: Inst) -> Result<usize> {
         let id = self.define(function, 1)?;
-        let mut offset = function.end();
+        let (mut offset, mut has_block) = (function.end(), false);
         loop {
             let inst = Inst::read(words, offset)?;
             require(!inst.is(Op::Function), "the function has no OpFunctionEnd")?;
             self.has_lines |= inst.is(Op::Line);
+            has_block |= inst.is(Op::Label);
             if inst.is(Op::FunctionEnd) {
+                self.functions_with_blocks.extend(has_block.then_some(id));
                 self.functions.push(id);
                 self.bodies.insert(id, function.end()..offset);
                 return Ok(inst.end());
@@ -277,7 +280,7 @@ impl Module {
     /// The linkage name of `id`, or else its debug name.
     pub(crate) fn name(&self, id: Id) -> Option<String> {
         if let Some((name, _)) = &self.decorations(id).linkage {
-            return Some(name.to_string());
+            return Some(name.clone());
         }
         let inst = self.inst_at(*self.names.get(&id)?).ok()?;
         Some(inst.string(1).ok()?.0)
@@ -289,7 +292,7 @@ impl Module {
     }
 
     pub(crate) fn has_body(&self, function: Id) -> bool {
-        self.body(function).any(|inst| inst.is(Op::Label))
+        self.functions_with_blocks.contains(&function)
     }
 
     fn instructions(&self, offsets: Range<usize>) -> impl Iterator<Item = Inst<'_>> {

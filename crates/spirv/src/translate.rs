@@ -119,6 +119,14 @@ impl<'m> Translator<'m> {
         Err(ErrorKind::Limit { what: "this module's size in bytes once expanded", limit }.into())
     }
 
+    /// The members that a composite type or constant lists from operand `start` on.
+    pub fn member_ids(&mut self, inst: Inst, start: usize) -> Result<Vec<Id>> {
+        self.spend(0)?;
+        let ids = self.module.long_operands(inst, start);
+        self.spend(size_of_val(ids.as_slice()))?;
+        Ok(ids)
+    }
+
     /// Runs one level of a recursion over the module's definitions.
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         within_limit("the nesting of types and constants", self.depth, limits::NESTING)?;

@@ -282,7 +282,7 @@ impl Translator<'_> {
 
     fn struct_type(&mut self, id: Id, inst: Inst) -> Result<Type> {
         let mut members = Vec::new();
-        for member in self.module.long_operands(inst, 1) {
+        for member in self.member_ids(inst, 1)? {
             members.push(self.sized_type(member)?);
         }
         self.define_struct(id, members)

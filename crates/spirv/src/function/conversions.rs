@@ -8,7 +8,7 @@ use spirv::{FPRoundingMode as Rounding, Op};
 use super::{Function, Operation};
 use crate::error::{Result, malformed, require};
 use crate::text::Value;
-use crate::types::Type;
+use crate::types::{Space, Type};
 
 impl<'m> Function<'_, 'm> {
     pub(super) fn conversion(&mut self, operation: &Operation<'m>) -> Result<Value> {
@@ -84,7 +84,7 @@ impl<'m> Function<'_, 'm> {
     fn bitcast(&mut self, value: &Value, ty: &Type) -> Result<Value> {
         if let (Type::Pointer(..), Type::Pointer(..)) = (&value.ty, ty) {
             return Ok(match value.ty {
-                Type::Pointer(crate::types::Space::Private, _) => value.clone(),
+                Type::Pointer(Space::Private, _) => value.clone(),
                 _ => self.cast("addrspacecast", value, ty),
             });
         }

@@ -38,12 +38,14 @@ pub(crate) fn define(
     metadata: &str,
 ) -> Result<()> {
     let module = unit.module;
+    let before = unit.lines.size_in_bytes();
     let scope = module.has_lines.then(|| {
         let mut start = Position::default();
         let mut body = module.body(id).skip_while(|inst| !inst.is(Op::Line) && !inst.is(Op::Label));
         body.find(|&inst| start.follow(module, inst) && start.has_line());
         unit.lines.function(module, &module.name(id).unwrap_or_default(), start)
     });
+    unit.spend(unit.lines.size_in_bytes() - before)?;
     let mut function = Function::new(unit, id, signature.result.clone(), scope);
     function.receive(signature)?;
     for inst in module.body(id) {
