@@ -30,9 +30,9 @@ pub fn items(module: &str) -> Vec<(String, Item)> {
             let body: String = body.map(|line| line + "\n").collect();
             let text = format!("define linkonce_odr {} {{\n{body}}}\n", header(&rest, &groups));
             (if is_elementwise { Kind::Elementwise } else { Kind::Definition }, text)
-        } else if line.starts_with('@') {
+        } else if let Some(rest) = line.strip_prefix('@') {
             // An `@` in a table of bytes would read as the start of a name.
-            (Kind::Definition, format!("@{}\n", line[1..].replace('@', "\\40")))
+            (Kind::Definition, format!("@{}\n", rest.replace('@', "\\40")))
         } else {
             continue;
         };

@@ -1,0 +1,66 @@
+//! From a vectorized kernel to machine code.
+
+use lockstep_ir::{Facts, Kernel};
+use lockstep_llvm::{Context, Module, Output, TargetMachine};
+use lockstep_simd::{GroupFunction, Options, Rows, vectorize};
+
+use crate::{Error, Target, text};
+
+/// The kernel was simplified before it was vectorized, so these only clean up after the emitter.
+const PASSES: &str = concat!(
+    "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,",
+    "loop-mssa(licm),early-cse<memssa>,adce,simplifycfg)"
+);
+
+/// A readable form of compiled code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Listing {
+    /// LLVM IR, as the code generator gets it.
+    Llvm,
+    /// The target's assembly language.
+    Assembly,
+}
+
+/// Compiles a kernel for the launches of which `facts` hold, and shows the result.
+pub fn listing(
+    kernel: &Kernel,
+    facts: &Facts,
+    target: &Target,
+    form: Listing,
+) -> Result<String, Error> {
+    let options = Options { machine: target.machine(), lanes: None, rows: Rows::One };
+    let group = vectorize(kernel, facts, &options)?;
+    let (context, generator) = (Context::new(), target.code_generator()?);
+    let module = optimized(&context, kernel, &group, &generator)?;
+    Ok(match form {
+        Listing::Llvm => module.to_text(),
+        Listing::Assembly => {
+            String::from_utf8_lossy(&generator.emit(&module, Output::Assembly)?).into_owned()
+        }
+    })
+}
+
+/// An object file that defines the group function as [`symbol`].
+pub fn object(kernel: &Kernel, group: &GroupFunction, target: &Target) -> Result<Vec<u8>, Error> {
+    let (context, generator) = (Context::new(), target.code_generator()?);
+    let module = optimized(&context, kernel, group, &generator)?;
+    Ok(generator.emit(&module, Output::Object)?)
+}
+
+/// The name of a kernel's group function. The suffix keeps it apart from the C library's names.
+pub fn symbol(kernel: &Kernel) -> String {
+    format!("{}.groups", kernel.name)
+}
+
+fn optimized<'c>(
+    context: &'c Context,
+    kernel: &Kernel,
+    group: &GroupFunction,
+    generator: &TargetMachine,
+) -> Result<Module<'c>, Error> {
+    let module = context.parse_text(&text::module(kernel, &group.function, &symbol(kernel)))?;
+    generator.configure(&module);
+    module.verify()?;
+    module.run_passes(PASSES, Some(generator))?;
+    Ok(module)
+}

@@ -1,0 +1,43 @@
+//! Machine code for CPUs. This crate is internal to Lockstep and has no stable API.
+//!
+//! A [`CpuKernel`] compiles a variant for each kind of launch that it meets, and answers a
+//! [`Request`] with a [`Plan`]: numbered units of work that any threads may run.
+
+mod compile;
+mod kernel;
+mod plan;
+mod settings;
+mod shape;
+mod target;
+mod text;
+
+pub use compile::{Listing, listing};
+pub use kernel::CpuKernel;
+pub use plan::{Environment, Host, Plan, Request};
+pub use settings::Settings;
+pub use shape::suggest_local_size;
+pub use target::{Target, host_vector_bytes};
+
+/// The most work-items in a group.
+pub const MAX_GROUP_SIZE: usize = 4096;
+
+/// The sub-group sizes that a kernel may ask for.
+pub const SUB_GROUP_SIZES: [u32; 6] = [1, 4, 8, 16, 32, 64];
+
+/// Why there is no code for a kernel.
+#[allow(missing_docs)]
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Module(#[from] lockstep_module::Error),
+    #[error(transparent)]
+    Vectorizer(#[from] lockstep_simd::Error),
+    #[error(transparent)]
+    Llvm(#[from] lockstep_llvm::Error),
+    #[error("unknown target `{triple}`; the targets are {}", .known.join(", "))]
+    UnknownTarget { triple: String, known: Vec<&'static str> },
+    #[error("unknown CPU `{cpu}`; this target has {}", .known.join(", "))]
+    UnknownCpu { cpu: String, known: Vec<&'static str> },
+    #[error("{variable} is `{value}`, but must be {expected}")]
+    Variable { variable: &'static str, value: String, expected: &'static str },
+}

@@ -1,0 +1,39 @@
+//! What the user may choose about compiled code.
+
+use crate::{Error, Target};
+
+/// How kernels are compiled.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Work-items in a vector: a power of two up to 64. By default it is chosen per kernel.
+    pub lanes: Option<u32>,
+    /// A processor whose code this machine can run.
+    pub target: Target,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { lanes: None, target: Target::host() }
+    }
+}
+
+impl Settings {
+    /// The defaults, as changed by `LOCKSTEP_LANES` and `LOCKSTEP_CPU`.
+    pub fn from_environment() -> Result<Self, Error> {
+        let read = |variable| std::env::var(variable).ok().filter(|value| !value.is_empty());
+        let refuse = |variable, value, expected| Error::Variable { variable, value, expected };
+        let mut settings = Self::default();
+        if let Some(value) = read("LOCKSTEP_LANES") {
+            let lanes = value.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= 64);
+            let refusal = || refuse("LOCKSTEP_LANES", value, "a power of two up to 64");
+            settings.lanes = Some(lanes.ok_or_else(refusal)?);
+        }
+        if let Some(value) = read("LOCKSTEP_CPU") {
+            settings.target = Target::new(settings.target.triple(), Some(&value))?;
+            if !settings.target.runs_here() {
+                return Err(refuse("LOCKSTEP_CPU", value, "a CPU whose code this machine runs"));
+            }
+        }
+        Ok(settings)
+    }
+}

@@ -1,0 +1,146 @@
+//! The processors that code is made for.
+
+use std::sync::{Arc, LazyLock};
+
+use lockstep_llvm::{TargetMachine, host_cpu, host_features, host_triple};
+use lockstep_simd::Machine;
+
+use crate::Error;
+
+const TRIPLES: [&str; 4] = [
+    "x86_64-unknown-linux-gnu",
+    "x86_64-pc-windows-msvc",
+    "x86_64-pc-windows-gnu",
+    "aarch64-unknown-linux-gnu",
+];
+
+/// A family of vector instructions. Of those for x86, each includes the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Vectors {
+    Sse,
+    Avx2,
+    Avx512,
+    Neon,
+}
+
+/// LLVM's names. The first of each architecture is its default.
+const CPUS: [(&str, Vectors); 22] = [
+    ("x86-64", Vectors::Sse),
+    ("x86-64-v2", Vectors::Sse),
+    ("x86-64-v3", Vectors::Avx2),
+    ("x86-64-v4", Vectors::Avx512),
+    ("haswell", Vectors::Avx2),
+    ("skylake", Vectors::Avx2),
+    ("alderlake", Vectors::Avx2),
+    ("skylake-avx512", Vectors::Avx512),
+    ("icelake-server", Vectors::Avx512),
+    ("sapphirerapids", Vectors::Avx512),
+    ("znver1", Vectors::Avx2),
+    ("znver2", Vectors::Avx2),
+    ("znver3", Vectors::Avx2),
+    ("znver4", Vectors::Avx512),
+    ("znver5", Vectors::Avx512),
+    ("generic", Vectors::Neon),
+    ("cortex-a72", Vectors::Neon),
+    ("cortex-a76", Vectors::Neon),
+    ("neoverse-n1", Vectors::Neon),
+    ("neoverse-v1", Vectors::Neon),
+    ("neoverse-v2", Vectors::Neon),
+    ("apple-m1", Vectors::Neon),
+];
+
+/// An operating system and a processor.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    triple: Arc<str>,
+    cpu: Arc<str>,
+    features: Arc<str>,
+    vectors: Vectors,
+}
+
+impl Target {
+    /// This machine, with every feature that it has.
+    pub fn host() -> Self {
+        static HOST: LazyLock<Target> = LazyLock::new(|| {
+            let (triple, features) = (host_triple(), host_features());
+            let has = |name| features.split(',').any(|item| item.strip_prefix('+') == Some(name));
+            let vectors = match () {
+                () if is_arm(&triple) => Vectors::Neon,
+                () if has("avx512bw") && has("avx512vl") && has("avx512dq") => Vectors::Avx512,
+                () if has("avx2") => Vectors::Avx2,
+                () => Vectors::Sse,
+            };
+            Target {
+                triple: triple.into(),
+                cpu: host_cpu().into(),
+                features: features.into(),
+                vectors,
+            }
+        });
+        HOST.clone()
+    }
+
+    /// A named processor, or the oldest of the architecture. `native` is this machine's.
+    pub fn new(triple: &str, cpu: Option<&str>) -> Result<Self, Error> {
+        let host = Self::host();
+        if !TRIPLES.contains(&triple) && triple != &*host.triple {
+            return Err(Error::UnknownTarget { triple: triple.into(), known: TRIPLES.into() });
+        }
+        if cpu == Some("native") && is_arm(triple) == is_arm(&host.triple) {
+            return Ok(Self { triple: triple.into(), ..host });
+        }
+        let offered = || CPUS.into_iter().filter(|cpu| (cpu.1 == Vectors::Neon) == is_arm(triple));
+        let chosen = offered().find(|&(name, _)| cpu.is_none_or(|cpu| cpu == name));
+        let (cpu, vectors) = chosen.ok_or_else(|| Error::UnknownCpu {
+            cpu: cpu.unwrap_or_default().into(),
+            known: offered().map(|(name, _)| name).collect(),
+        })?;
+        Ok(Self { triple: triple.into(), cpu: cpu.into(), features: "".into(), vectors })
+    }
+
+    /// LLVM's name for the architecture and the operating system.
+    pub fn triple(&self) -> &str {
+        &self.triple
+    }
+
+    /// LLVM's name for the processor.
+    pub fn cpu(&self) -> &str {
+        &self.cpu
+    }
+
+    /// Whether this machine has the target's vector instructions.
+    pub fn runs_here(&self) -> bool {
+        let host = Self::host();
+        is_arm(&self.triple) == is_arm(&host.triple) && self.vectors <= host.vectors
+    }
+
+    pub(crate) fn machine(&self) -> Machine {
+        let (vector_bytes, registers) = match self.vectors {
+            Vectors::Sse => (16, 16),
+            Vectors::Avx2 => (32, 16),
+            Vectors::Avx512 => (64, 32),
+            Vectors::Neon => (16, 32),
+        };
+        let is_zen = self.cpu.starts_with("znver");
+        Machine {
+            vector_bytes,
+            registers,
+            masks_are_cheap: self.vectors == Vectors::Avx512,
+            gathers: matches!(self.vectors, Vectors::Avx2 | Vectors::Avx512),
+            scatters: self.vectors == Vectors::Avx512 && !is_zen,
+        }
+    }
+
+    pub(crate) fn code_generator(&self) -> Result<TargetMachine, Error> {
+        Ok(TargetMachine::new(&self.triple, &self.cpu, &self.features)?)
+    }
+}
+
+fn is_arm(triple: &str) -> bool {
+    triple.starts_with("aarch64")
+}
+
+/// The size of this machine's vector registers.
+pub fn host_vector_bytes() -> u32 {
+    Target::host().machine().vector_bytes
+}
