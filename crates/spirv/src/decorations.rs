@@ -45,7 +45,7 @@ impl Decorations {
                 let kind = LinkageType::from_u32(rest.word(0)?);
                 let kind = kind.ok_or_else(|| malformed("the linkage type is unknown"))?;
                 // Translators give nameless values a linkage too, which nothing can link to.
-                self.linkage = (!name.is_empty()).then(|| (name, kind));
+                self.linkage = (!name.is_empty()).then_some((name, kind));
             }
             Decoration::HostAccessINTEL => self.host_name = Some(inst.string(2)?.0),
             Decoration::Alignment => self.alignment = alignment(inst.word(1)?.into())?,
