@@ -14,7 +14,7 @@ mod library;
 use std::sync::Arc;
 
 use lockstep_ir::{Query, Scope, Service};
-use lockstep_llvm::{Linkage, Module, Slot, TypeKind, Value};
+use lockstep_llvm::{Linkage, Module, Opcode, Slot, TypeKind, Value};
 
 use crate::calls::CallChecker;
 use crate::origin::LOCAL;
@@ -50,6 +50,8 @@ pub struct Usage {
     pub sub_groups: bool,
     /// It calls `printf`.
     pub prints: bool,
+    /// It reads memory atomically or as `volatile`, so it may wait for the host or another kernel.
+    pub polls: bool,
 }
 
 impl Prepared {
@@ -156,6 +158,11 @@ fn usage(module: &Module<'_>, signature: &Signature) -> Usage {
             _ => usage.prints |= builtin == Builtin::Host(Service::Print),
         }
     }
+    usage.polls =
+        module.functions().flat_map(Value::instructions).any(|inst| match inst.opcode() {
+            Some(Opcode::Load) => inst.is_volatile() || inst.ordering().is_some(),
+            opcode => matches!(opcode, Some(Opcode::CompareExchange | Opcode::AtomicUpdate)),
+        });
     usage.groups |= usage.sub_groups
         || local_variables(module).next().is_some()
         || signature.params.iter().any(|param| param.kind == ParamKind::Local);

@@ -1,0 +1,169 @@
+//! The functions of features that no device has, each with the error that OpenCL gives it then.
+//!
+//! Parameters that do not affect the answer are plain words, and only keep the C signature's shape.
+
+use crate::boundary::{Handle, Info, Kind, Out};
+use crate::buffer::Buffer;
+use crate::context::Context;
+use crate::enqueue::Enqueue;
+use crate::error::{Error, Result};
+use crate::program::Program;
+use crate::queue::Queue;
+
+type W = usize;
+
+/// The error for a call on `handle` that needs `feature`.
+fn lacks<K: Kind, T>(handle: Handle<K>, feature: &str) -> Result<T> {
+    handle.get()?;
+    Err(error!(CL_INVALID_OPERATION, "{feature} are not supported"))
+}
+
+fn not_a_sampler() -> Error {
+    error!(CL_INVALID_SAMPLER, "samplers are not supported")
+}
+
+pub fn clCreateImage(context: Handle<Context>, _: W, _: W, _: W, _: W) -> Result<usize> {
+    lacks(context, "images")
+}
+
+pub fn clCreateImageWithProperties(
+    context: Handle<Context>,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+) -> Result<usize> {
+    lacks(context, "images")
+}
+
+pub fn clCreateImage2D(
+    context: Handle<Context>,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+) -> Result<usize> {
+    lacks(context, "images")
+}
+
+pub fn clCreateImage3D(
+    context: Handle<Context>,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+) -> Result<usize> {
+    lacks(context, "images")
+}
+
+pub fn clGetSupportedImageFormats(
+    context: Handle<Context>,
+    _flags: u64,
+    _kind: u32,
+    room: u32,
+    formats: usize,
+    count: Out<u32>,
+) -> Result {
+    context.get()?;
+    ensure!(room > 0 || formats == 0, CL_INVALID_VALUE, "num_entries is 0");
+    count.set(0);
+    Ok(())
+}
+
+pub fn clGetImageInfo(_: Handle<Buffer>, _: u32) -> Result<Info> {
+    Err(error!(CL_INVALID_MEM_OBJECT, "the handle is not an image"))
+}
+
+/// Reads, writes, copies and fills of images.
+pub fn clEnqueueImageCommand(queue: Handle<Queue>) -> Result {
+    lacks(queue, "images")
+}
+
+pub fn clEnqueueMapImage(
+    enqueue: Enqueue,
+    _: W,
+    _: u32,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+    _: W,
+) -> Result<usize> {
+    lacks(enqueue.queue.handle(), "images")
+}
+
+pub fn clCreateSampler(context: Handle<Context>, _: u32, _: u32, _: u32) -> Result<usize> {
+    lacks(context, "samplers")
+}
+
+pub fn clCreateSamplerWithProperties(context: Handle<Context>, _: W) -> Result<usize> {
+    lacks(context, "samplers")
+}
+
+pub fn clRetainSampler(_: W) -> Result {
+    Err(not_a_sampler())
+}
+
+pub fn clReleaseSampler(_: W) -> Result {
+    Err(not_a_sampler())
+}
+
+pub fn clGetSamplerInfo(_: W, _: u32) -> Result<Info> {
+    Err(not_a_sampler())
+}
+
+pub fn clCreatePipe(context: Handle<Context>, _: W, _: u32, _: u32, _: W) -> Result<usize> {
+    lacks(context, "pipes")
+}
+
+pub fn clGetPipeInfo(_: Handle<Buffer>, _: u32) -> Result<Info> {
+    Err(error!(CL_INVALID_MEM_OBJECT, "the handle is not a pipe"))
+}
+
+pub fn clSetDefaultDeviceCommandQueue(context: Handle<Context>, _: W, _: W) -> Result {
+    lacks(context, "device queues")
+}
+
+pub fn clSetProgramReleaseCallback(program: Handle<Program>, _: W, _: W) -> Result {
+    lacks(program, "destructors of program-scope variables")
+}
+
+pub fn clCreateProgramWithBuiltInKernels(
+    context: Handle<Context>,
+    _: u32,
+    _: W,
+    _: W,
+) -> Result<usize> {
+    context.get()?;
+    Err(error!(CL_INVALID_VALUE, "there are no built-in kernels"))
+}
+
+/// Any function of an extension that is not reported and that returns a code.
+pub fn clExtensionFunction() -> Result {
+    Err(error!(CL_INVALID_OPERATION, "the extension is not supported"))
+}
+
+fn no_sharing<T>() -> Result<T> {
+    Err(error!(CL_INVALID_CONTEXT, "the context shares nothing with OpenGL or EGL"))
+}
+
+pub fn clCreateEventFromGLsyncKHR(_: W, _: W) -> Result<usize> {
+    no_sharing()
+}
+
+/// Also for renderbuffers and for EGL's sync objects, whose functions have this shape.
+pub fn clCreateFromGLBuffer(_: W, _: W, _: W) -> Result<usize> {
+    no_sharing()
+}
+
+/// Also for EGL's images.
+pub fn clCreateFromGLTexture(_: W, _: W, _: W, _: W, _: W) -> Result<usize> {
+    no_sharing()
+}

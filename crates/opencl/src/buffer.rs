@@ -1,0 +1,223 @@
+//! Buffers and sub-buffers. Host and device see the same bytes, so nothing is ever mirrored.
+
+use std::sync::Mutex;
+
+use lockstep_runtime::{ALIGNMENT, Allocation, Transfer, lock};
+use opencl_sys::{self as cl, cl_mem_flags};
+
+use crate::boundary::{self, Destructors, Handle, Info, Kind, Notify, Object};
+use crate::boundary::{Properties, Ref, UserData};
+use crate::context::Context;
+use crate::error::{Error, Result, unknown_query};
+
+pub const KERNEL_ACCESS: cl_mem_flags =
+    cl::CL_MEM_READ_WRITE | cl::CL_MEM_READ_ONLY | cl::CL_MEM_WRITE_ONLY;
+const HOST_ACCESS: cl_mem_flags =
+    cl::CL_MEM_HOST_READ_ONLY | cl::CL_MEM_HOST_WRITE_ONLY | cl::CL_MEM_HOST_NO_ACCESS;
+const ORIGIN: cl_mem_flags =
+    cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_ALLOC_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR;
+
+pub struct Buffer {
+    pub address: usize,
+    pub size: usize,
+    /// The addresses that are mapped, once for each time.
+    pub mapped: Mutex<Vec<usize>>,
+    flags: cl_mem_flags,
+    properties: Vec<u64>,
+    storage: Storage,
+    destructors: Destructors<Self>,
+    pub context: Ref<Context>,
+}
+
+enum Storage {
+    Own(#[expect(dead_code, reason = "held to be freed")] Allocation),
+    User,
+    PartOf(Ref<Buffer>),
+}
+
+impl Kind for Buffer {
+    fn invalid() -> Error {
+        error!(CL_INVALID_MEM_OBJECT, "the handle is not a live buffer")
+    }
+
+    fn destructors(&self) -> Option<&Destructors<Self>> {
+        Some(&self.destructors)
+    }
+}
+
+impl Buffer {
+    /// The address of a range of bytes, which must lie within the buffer.
+    pub fn range(&self, offset: usize, size: usize) -> Result<usize> {
+        ensure!(
+            offset.checked_add(size).is_some_and(|end| end <= self.size),
+            CL_INVALID_VALUE,
+            "{size} bytes at offset {offset} pass the end of a buffer of {}",
+            self.size
+        );
+        Ok(self.address + offset)
+    }
+
+    pub fn check_host_reads(&self) -> Result {
+        let forbidding = cl::CL_MEM_HOST_WRITE_ONLY | cl::CL_MEM_HOST_NO_ACCESS;
+        ensure!(self.flags & forbidding == 0, CL_INVALID_OPERATION, "the host may not read it");
+        Ok(())
+    }
+
+    pub fn check_host_writes(&self) -> Result {
+        let forbidding = cl::CL_MEM_HOST_READ_ONLY | cl::CL_MEM_HOST_NO_ACCESS;
+        ensure!(self.flags & forbidding == 0, CL_INVALID_OPERATION, "the host may not write it");
+        Ok(())
+    }
+
+    fn parent(&self) -> Option<&Ref<Self>> {
+        if let Storage::PartOf(parent) = &self.storage { Some(parent) } else { None }
+    }
+}
+
+fn check_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result {
+    ensure!(flags & !allowed == 0, CL_INVALID_VALUE, "flags {:#x} do not apply", flags & !allowed);
+    let borrows = flags & cl::CL_MEM_USE_HOST_PTR != 0;
+    ensure!(
+        (flags & KERNEL_ACCESS).count_ones() <= 1
+            && (flags & HOST_ACCESS).count_ones() <= 1
+            && (!borrows || (flags & ORIGIN).count_ones() == 1),
+        CL_INVALID_VALUE,
+        "flags {flags:#x} exclude each other"
+    );
+    Ok(())
+}
+
+pub fn clCreateBuffer(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    size: usize,
+    host: usize,
+) -> Result<Ref<Buffer>> {
+    clCreateBufferWithProperties(context, Properties::NONE, flags, size, host)
+}
+
+pub fn clCreateBufferWithProperties(
+    context: Handle<Context>,
+    properties: Properties,
+    flags: cl_mem_flags,
+    size: usize,
+    host: usize,
+) -> Result<Ref<Buffer>> {
+    let context = context.get()?;
+    let properties = properties.words(2).to_vec();
+    ensure!(properties.len() <= 1, CL_INVALID_PROPERTY, "buffers have no properties");
+    check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | ORIGIN)?;
+    context.check_size(size)?;
+    ensure!(
+        (host != 0) == (flags & (cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR) != 0),
+        CL_INVALID_HOST_PTR,
+        "host_ptr goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with them"
+    );
+    let (address, storage) = if flags & cl::CL_MEM_USE_HOST_PTR != 0 {
+        ensure!(
+            context.shared.holding(host).is_none_or(|block| size <= block.range.end - host),
+            CL_INVALID_BUFFER_SIZE,
+            "size passes the end of the shared allocation at host_ptr"
+        );
+        (host, Storage::User)
+    } else {
+        let allocation = Allocation::new(size, ALIGNMENT)?;
+        if host != 0 {
+            // SAFETY: the caller promises `size` bytes at `host`, and the copy ends here.
+            unsafe { Transfer::linear(host, allocation.address(), size) }.run_now();
+        }
+        (allocation.address(), Storage::Own(allocation))
+    };
+    let flags = if flags == 0 { cl::CL_MEM_READ_WRITE } else { flags };
+    let (mapped, destructors) = Default::default();
+    Ok(Object::new(Buffer {
+        address,
+        size,
+        mapped,
+        flags,
+        properties,
+        storage,
+        destructors,
+        context,
+    }))
+}
+
+pub fn clCreateSubBuffer(
+    parent: Handle<Buffer>,
+    mut flags: cl_mem_flags,
+    kind: cl::cl_buffer_create_type,
+    region: Option<&cl::cl_buffer_region>,
+) -> Result<Ref<Buffer>> {
+    let parent = parent.get()?;
+    ensure!(parent.parent().is_none(), CL_INVALID_MEM_OBJECT, "buffer is itself a sub-buffer");
+    check_flags(flags, KERNEL_ACCESS | HOST_ACCESS)?;
+    for group in [KERNEL_ACCESS, HOST_ACCESS, ORIGIN] {
+        let (own, inherited) = (flags & group, parent.flags & group);
+        ensure!(
+            [0, inherited, cl::CL_MEM_HOST_NO_ACCESS].contains(&own)
+                || [0, cl::CL_MEM_READ_WRITE].contains(&inherited),
+            CL_INVALID_VALUE,
+            "flags {own:#x} allow more than the buffer's {inherited:#x}"
+        );
+        flags |= if own == 0 { inherited } else { 0 };
+    }
+    let region = region.filter(|_| kind == cl::CL_BUFFER_CREATE_TYPE_REGION);
+    let &cl::cl_buffer_region { origin, size } =
+        region.ok_or_else(|| error!(CL_INVALID_VALUE, "buffer_create_info is not a region"))?;
+    let address = parent.range(origin, size)?;
+    ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "the region is empty");
+    ensure!(
+        origin.is_multiple_of(ALIGNMENT),
+        CL_MISALIGNED_SUB_BUFFER_OFFSET,
+        "origin {origin} is not a multiple of {ALIGNMENT}"
+    );
+    let (context, storage) = (parent.context.clone(), Storage::PartOf(parent));
+    let (mapped, properties, destructors) = Default::default();
+    Ok(Object::new(Buffer {
+        address,
+        size,
+        mapped,
+        flags,
+        properties,
+        storage,
+        destructors,
+        context,
+    }))
+}
+
+pub fn clRetainMemObject(buffer: Handle<Buffer>) -> Result {
+    boundary::retain(buffer)
+}
+
+pub fn clReleaseMemObject(buffer: Handle<Buffer>) -> Result {
+    boundary::release(buffer)
+}
+
+pub fn clSetMemObjectDestructorCallback(
+    buffer: Handle<Buffer>,
+    notify: Option<Notify<Buffer>>,
+    data: UserData,
+) -> Result {
+    buffer.get()?.destructors.add(notify, data)
+}
+
+pub fn clGetMemObjectInfo(buffer: Handle<Buffer>, name: u32) -> Result<Info> {
+    let buffer = buffer.get()?;
+    let borrows = buffer.flags & cl::CL_MEM_USE_HOST_PTR != 0;
+    Ok(match name {
+        cl::CL_MEM_TYPE => cl::CL_MEM_OBJECT_BUFFER.into(),
+        cl::CL_MEM_FLAGS => buffer.flags.into(),
+        cl::CL_MEM_SIZE => buffer.size.into(),
+        cl::CL_MEM_HOST_PTR => if borrows { buffer.address } else { 0 }.into(),
+        cl::CL_MEM_MAP_COUNT => (lock(&buffer.mapped).len() as u32).into(),
+        cl::CL_MEM_REFERENCE_COUNT => buffer.references().into(),
+        cl::CL_MEM_CONTEXT => buffer.context.handle().into(),
+        cl::CL_MEM_ASSOCIATED_MEMOBJECT => Handle::of(buffer.parent()).into(),
+        cl::CL_MEM_OFFSET => buffer.parent().map_or(0, |p| buffer.address - p.address).into(),
+        cl::CL_MEM_PROPERTIES => Info::list(buffer.properties.iter().copied()),
+        cl::CL_MEM_USES_SVM_POINTER => {
+            (borrows && buffer.context.shared.holding(buffer.address).is_some()).into()
+        }
+        _ => return Err(unknown_query(name)),
+    })
+}

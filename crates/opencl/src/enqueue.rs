@@ -1,0 +1,129 @@
+//! What every `clEnqueue…` function shares: the queue, the wait list, blocking and the event.
+
+use lockstep_runtime::{self as runtime, Command, Order, Status, Submission};
+use opencl_sys as cl;
+use smallvec::SmallVec;
+
+use crate::boundary::{Array, Handle, Object, Out, Ref};
+use crate::buffer::Buffer;
+use crate::context::check_same;
+use crate::error::Result;
+use crate::event::{self, Event};
+use crate::queue::Queue;
+
+/// A command on its way into a queue.
+pub struct Enqueue {
+    pub queue: Ref<Queue>,
+    needs: SmallVec<[runtime::Event; 4]>,
+    event: Out<Handle<Event>>,
+    order: Order,
+    blocking: bool,
+}
+
+impl Enqueue {
+    /// # Safety
+    /// `count` is the length that the caller passed with `waits`.
+    pub unsafe fn new(
+        queue: Handle<Queue>,
+        count: u32,
+        waits: &Array<Handle<Event>>,
+        event: Out<Handle<Event>>,
+    ) -> Result<Self> {
+        let mut enqueue = Self::without_waits(queue, event)?;
+        // SAFETY: by the caller.
+        let waits = unsafe { waits.optional(count as usize, "event_wait_list") };
+        waits.and_then(|waits| enqueue.wait_for(waits)).map_err(|cause| match cause.code {
+            cl::CL_INVALID_CONTEXT => cause,
+            _ => error!(CL_INVALID_EVENT_WAIT_LIST, "{}", cause.reason),
+        })?;
+        Ok(enqueue)
+    }
+
+    pub fn without_waits(queue: Handle<Queue>, event: Out<Handle<Event>>) -> Result<Self> {
+        let (queue, needs) = (queue.get()?, SmallVec::new());
+        Ok(Self { queue, needs, event, order: Order::default(), blocking: false })
+    }
+
+    fn wait_for(&mut self, events: &[Handle<Event>]) -> Result {
+        for handle in events {
+            let event = handle.get()?;
+            check_same(&event.context, &self.queue.context, "an event in the wait list")?;
+            self.needs.push(event.runtime.clone());
+        }
+        Ok(())
+    }
+
+    /// The buffer of `handle`, which must be of the queue's context.
+    pub fn buffer(&self, handle: Handle<Buffer>) -> Result<Ref<Buffer>> {
+        let buffer = handle.get()?;
+        check_same(&buffer.context, &self.queue.context, "the buffer")?;
+        Ok(buffer)
+    }
+
+    /// Makes [`Enqueue::submit`] wait for the command if `blocking` is true.
+    pub fn blocking(self, blocking: cl::cl_bool) -> Self {
+        Self { blocking: blocking != 0, ..self }
+    }
+
+    /// Submits the command. `keep` lives for as long as it is pending.
+    pub fn submit(
+        self,
+        kind: cl::cl_command_type,
+        command: Command<'_>,
+        keep: impl Send + 'static,
+    ) -> Result {
+        let Self { queue, needs, event: out, order, blocking } = self;
+        let submission = Submission { needs: &needs, order, wants_event: out.is_wanted() };
+        let event = queue.runtime.submit(command, submission, || Box::new((keep, queue.clone())));
+        let Some(event) = event else { return Ok(()) };
+        if blocking {
+            runtime::wait(std::slice::from_ref(&event));
+            if let Status::Ended(Err(failure)) = event.status() {
+                return Err(event::failed(failure));
+            }
+        }
+        if out.is_wanted() {
+            let context = queue.context.clone();
+            out.set(
+                Object::new(Event { context, queue: Some(queue), kind, runtime: event }).handle(),
+            );
+        }
+        Ok(())
+    }
+
+    /// Submits a command that has nothing to do but take its place in line.
+    pub fn mark(self, kind: cl::cl_command_type) -> Result {
+        self.submit(kind, Command::Marker, ())
+    }
+}
+
+pub fn clEnqueueMarkerWithWaitList(mut enqueue: Enqueue) -> Result {
+    enqueue.order.after_earlier = enqueue.needs.is_empty();
+    enqueue.mark(cl::CL_COMMAND_MARKER)
+}
+
+pub fn clEnqueueBarrierWithWaitList(mut enqueue: Enqueue) -> Result {
+    enqueue.order = Order { after_earlier: enqueue.needs.is_empty(), before_later: true };
+    enqueue.mark(cl::CL_COMMAND_BARRIER)
+}
+
+pub fn clEnqueueMarker(queue: Handle<Queue>, event: Out<Handle<Event>>) -> Result {
+    let enqueue = Enqueue::without_waits(queue, event)?;
+    ensure!(enqueue.event.is_wanted(), CL_INVALID_VALUE, "event is null");
+    clEnqueueMarkerWithWaitList(enqueue)
+}
+
+pub fn clEnqueueBarrier(queue: Handle<Queue>) -> Result {
+    clEnqueueBarrierWithWaitList(Enqueue::without_waits(queue, Out::NULL)?)
+}
+
+pub fn clEnqueueWaitForEvents(
+    queue: Handle<Queue>,
+    count: u32,
+    list: Array<Handle<Event>>,
+) -> Result {
+    let mut enqueue = Enqueue::without_waits(queue, Out::NULL)?;
+    // SAFETY: the caller passes the list's length.
+    enqueue.wait_for(unsafe { list.required(count as usize, "event_list") }?)?;
+    clEnqueueBarrierWithWaitList(enqueue)
+}

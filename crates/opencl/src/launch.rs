@@ -1,0 +1,192 @@
+//! Launches of kernels and of native functions, and the rules on their index spaces.
+
+use lockstep_runtime::{Arguments, Command, Launch, Shape, lock};
+use opencl_sys as cl;
+
+use crate::boundary::{Array, ArrayOut, Handle, Ref};
+use crate::buffer::Buffer;
+use crate::context::check_same;
+use crate::device_info::{GROUP_SIZE, LOCAL_BYTES};
+use crate::enqueue::Enqueue;
+use crate::error::Result;
+use crate::kernel::Kernel;
+use crate::queue::Queue;
+
+/// Reads an index space, which may be empty.
+///
+/// # Safety
+/// Each array is null or has `dims` sizes.
+unsafe fn shape_of(
+    dims: u32,
+    offset: &Array<usize>,
+    global: &Array<usize>,
+    local: Option<&Array<usize>>,
+) -> Result<Shape> {
+    ensure!((1..=3).contains(&dims), CL_INVALID_WORK_DIMENSION, "work_dim is {dims}");
+    let read = |sizes: &Array<usize>, unused: u64| {
+        // SAFETY: by the caller.
+        let sizes = unsafe { sizes.get(dims as usize) }?;
+        Some([0, 1, 2].map(|dim| sizes.get(dim).map_or(unused, |&size| size as u64)))
+    };
+    let (offset, global) = (read(offset, 0).unwrap_or([0; 3]), read(global, 1).unwrap_or([0; 3]));
+    ensure!(
+        product(global).is_some(),
+        CL_INVALID_GLOBAL_WORK_SIZE,
+        "the number of work-items in {global:?} overflows size_t"
+    );
+    ensure!(
+        (0..3).all(|dim| offset[dim].checked_add(global[dim]).is_some()),
+        CL_INVALID_GLOBAL_OFFSET,
+        "offset {offset:?} plus size {global:?} overflows size_t"
+    );
+    let local = local.and_then(|local| read(local, 1));
+    Ok(Shape { dims, global, offset, local, local_argument_bytes: 0 })
+}
+
+fn product([x, y, z]: [u64; 3]) -> Option<u64> {
+    x.checked_mul(y)?.checked_mul(z)
+}
+
+fn check_local_size(kernel: &Kernel, local: [u64; 3], global: [u64; 3]) -> Result {
+    if let Some(required) = kernel.required_size() {
+        ensure!(
+            local == required,
+            CL_INVALID_WORK_GROUP_SIZE,
+            "it requires the local size {required:?}, not {local:?}"
+        );
+    }
+    ensure!(
+        product(local).is_some_and(|items| (1..=GROUP_SIZE as u64).contains(&items)),
+        CL_INVALID_WORK_GROUP_SIZE,
+        "the local size {local:?} must have between 1 and {GROUP_SIZE} work-items"
+    );
+    ensure!(
+        !kernel.executable.uniform_groups
+            || (0..3).all(|dim| global[dim].is_multiple_of(local[dim])),
+        CL_INVALID_WORK_GROUP_SIZE,
+        "the local size {local:?} does not divide {global:?}, which needs -cl-std=CL3.0"
+    );
+    Ok(())
+}
+
+fn kernel_for(queue: &Queue, kernel: Handle<Kernel>) -> Result<Ref<Kernel>> {
+    let kernel = kernel.get()?;
+    check_same(&kernel.program.context, &queue.context, "the kernel")?;
+    Ok(kernel)
+}
+
+fn launch(
+    enqueue: Enqueue,
+    kind: cl::cl_command_type,
+    kernel: &Kernel,
+    mut shape: Shape,
+) -> Result {
+    let own_local_bytes = kernel.own_local_bytes()?;
+    let bound = lock(&kernel.bound);
+    let buffers = bound.buffers()?;
+    if shape.global.contains(&0) {
+        return enqueue.mark(kind);
+    }
+    shape.local = shape.local.or(kernel.required_size());
+    if let Some(local) = shape.local {
+        check_local_size(kernel, local, shape.global)?;
+    }
+    shape.local_argument_bytes = bound.local_bytes;
+    let local_bytes = own_local_bytes.saturating_add(bound.local_bytes);
+    ensure!(
+        local_bytes <= LOCAL_BYTES,
+        CL_OUT_OF_RESOURCES,
+        "it needs {local_bytes} bytes of local memory, and there are {LOCAL_BYTES}"
+    );
+    let borrowed = |address| {
+        buffers.iter().filter(|buffer| buffer.address == address).map(|buffer| buffer.size).max()
+    };
+    let device = enqueue.queue.runtime.device();
+    // SAFETY: the buffers are kept, and the user answers for what the kernel does.
+    let launch = unsafe { Launch::new(device, &kernel.runtime, &bound.block, &shape, borrowed) };
+    enqueue.submit(kind, Command::Launch(launch.map_err(|cause| kernel.refuse(&cause))?), buffers)
+}
+
+pub fn clEnqueueNDRangeKernel(
+    enqueue: Enqueue,
+    kernel: Handle<Kernel>,
+    dims: u32,
+    offset: Array<usize>,
+    global: Array<usize>,
+    local: Array<usize>,
+) -> Result {
+    let kernel = kernel_for(&enqueue.queue, kernel)?;
+    // SAFETY: the caller passes the arrays' length.
+    let shape = unsafe { shape_of(dims, &offset, &global, Some(&local)) };
+    shape
+        .and_then(|shape| launch(enqueue, cl::CL_COMMAND_NDRANGE_KERNEL, &kernel, shape))
+        .map_err(|error| kernel.blame(error))
+}
+
+pub fn clEnqueueTask(enqueue: Enqueue, kernel: Handle<Kernel>) -> Result {
+    let kernel = kernel_for(&enqueue.queue, kernel)?;
+    let (global, offset) = ([1; 3], [0; 3]);
+    let shape = Shape { dims: 1, global, offset, local: Some(global), local_argument_bytes: 0 };
+    launch(enqueue, cl::CL_COMMAND_TASK, &kernel, shape).map_err(|error| kernel.blame(error))
+}
+
+pub fn clGetKernelSuggestedLocalWorkSizeKHR(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    dims: u32,
+    offset: Array<usize>,
+    global: Array<usize>,
+    suggested: ArrayOut<u64>,
+) -> Result {
+    let queue = queue.get()?;
+    let kernel = kernel_for(&queue, kernel)?;
+    // SAFETY: the caller passes the arrays' length.
+    let shape = unsafe { shape_of(dims, &offset, &global, None) }?;
+    ensure!(
+        !shape.global.contains(&0),
+        CL_INVALID_GLOBAL_WORK_SIZE,
+        "the global size is null or 0"
+    );
+    ensure!(suggested.is_wanted(), CL_INVALID_VALUE, "suggested_local_work_size is null");
+    let local =
+        kernel.required_size().unwrap_or_else(|| shape.default_local(queue.runtime.device()));
+    // SAFETY: the caller has room for `dims` sizes.
+    unsafe { suggested.set(&local[..dims as usize]) };
+    Ok(())
+}
+
+pub fn clEnqueueNativeKernel(
+    enqueue: Enqueue,
+    function: Option<extern "C" fn(*mut u8)>,
+    arguments: Array<u8>,
+    size: usize,
+    count: u32,
+    buffers: Array<Handle<Buffer>>,
+    places: Array<usize>,
+) -> Result {
+    let function = function.ok_or_else(|| error!(CL_INVALID_VALUE, "user_func is null"))?;
+    let (base, count) = (arguments.address(), count as usize);
+    // SAFETY: the caller passes the lengths.
+    let (arguments, buffers, places) = unsafe {
+        let buffers = buffers.optional(count, "mem_list")?;
+        (arguments.optional(size, "args")?, buffers, places.optional(count, "args_mem_loc")?)
+    };
+    let buffers =
+        buffers.iter().map(|&buffer| enqueue.buffer(buffer)).collect::<Result<Vec<_>>>()?;
+    let mut block = Arguments::new(size);
+    block.set(0, arguments);
+    for (buffer, place) in buffers.iter().zip(places) {
+        let (offset, address) = (place.wrapping_sub(base), buffer.address.to_ne_bytes());
+        ensure!(
+            offset.checked_add(address.len()).is_some_and(|end| end <= size),
+            CL_INVALID_VALUE,
+            "an entry of args_mem_loc does not point into args"
+        );
+        block.set(offset, &address);
+    }
+    let call = move || match block.bytes_mut() {
+        [] => function(std::ptr::null_mut()),
+        bytes => function(bytes.as_mut_ptr()),
+    };
+    enqueue.submit(cl::CL_COMMAND_NATIVE_KERNEL, Command::host(call), buffers)
+}

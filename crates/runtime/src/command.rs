@@ -1,0 +1,127 @@
+//! The kinds of work, behind one view: a number of units that threads can run in any grouping.
+
+use std::any::Any;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+
+use crate::launch::Cost;
+use crate::{Failure, Fill, Launch, Transfer, lock, now};
+
+/// Work that takes less than this is cheaper to do than to hand to other threads.
+pub(crate) const SHORT_NANOSECONDS: u64 = 8_000;
+/// What one core copies in about that time.
+const SHORT_BYTES: usize = 128 << 10;
+
+/// Whatever must stay alive while a command is pending. It is dropped before the command's event ends.
+pub type Keep = Box<dyn Any + Send>;
+
+type HostFunction = Box<dyn FnOnce() + Send>;
+
+/// Something for a device to do. It borrows what it can, in case it runs on the caller.
+pub enum Command<'a> {
+    /// Nothing: only its place in the graph matters.
+    Marker,
+    /// A copy.
+    Transfer(Transfer),
+    /// A fill.
+    Fill(Fill),
+    /// A kernel launch.
+    Launch(Launch<'a>),
+    /// A call of the user's code; see [`Command::host`].
+    Host(Mutex<Option<HostFunction>>),
+}
+
+/// How far [`Command::run_if_short`] came.
+pub(crate) enum Progress {
+    Ended(Result<(), Failure>),
+    /// The units from this one on are still to be run.
+    ResumeAt(u64),
+}
+
+impl Command<'_> {
+    /// Calls `function`, never from within the call that submits it.
+    pub fn host(function: impl FnOnce() + Send + 'static) -> Self {
+        Self::Host(Mutex::new(Some(Box::new(function))))
+    }
+
+    pub(crate) fn into_owned(self) -> Command<'static> {
+        match self {
+            Self::Marker => Command::Marker,
+            Self::Transfer(transfer) => Command::Transfer(transfer),
+            Self::Fill(fill) => Command::Fill(fill),
+            Self::Launch(launch) => Command::Launch(launch.into_owned()),
+            Self::Host(function) => Command::Host(function),
+        }
+    }
+
+    pub(crate) fn units(&self) -> u64 {
+        match self {
+            Self::Marker => 0,
+            Self::Transfer(transfer) => transfer.units(),
+            Self::Fill(fill) => fill.units(),
+            Self::Launch(launch) => launch.units(),
+            Self::Host(_) => 1,
+        }
+    }
+
+    fn cost(&self) -> Cost {
+        match self {
+            Self::Marker => Cost::Short,
+            Self::Transfer(transfer) if transfer.bytes() <= SHORT_BYTES => Cost::Short,
+            Self::Fill(fill) if fill.bytes() <= SHORT_BYTES => Cost::Short,
+            Self::Launch(launch) => launch.cost(),
+            Self::Transfer(_) | Self::Fill(_) | Self::Host(_) => Cost::Long,
+        }
+    }
+
+    /// Runs the given units on this thread. After a failure it skips the rest, but still takes them.
+    pub(crate) fn run(&self, mut pieces: impl Iterator<Item = Range<u64>>) -> Result<(), Failure> {
+        let run = AssertUnwindSafe(|| {
+            match self {
+                Self::Marker => {}
+                Self::Transfer(transfer) => pieces.by_ref().for_each(|piece| transfer.run(piece)),
+                Self::Fill(fill) => pieces.by_ref().for_each(|piece| fill.run(piece)),
+                Self::Launch(launch) => return launch.run(&mut pieces),
+                Self::Host(function) => {
+                    let function = pieces.next().and_then(|_| lock(function).take());
+                    function.into_iter().for_each(|function| function());
+                }
+            }
+            Ok(())
+        });
+        let outcome = catch_unwind(run).unwrap_or(Err(Failure::Internal));
+        pieces.for_each(drop);
+        outcome
+    }
+
+    /// Runs the command on this thread if it should be short, and stops if it turns out not to be.
+    pub(crate) fn run_if_short(&self) -> Progress {
+        let units = self.units();
+        match self.cost() {
+            _ if units == 0 => Progress::Ended(Ok(())),
+            Cost::Short => Progress::Ended(self.run(std::iter::once(0..units))),
+            Cost::Long => Progress::ResumeAt(0),
+            Cost::ShortLastTime => {
+                // A loop's trip count may have grown since, so time a sample before doing it all.
+                let (start, sample) = (now(), units.div_ceil(16));
+                let mut outcome = self.run(std::iter::once(0..sample));
+                if outcome.is_ok() && sample < units {
+                    if now() - start > SHORT_NANOSECONDS {
+                        return Progress::ResumeAt(sample);
+                    }
+                    outcome = self.run(std::iter::once(sample..units));
+                }
+                self.took(now() - start);
+                Progress::Ended(outcome)
+            }
+        }
+    }
+
+    /// Records the processor time that the whole command took.
+    pub(crate) fn took(&self, nanoseconds: u64) {
+        if let Self::Launch(launch) = self {
+            launch.took(nanoseconds);
+        }
+    }
+}

@@ -1,0 +1,370 @@
+//! The command graph. An event is a node: it starts when all that it follows have ended.
+//!
+//! Chains can be millions long, so ending, awaiting and dropping events all use work lists, never
+//! recursion. No lock is held while the user's code runs.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError, Weak};
+
+use smallvec::SmallVec;
+
+use crate::command::Progress;
+use crate::job::Job;
+use crate::pool::Pool;
+use crate::{Command, Device, Keep, fork, lock, now};
+
+/// Why a command did not complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    /// An event in its wait list failed.
+    #[error("an event that the command waited for failed")]
+    Dependency,
+    /// The user failed the event, with this code.
+    #[error("the event was failed with status {0}")]
+    User(i32),
+    /// A work-item's assertion failed.
+    #[error("an assertion in the kernel failed")]
+    Assertion,
+    /// There was no memory to run it in.
+    #[error("there was no memory to run the kernel in")]
+    OutOfMemory,
+    /// It was pending when the process forked, and this is the child.
+    #[error("the command was left behind in the parent process")]
+    Forked,
+    /// A fault in Lockstep.
+    #[error("the runtime failed while it ran the command")]
+    Internal,
+}
+
+/// How far an event has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It waits for other events, for a thread or for the user.
+    Pending,
+    /// A thread works on it.
+    Running,
+    /// It has completed or failed.
+    Ended(Result<(), Failure>),
+}
+
+/// When a command passed each stage, on the clock of [`now`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Times {
+    /// It was given to its queue.
+    pub queued: u64,
+    /// It began to run.
+    pub started: u64,
+    /// It ended.
+    pub ended: u64,
+}
+
+/// A command in flight, or a condition that the user controls. Clones share one state.
+#[derive(Clone)]
+pub struct Event(Arc<Node>);
+
+struct Node {
+    outcome: OnceLock<Result<(), Failure>>,
+    running: AtomicBool,
+    /// The events before this one that have not ended, plus one until it is released.
+    blockers: AtomicUsize,
+    /// The thread that last began to wait for this event or for one after it.
+    awaited_by: AtomicUsize,
+    generation: u32,
+    /// When it was queued, if it is profiled.
+    queued: Option<u64>,
+    started: AtomicU64,
+    ended: AtomicU64,
+    links: Mutex<Links>,
+    wake: Condvar,
+}
+
+type Callback = Box<dyn FnOnce(Status) + Send>;
+
+#[derive(Default)]
+struct Links {
+    work: Option<Work>,
+    keep: Option<Keep>,
+    before: SmallVec<[Weak<Node>; 1]>,
+    after: SmallVec<[(Event, Edge); 1]>,
+    on_start: Vec<Callback>,
+    on_end: Vec<Callback>,
+    doomed: bool,
+    has_sleepers: bool,
+    /// Some thread has begun to end the event.
+    claimed: bool,
+}
+
+/// What an event does once it is ready.
+pub(crate) struct Work {
+    pub command: Command<'static>,
+    /// The units before this one have been run.
+    pub first_unit: u64,
+    pub device: Device,
+}
+
+/// Why one event follows another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Edge {
+    /// It needs the other's result, so it fails if the other does.
+    Needs,
+    /// Its queue only orders it later.
+    Order,
+}
+
+/// The kind of thread that has made commands ready, which decides whether it may run them.
+#[derive(Clone, Copy)]
+pub(crate) enum Runner {
+    Pool,
+    /// A user's thread: it runs only what it waits for.
+    Waiter,
+}
+
+impl Runner {
+    pub fn may_run(self, event: &Event) -> bool {
+        matches!(self, Self::Pool) || event.0.awaited_by.load(Ordering::Relaxed) == this_thread()
+    }
+}
+
+impl Event {
+    /// An event that ends when [`Event::resolve`] says so.
+    pub fn user() -> Self {
+        Self::new(None, Links::default())
+    }
+
+    /// An event that completes when all of `events` have ended, in whatever way, and holds
+    /// `keep` until then.
+    pub fn after_all(events: &[Event], keep: Keep) -> Self {
+        let event = Self::new(None, Links { keep: Some(keep), ..Links::default() });
+        events.iter().for_each(|earlier| event.follow(earlier, Edge::Order));
+        event.release();
+        event
+    }
+
+    /// An event for `work`, held back until [`Event::release`].
+    pub(crate) fn pending(work: Work, keep: Keep, queued: Option<u64>) -> Self {
+        Self::new(queued, Links { work: Some(work), keep: Some(keep), ..Links::default() })
+    }
+
+    /// The record of a command that has already run.
+    pub(crate) fn finished(outcome: Result<(), Failure>, queued: Option<u64>) -> Self {
+        let event = Self::new(queued, Links { claimed: true, ..Links::default() });
+        if let Some(queued) = queued {
+            event.0.started.store(queued, Ordering::Relaxed);
+            event.0.ended.store(now(), Ordering::Relaxed);
+        }
+        event.0.outcome.get_or_init(|| outcome);
+        event
+    }
+
+    fn new(queued: Option<u64>, links: Links) -> Self {
+        Self(Arc::new(Node {
+            outcome: OnceLock::new(),
+            running: AtomicBool::new(false),
+            blockers: AtomicUsize::new(1),
+            awaited_by: AtomicUsize::new(0),
+            generation: fork::generation(),
+            queued,
+            started: AtomicU64::new(0),
+            ended: AtomicU64::new(0),
+            links: Mutex::new(links),
+            wake: Condvar::new(),
+        }))
+    }
+
+    /// How far the event has come.
+    pub fn status(&self) -> Status {
+        match self.0.outcome.get() {
+            Some(&outcome) => Status::Ended(outcome),
+            None if self.0.generation != fork::generation() => Status::Ended(Err(Failure::Forked)),
+            None if self.0.running.load(Ordering::Relaxed) => Status::Running,
+            None => Status::Pending,
+        }
+    }
+
+    /// Whether it has completed or failed.
+    pub fn has_ended(&self) -> bool {
+        matches!(self.status(), Status::Ended(_))
+    }
+
+    /// The times of a profiled command that has completed.
+    pub fn times(&self) -> Option<Times> {
+        let queued = self.0.queued.filter(|_| self.status() == Status::Ended(Ok(())))?;
+        let [started, ended] = [&self.0.started, &self.0.ended].map(|t| t.load(Ordering::Relaxed));
+        Some(Times { queued, started, ended })
+    }
+
+    /// Ends an event made by [`Event::user`]. Returns false if it was ended before.
+    pub fn resolve(&self, outcome: Result<(), Failure>) -> bool {
+        let first = !self.has_ended() && !std::mem::replace(&mut lock(&self.0.links).claimed, true);
+        if first {
+            self.end(outcome, Runner::Waiter);
+        }
+        first
+    }
+
+    /// Calls `callback` once the event is running or has ended: at once if it already is or has.
+    pub fn on_start(&self, callback: impl FnOnce(Status) + Send + 'static) {
+        if self.status() == Status::Pending {
+            let mut links = lock(&self.0.links);
+            if self.status() == Status::Pending {
+                return links.on_start.push(Box::new(callback));
+            }
+        }
+        callback(self.status());
+    }
+
+    /// Calls `callback` once the event has ended: at once if it already has.
+    pub fn on_end(&self, callback: impl FnOnce(Status) + Send + 'static) {
+        match self.links_unless_ended() {
+            Some(mut links) => links.on_end.push(Box::new(callback)),
+            None => callback(self.status()),
+        }
+    }
+
+    /// The event cannot end while the guard is held.
+    fn links_unless_ended(&self) -> Option<std::sync::MutexGuard<'_, Links>> {
+        // The first test keeps a forked child away from locks that vanished threads may hold.
+        (!self.has_ended()).then(|| lock(&self.0.links)).filter(|_| !self.has_ended())
+    }
+
+    /// Makes this event, which is not released yet, wait for `earlier`.
+    pub(crate) fn follow(&self, earlier: &Event, edge: Edge) {
+        if let Some(mut links) = earlier.links_unless_ended() {
+            self.0.blockers.fetch_add(1, Ordering::Relaxed);
+            links.after.push((self.clone(), edge));
+            drop(links);
+            lock(&self.0.links).before.push(Arc::downgrade(&earlier.0));
+        } else if edge == Edge::Needs && earlier.status() != Status::Ended(Ok(())) {
+            lock(&self.0.links).doomed = true;
+        }
+    }
+
+    /// Lets the event start, now that it follows all that it should.
+    pub(crate) fn release(&self) {
+        if self.unblock()
+            && let Some(outcome) = self.dispatch(Runner::Waiter)
+        {
+            self.end(outcome, Runner::Waiter);
+        }
+    }
+
+    fn unblock(&self) -> bool {
+        self.0.blockers.fetch_sub(1, Ordering::AcqRel) == 1
+    }
+
+    /// Does the work of a ready event and gives its outcome, or leaves it to the pool.
+    fn dispatch(&self, runner: Runner) -> Option<Result<(), Failure>> {
+        let mut links = lock(&self.0.links);
+        let (work, doomed) = (links.work.take(), links.doomed);
+        drop(links);
+        if doomed {
+            return Some(Err(Failure::Dependency));
+        }
+        let Some(Work { command, mut first_unit, device }) = work else { return Some(Ok(())) };
+        if command.units() == 0 || first_unit == 0 && runner.may_run(self) {
+            self.start();
+            match command.run_if_short() {
+                Progress::Ended(outcome) => return Some(outcome),
+                Progress::ResumeAt(unit) => first_unit = unit,
+            }
+        }
+        Pool::get().submit(Job::new(self.clone(), command, first_unit, device));
+        None
+    }
+
+    /// Marks the event as running, if no other thread has.
+    pub(crate) fn start(&self) {
+        if self.0.running.load(Ordering::Relaxed) || self.0.running.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        let callbacks = std::mem::take(&mut lock(&self.0.links).on_start);
+        callbacks.into_iter().for_each(|callback| callback(Status::Running));
+        if self.0.queued.is_some() {
+            self.0.started.store(now(), Ordering::Relaxed);
+        }
+    }
+
+    /// Ends the event, and starts or ends all that this makes ready.
+    pub(crate) fn end(&self, outcome: Result<(), Failure>, runner: Runner) {
+        let mut ready = VecDeque::new();
+        self.end_alone(outcome, &mut ready);
+        while let Some(event) = ready.pop_front() {
+            if let Some(outcome) = event.dispatch(runner) {
+                event.end_alone(outcome, &mut ready);
+            }
+        }
+    }
+
+    fn end_alone(&self, outcome: Result<(), Failure>, ready: &mut VecDeque<Event>) {
+        if self.0.queued.is_some() {
+            self.0.ended.store(now(), Ordering::Relaxed);
+        }
+        // Whoever sees the event end may count on its resources having been let go.
+        let keep = lock(&self.0.links).keep.take();
+        drop(keep);
+        let mut guard = lock(&self.0.links);
+        self.0.outcome.get_or_init(|| outcome);
+        let links = std::mem::replace(&mut *guard, Links { claimed: true, ..Links::default() });
+        drop(guard);
+        if links.has_sleepers {
+            self.0.wake.notify_all();
+        }
+        for callback in links.on_start.into_iter().chain(links.on_end) {
+            callback(Status::Ended(outcome));
+        }
+        for (later, edge) in links.after {
+            if outcome.is_err() && edge == Edge::Needs {
+                lock(&later.0.links).doomed = true;
+            }
+            if later.unblock() {
+                ready.push_back(later);
+            }
+        }
+    }
+
+    pub(crate) fn sleep_until_ended(&self) {
+        if let Some(mut links) = self.links_unless_ended() {
+            links.has_sleepers = true;
+            drop(self.0.wake.wait_while(links, |_| !self.has_ended()));
+        }
+    }
+}
+
+impl Drop for Node {
+    /// Unlinks a chain that hangs on an event which was never resolved.
+    fn drop(&mut self) {
+        let take_after = |node: &mut Node| {
+            std::mem::take(&mut node.links.get_mut().unwrap_or_else(PoisonError::into_inner).after)
+        };
+        let mut orphans = take_after(self);
+        while let Some((event, _)) = orphans.pop() {
+            if let Some(mut node) = Arc::into_inner(event.0) {
+                orphans.append(&mut take_after(&mut node));
+            }
+        }
+    }
+}
+
+/// Returns when all of `events` have ended, and helps to run them meanwhile.
+pub fn wait(events: &[Event]) {
+    let thread = this_thread();
+    let mut unmarked: SmallVec<[Event; 8]> =
+        events.iter().filter(|event| !event.has_ended()).cloned().collect();
+    while let Some(event) = unmarked.pop() {
+        if event.0.awaited_by.swap(thread, Ordering::Relaxed) != thread
+            && let Some(links) = event.links_unless_ended()
+        {
+            unmarked.extend(links.before.iter().filter_map(Weak::upgrade).map(Event));
+        }
+    }
+    for event in events.iter().filter(|event| !event.has_ended()) {
+        Pool::get().help_until(event);
+    }
+}
+
+/// A number that no other live thread has, and never 0.
+fn this_thread() -> usize {
+    thread_local!(static ANCHOR: u8 = const { 0 });
+    ANCHOR.with(|anchor| std::ptr::from_ref(anchor) as usize)
+}

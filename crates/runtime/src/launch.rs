@@ -1,0 +1,184 @@
+//! One launch of a kernel: its arguments, its compiled plan, and the memory that a thread runs it in.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::ops::Range;
+
+use lockstep_codegen::{Environment, Plan, Request};
+
+use crate::command::SHORT_NANOSECONDS;
+use crate::services::Services;
+use crate::{ALIGNMENT, Allocation, CompileError, Device, Failure, Kernel};
+use crate::{allocation_holding, shielded};
+
+/// What one core executes in well under [`SHORT_NANOSECONDS`].
+const SHORT_INSTRUCTIONS: u64 = 20_000;
+
+thread_local! {
+    /// Holds local memory and the values that live across barriers. It only ever grows.
+    static SCRATCH: Cell<Option<Allocation>> = const { Cell::new(None) };
+}
+
+/// A kernel's argument block, laid out as its signature says.
+#[derive(Clone)]
+pub struct Arguments {
+    lines: Box<[Line]>,
+    len: usize,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+struct Line([u8; ALIGNMENT]);
+
+impl Arguments {
+    /// A block of `len` zero bytes.
+    pub fn new(len: usize) -> Self {
+        Self { lines: vec![Line([0; ALIGNMENT]); len.div_ceil(ALIGNMENT)].into(), len }
+    }
+
+    /// Writes an argument.
+    pub fn set(&mut self, offset: usize, value: &[u8]) {
+        self.bytes_mut()[offset..offset + value.len()].copy_from_slice(value);
+    }
+
+    /// The whole block, which is aligned for any type.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: lines are plain bytes with no padding, and cover `len`.
+        unsafe { std::slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast(), self.len) }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        // SAFETY: lines are plain bytes with no padding, and cover `len`.
+        unsafe { std::slice::from_raw_parts(self.lines.as_ptr().cast(), self.len) }
+    }
+}
+
+/// The index space of a launch and its local memory. Unused dimensions have size 1 and offset 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// How many dimensions the user named.
+    pub dims: u32,
+    /// Work-items in each dimension; never 0.
+    pub global: [u64; 3],
+    /// The global id of the first work-item.
+    pub offset: [u64; 3],
+    /// The size of a group, unless the choice is left to the device.
+    pub local: Option<[u64; 3]>,
+    /// The memory that the local pointer arguments need together.
+    pub local_argument_bytes: u64,
+}
+
+impl Shape {
+    /// The size of a group when the choice is left to `device`.
+    pub fn default_local(&self, device: Device) -> [u64; 3] {
+        lockstep_codegen::suggest_local_size(self.global, device.threads())
+    }
+}
+
+/// A kernel that is compiled and ready to run on some arguments.
+pub struct Launch<'a> {
+    kernel: Cow<'a, Kernel>,
+    arguments: Cow<'a, Arguments>,
+    plan: Plan,
+    items: f32,
+    /// It may wait for the very thread that submits it, however short it was last time.
+    may_wait: bool,
+}
+
+/// Whether a command is worth handing to other threads.
+pub(crate) enum Cost {
+    Short,
+    ShortLastTime,
+    Long,
+}
+
+impl<'a> Launch<'a> {
+    /// Plans a launch, compiling the kernel if no variant fits it yet. `borrowed` gives the size of
+    /// the user's own memory at an address, where the caller knows it.
+    ///
+    /// # Safety
+    /// The kernel is the user's code: whatever it reaches from `arguments` over `shape` must be
+    /// valid until the command has ended.
+    pub unsafe fn new(
+        device: Device,
+        kernel: &'a Kernel,
+        arguments: &'a Arguments,
+        shape: &Shape,
+        borrowed: impl Fn(usize) -> Option<usize>,
+    ) -> Result<Self, CompileError> {
+        let allocation_size = |address: u64| {
+            let own = allocation_holding(address as usize).map(|range| range.len());
+            own.or_else(|| borrowed(address as usize)).map(|size| size as u64)
+        };
+        let request = Request {
+            dims: shape.dims,
+            global: shape.global,
+            offset: shape.offset,
+            local: shape.local,
+            arguments: arguments.bytes(),
+            local_argument_bytes: shape.local_argument_bytes,
+            threads: device.threads(),
+            allocation_size: &allocation_size,
+        };
+        Ok(Self {
+            plan: kernel.plan(&request)?,
+            kernel: Cow::Borrowed(kernel),
+            arguments: Cow::Borrowed(arguments),
+            items: shape.global.iter().map(|&size| size as f32).product(),
+            may_wait: kernel.prepared()?.usage().polls,
+        })
+    }
+
+    pub(crate) fn into_owned(self) -> Launch<'static> {
+        Launch {
+            kernel: Cow::Owned(self.kernel.into_owned()),
+            arguments: Cow::Owned(self.arguments.into_owned()),
+            plan: self.plan,
+            items: self.items,
+            may_wait: self.may_wait,
+        }
+    }
+
+    pub(crate) fn units(&self) -> u64 {
+        self.plan.groups()
+    }
+
+    pub(crate) fn cost(&self) -> Cost {
+        if self.plan.work() <= SHORT_INSTRUCTIONS {
+            Cost::Short
+        } else if !self.may_wait
+            && self.kernel.nanoseconds_per_item() * self.items < SHORT_NANOSECONDS as f32
+        {
+            Cost::ShortLastTime
+        } else {
+            Cost::Long
+        }
+    }
+
+    pub(crate) fn took(&self, nanoseconds: u64) {
+        self.kernel.set_nanoseconds_per_item(nanoseconds as f32 / self.items);
+    }
+
+    pub(crate) fn run(&self, pieces: impl Iterator<Item = Range<u64>>) -> Result<(), Failure> {
+        let needed = self.plan.scratch_bytes();
+        let scratch = match SCRATCH.try_with(Cell::take) {
+            Ok(Some(scratch)) if scratch.size() >= needed => scratch,
+            _ => Allocation::new(needed, ALIGNMENT).map_err(|_| Failure::OutOfMemory)?,
+        };
+        let services = Services::default();
+        let environment = Environment {
+            arguments: self.arguments.bytes().as_ptr(),
+            variables: self.kernel.variables_address() as *mut u8,
+            host: &services,
+        };
+        shielded(|| {
+            for groups in pieces {
+                // SAFETY: the plan was made for these arguments, the scratch memory is large enough
+                // and this thread's own, and the caller of `new` vouched for the rest.
+                unsafe { self.plan.run(&environment, scratch.address() as *mut u8, groups) };
+            }
+        });
+        let _ = SCRATCH.try_with(|slot| slot.set(Some(scratch)));
+        services.finish()
+    }
+}

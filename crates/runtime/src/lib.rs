@@ -1,0 +1,48 @@
+//! Devices, memory, built programs, the command graph and the threads that run it.
+//!
+//! This crate is internal: it is not a public API. It knows nothing of OpenCL, so that every
+//! interface to Lockstep shares one scheduler and one address space.
+//!
+//! A [`Command`] goes to a [`Queue`]. If it is ready and short, it runs there and then, on the
+//! caller. Otherwise it becomes an [`Event`], a node of the command graph, and goes to the thread
+//! pool once the nodes before it have ended. A thread that [`wait`]s for events helps to run them.
+
+mod command;
+mod dealer;
+mod device;
+mod event;
+mod fork;
+mod guest;
+mod job;
+mod launch;
+mod memory;
+mod pages;
+mod pool;
+mod program;
+mod queue;
+mod services;
+mod transfer;
+
+use std::any::Any;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use command::{Command, Keep};
+pub use device::{Device, Hardware, now};
+pub use event::{Event, Failure, Status, Times, wait};
+pub use guest::shielded;
+pub use launch::{Arguments, Launch, Shape};
+pub use memory::{ALIGNMENT, Allocation, OutOfMemory, allocation_holding};
+pub use program::{CompileError, Kernel, Program};
+pub use queue::{Mode, Order, Queue, Submission};
+pub use transfer::{Fill, Strided, Transfer};
+
+/// Locks a mutex, poisoned or not: one failed call must not fail every later one.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// What a caught panic said.
+pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    let formatted = || panic.downcast_ref::<String>().map(String::as_str);
+    panic.downcast_ref::<&str>().copied().or_else(formatted).unwrap_or("no message")
+}

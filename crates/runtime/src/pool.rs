@@ -1,0 +1,287 @@
+//! The threads that run jobs: one *seat* for each core, so that no more threads compute than fit.
+//!
+//! Every seat but the first has a worker, which spins briefly between jobs and then sleeps. The
+//! first seat is for the user's thread, which usually waits right after it submits: taking the seat
+//! saves it a sleep and a wake-up. If no thread takes it within a [`TICK`], the *understudy* does.
+//!
+//! A waiting thread helps only with jobs that its wait depends on. Any other job might be spinning
+//! on a flag that this very thread is going to set.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::event::Runner;
+use crate::job::Job;
+use crate::{Device, Event, fork, lock};
+
+/// How long an idle thread spins before it sleeps: a few times what waking it would cost.
+const SPIN: Duration = Duration::from_micros(200);
+/// After this much spinning it also yields, in case the thread that it waits for needs its core.
+const YIELD_AFTER: Duration = Duration::from_micros(20);
+/// How often the understudy looks at the first seat while jobs keep coming.
+const TICK: Duration = Duration::from_millis(1);
+/// After this many ticks with no new job, it sleeps until it is called.
+const QUIET_TICKS: u32 = 4;
+/// How far into the list of jobs a waiting thread looks for one of its own.
+const SEARCH_DEPTH: usize = 64;
+/// For the user's callbacks and host functions. Kernels have a stack of their own.
+const STACK_BYTES: usize = 8 << 20;
+
+thread_local! {
+    static SEAT: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+pub(crate) struct Pool {
+    seats: usize,
+    generation: u32,
+    state: Mutex<State>,
+    /// Counts submissions, for spinning threads to watch without the lock.
+    submitted: AtomicU64,
+    unfinished: AtomicUsize,
+    wake_worker: Condvar,
+    wake_understudy: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// The jobs that can use another thread, oldest first.
+    open: VecDeque<Opening>,
+    sleeping_workers: usize,
+    sleeping_waiters: usize,
+    first_seat_taken: bool,
+    understudy_dormant: bool,
+}
+
+struct Opening {
+    job: Arc<Job>,
+    joined: usize,
+}
+
+impl State {
+    fn needs_understudy(&self) -> bool {
+        !self.first_seat_taken && !self.open.is_empty()
+    }
+
+    /// Whether a core is known to be free, so that waiting for the next tick would be a loss.
+    fn needs_understudy_now(&self) -> bool {
+        self.needs_understudy() && self.sleeping_waiters > 0
+    }
+}
+
+impl Pool {
+    /// This process's pool, started at first use.
+    pub fn get() -> &'static Self {
+        static POOL: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
+        loop {
+            let current = POOL.load(Ordering::Acquire);
+            // SAFETY: the pointer is null or a leaked pool.
+            match unsafe { current.as_ref() } {
+                Some(pool) if pool.generation == fork::generation() => return pool,
+                _ => {}
+            }
+            fork::watch();
+            let pool: &'static Self = Box::leak(Box::new(Self::new()));
+            let new = std::ptr::from_ref(pool).cast_mut();
+            if POOL.compare_exchange(current, new, Ordering::AcqRel, Ordering::Acquire).is_ok() {
+                pool.start_threads();
+            }
+        }
+    }
+
+    fn new() -> Self {
+        Self {
+            seats: Device::cpu().threads(),
+            generation: fork::generation(),
+            state: Mutex::default(),
+            submitted: AtomicU64::new(0),
+            unfinished: AtomicUsize::new(0),
+            wake_worker: Condvar::new(),
+            wake_understudy: Condvar::new(),
+        }
+    }
+
+    fn start_threads(&'static self) {
+        with_signals_blocked(|| {
+            for seat in 0..self.seats {
+                let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+                // If the system refuses a thread, the others take its shares.
+                let _ = thread.name(format!("lockstep-{seat}")).spawn(move || match seat {
+                    0 => self.be_understudy(),
+                    _ => self.be_worker(seat),
+                });
+            }
+        });
+    }
+
+    /// Offers a job to the threads.
+    pub fn submit(&self, job: Job) {
+        let (width, job) = (job.width(), Arc::new(job));
+        self.unfinished.fetch_add(1, Ordering::Relaxed);
+        let mut state = lock(&self.state);
+        state.open.push_back(Opening { job, joined: 0 });
+        let sleeping = state.sleeping_workers;
+        self.call_understudy(state);
+        self.submitted.fetch_add(1, Ordering::Release);
+        if width < sleeping {
+            (0..width).for_each(|_| self.wake_worker.notify_one());
+        } else if sleeping > 0 {
+            self.wake_worker.notify_all();
+        }
+    }
+
+    /// Returns when `event` has ended, working meanwhile on the jobs that this thread awaits.
+    pub fn help_until(&self, event: &Event) {
+        let borrows_seat = SEAT.get().is_none() && {
+            let was_taken = std::mem::replace(&mut lock(&self.state).first_seat_taken, true);
+            !was_taken
+        };
+        if borrows_seat {
+            SEAT.set(Some(0));
+        }
+        if let Some(seat) = SEAT.get() {
+            self.work_until(seat, Runner::Waiter, || event.has_ended());
+        }
+        if borrows_seat {
+            SEAT.set(None);
+        }
+        let sleeps = !event.has_ended();
+        let mut state = lock(&self.state);
+        state.first_seat_taken &= !borrows_seat;
+        state.sleeping_waiters += usize::from(sleeps);
+        self.call_understudy(state);
+        if sleeps {
+            event.sleep_until_ended();
+            lock(&self.state).sleeping_waiters -= 1;
+        }
+    }
+
+    fn call_understudy(&self, mut state: MutexGuard<'_, State>) {
+        if state.needs_understudy_now() || state.needs_understudy() && state.understudy_dormant {
+            state.understudy_dormant = false;
+            drop(state);
+            self.wake_understudy.notify_one();
+        }
+    }
+
+    fn be_worker(&self, seat: usize) {
+        SEAT.set(Some(seat));
+        loop {
+            self.work_until(seat, Runner::Pool, || false);
+            let mut state = lock(&self.state);
+            if state.open.is_empty() {
+                state.sleeping_workers += 1;
+                state = self.wake_worker.wait(state).unwrap_or_else(PoisonError::into_inner);
+                state.sleeping_workers -= 1;
+            }
+        }
+    }
+
+    fn be_understudy(&self) {
+        SEAT.set(Some(0));
+        let mut quiet_ticks = 0;
+        let mut state = lock(&self.state);
+        loop {
+            if quiet_ticks >= QUIET_TICKS {
+                state.understudy_dormant = true;
+                let woken = self.wake_understudy.wait_while(state, |s| s.understudy_dormant);
+                state = woken.unwrap_or_else(PoisonError::into_inner);
+                quiet_ticks = 0;
+            }
+            let seen = self.submitted.load(Ordering::Relaxed);
+            if !state.needs_understudy_now() {
+                let woken = self.wake_understudy.wait_timeout(state, TICK);
+                state = woken.unwrap_or_else(PoisonError::into_inner).0;
+            }
+            let quiet = seen == self.submitted.load(Ordering::Relaxed);
+            quiet_ticks = if quiet { quiet_ticks + 1 } else { 0 };
+            if state.needs_understudy() {
+                state.first_seat_taken = true;
+                drop(state);
+                // It leaves as soon as all is done, since the user's thread then needs the core.
+                self.work_until(0, Runner::Pool, || self.unfinished.load(Ordering::Relaxed) == 0);
+                state = lock(&self.state);
+                state.first_seat_taken = false;
+                quiet_ticks = 0;
+            }
+        }
+    }
+
+    /// Runs jobs until `done`, or until none has come for a [`SPIN`].
+    fn work_until(&self, seat: usize, runner: Runner, done: impl Fn() -> bool) {
+        while !done() {
+            let seen = self.submitted.load(Ordering::Acquire);
+            if let Some((job, share)) = self.join(seat, runner) {
+                self.work_on(&job, share, runner);
+            } else if !spin_until(|| done() || self.submitted.load(Ordering::Relaxed) != seen) {
+                return;
+            }
+        }
+    }
+
+    /// Picks a job and the share of it to start on.
+    fn join(&self, seat: usize, runner: Runner) -> Option<(Arc<Job>, usize)> {
+        let mut state = lock(&self.state);
+        let mut candidates = state.open.iter().take(SEARCH_DEPTH);
+        let index = candidates.position(|opening| runner.may_run(&opening.job.event))?;
+        let opening = &mut state.open[index];
+        let job = Arc::clone(&opening.job);
+        // A job for every seat gives each the same share every time. A narrower one takes the first
+        // threads to come, so that its share 0 is always being worked on.
+        let share = if job.width() == self.seats { seat } else { opening.joined };
+        opening.joined += 1;
+        if opening.joined == job.width() {
+            state.open.remove(index);
+        }
+        Some((job, share))
+    }
+
+    fn work_on(&self, job: &Arc<Job>, share: usize, runner: Runner) {
+        let outcome = job.work(share);
+        let mut state = lock(&self.state);
+        let mut candidates = state.open.iter().take(SEARCH_DEPTH);
+        if let Some(index) = candidates.position(|opening| Arc::ptr_eq(&opening.job, job)) {
+            state.open.remove(index);
+        }
+        drop(state);
+        if let Some(outcome) = outcome {
+            job.event.end(outcome, runner);
+            self.unfinished.fetch_sub(1, Ordering::Relaxed);
+        }
+    }
+}
+
+/// Whether `ready` came true within a [`SPIN`].
+fn spin_until(ready: impl Fn() -> bool) -> bool {
+    let start = Instant::now();
+    loop {
+        for _ in 0..32 {
+            if ready() {
+                return true;
+            }
+            std::hint::spin_loop();
+        }
+        match start.elapsed() {
+            spent if spent > SPIN => return false,
+            spent if spent > YIELD_AFTER => std::thread::yield_now(),
+            _ => {}
+        }
+    }
+}
+
+/// Threads started by `spawn` inherit a mask that leaves the process's signals to its own threads.
+fn with_signals_blocked(spawn: impl FnOnce()) {
+    // SAFETY: the sets are locals, valid when zeroed, and the thread's mask is put back.
+    unsafe {
+        let (mut blocked, mut saved) = (std::mem::zeroed(), std::mem::zeroed());
+        libc::sigfillset(&mut blocked);
+        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGPROF] {
+            libc::sigdelset(&mut blocked, fault);
+        }
+        libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut saved);
+        spawn();
+        libc::pthread_sigmask(libc::SIG_SETMASK, &saved, std::ptr::null_mut());
+    }
+}

@@ -1,0 +1,66 @@
+//! What a running kernel asks of the host: `printf`, and the report of a failed assertion.
+
+use std::ffi::CStr;
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use lockstep_codegen::Host;
+use lockstep_module::print;
+
+use crate::Failure;
+
+unsafe extern "C" {
+    /// The C library's stream, which keeps a kernel's output in order with the program's own.
+    static stdout: *mut libc::FILE;
+}
+
+/// The host of one thread's part in a launch.
+#[derive(Default)]
+pub(crate) struct Services {
+    printed: AtomicBool,
+    assertion_failed: AtomicBool,
+}
+
+impl Services {
+    /// Flushes what was printed, which is due by the time the launch ends.
+    pub fn finish(self) -> Result<(), Failure> {
+        if self.printed.into_inner() {
+            // SAFETY: the stream is the C library's.
+            unsafe { libc::fflush(stdout) };
+        }
+        if self.assertion_failed.into_inner() { Err(Failure::Assertion) } else { Ok(()) }
+    }
+}
+
+impl Host for Services {
+    fn print(&self, format: u64, arguments: u64) -> i64 {
+        // SAFETY: compiled code passes a block that starts with its length.
+        let arguments = unsafe {
+            let len = (arguments as *const u64).read_unaligned();
+            std::slice::from_raw_parts(arguments as *const u8, len as usize)
+        };
+        let Ok(text) = print::format(&read_string(format), arguments, read_string) else {
+            return -1;
+        };
+        self.printed.store(true, Relaxed);
+        // SAFETY: the stream is the C library's, and it locks itself for the one call.
+        let written = unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) };
+        if written == text.len() { 0 } else { -1 }
+    }
+
+    fn assert_fail(&self, report: u64) {
+        if !self.assertion_failed.swap(true, Relaxed) {
+            // SAFETY: compiled code passes the address of a whole record.
+            let report = unsafe { &*(report as *const [u8; print::REPORT_BYTES]) };
+            let _ = std::io::stderr().write_all(print::assertion(report, read_string).as_bytes());
+        }
+    }
+}
+
+fn read_string(address: u64) -> Vec<u8> {
+    if address == 0 {
+        return b"(null)".to_vec();
+    }
+    // SAFETY: the kernel passed this address as that of a string.
+    unsafe { CStr::from_ptr(address as *const _) }.to_bytes().to_vec()
+}
