@@ -91,7 +91,13 @@ impl<'c> Value<'c> {
                     LLVMSetMetadata(self.0, kind.0, node.map_or(null_mut(), |n| n.0))
                 }
                 (_, Some(node)) => {
-                    LLVMGlobalSetMetadata(self.0, kind.0, LLVMValueAsMetadata(node.0))
+                    let mut metadata = LLVMValueAsMetadata(node.0);
+                    // As a value, a node of one constant has decayed to that constant.
+                    if !LLVMIsAValueAsMetadata(node.0).is_null() {
+                        metadata =
+                            LLVMMDNodeInContext2(LLVMGetValueContext(self.0), &mut metadata, 1);
+                    }
+                    LLVMGlobalSetMetadata(self.0, kind.0, metadata)
                 }
                 (_, None) => LLVMGlobalEraseMetadata(self.0, kind.0),
             }

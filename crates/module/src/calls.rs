@@ -99,7 +99,10 @@ impl<'c> CallChecker<'c> {
 
 fn source_name(function: Value<'_>) -> String {
     let name = function.name();
-    name.strip_prefix(BODY_PREFIX).unwrap_or(&name).into()
+    // Functions of one name are told apart by a number after a dot.
+    let numbered = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
+    let name = numbered.map_or(&*name, |(name, _)| name);
+    name.strip_prefix(BODY_PREFIX).unwrap_or(name).into()
 }
 
 /// The innermost line of the user's own that an instruction came from.

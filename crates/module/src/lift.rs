@@ -46,6 +46,7 @@ struct Lifter<'a, 'c> {
 struct Parameter {
     offset: u32,
     size: u32,
+    align: u32,
     is_local: bool,
     /// It points to its own bytes in the argument block.
     is_by_value: bool,
@@ -64,7 +65,8 @@ pub fn lift<'c>(
         (0..).zip(source.params()).zip(&signature.params).map(|((index, value), param)| {
             let is_local = param.kind == crate::ParamKind::Local;
             let is_by_value = source.by_value_type(index).is_some();
-            (value, Parameter { offset: param.offset, size: param.size, is_local, is_by_value })
+            let (offset, size, align) = (param.offset, param.size, param.align());
+            (value, Parameter { offset, size, align, is_local, is_by_value })
         });
     let mut lifter = Lifter {
         module,

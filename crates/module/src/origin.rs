@@ -72,22 +72,27 @@ impl<'c> Origins<'c> {
             ) => 0..1,
             (_, Some(Opcode::Select)) => 1..3,
             (_, Some(Opcode::Phi)) => 0..pointer.operand_count(),
-            (_, Some(Opcode::Load)) if space == Space::Generic => {
-                // A private parameter is an aggregate that the host filled in.
-                let from = self.known(pointer.operand(0))?;
-                let is_parameter =
-                    from.root.is_some_and(|root| root.kind() == ValueKind::Parameter);
-                let from_host = from.space == Space::Private && is_parameter;
-                return Some(Origin {
-                    space: if from_host { Space::Global } else { space },
-                    root: None,
-                });
+            (_, Some(Opcode::Load | Opcode::IntToPtr)) if space == Space::Generic => {
+                let space = if self.is_from_host(pointer)? { Space::Global } else { space };
+                return Some(Origin { space, root: None });
             }
             _ => return Some(Origin { space, root: None }),
         };
         let origin =
             sources.filter_map(|index| self.known(pointer.operand(index))).reduce(merge)?;
         Some(if origin.space == Space::Generic { Origin { space, ..origin } } else { origin })
+    }
+
+    /// Whether a pointer is read from the arguments, as such or as an integer.
+    fn is_from_host(&self, pointer: Value<'c>) -> Option<bool> {
+        let bits = if pointer.is(Opcode::IntToPtr) { pointer.operand(0) } else { pointer };
+        let is_parameter = |value: Value<'_>| value.kind() == ValueKind::Parameter;
+        if !bits.is(Opcode::Load) {
+            return Some(is_parameter(bits));
+        }
+        // A private parameter is an aggregate that the host filled in.
+        let from = self.known(bits.operand(0))?;
+        Some(from.space == Space::Private && from.root.is_some_and(is_parameter))
     }
 }
 

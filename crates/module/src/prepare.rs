@@ -28,8 +28,9 @@ pub(crate) const KERNEL: &str = "lockstep.kernel";
 pub(crate) const OFFSET_METADATA: &str = "lockstep.offset";
 
 /// `spir64`, with native integers of up to 32 bits. LLVM would widen index arithmetic to 64 bits
-/// if those were native too, which halves the lanes of a vector register.
-const LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32-G1";
+/// if those were native too, which halves the lanes of a vector register. Copies of aggregates get
+/// no more alignment than their type has, so that the original can stand in for them.
+const LAYOUT: &str = "e-a:0:8-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32-G1";
 
 /// A kernel with all its calls inlined, ready for the facts of any launch. A clone is cheap.
 #[derive(Clone, Debug)]
@@ -91,6 +92,9 @@ pub(crate) fn prepare(
     inline_into(&module, kernel)?;
 
     convergence::defend(&module, kernel, signature.sub_group_size);
+    // Copies are forwarded while they are whole.
+    module.run_passes("function(mem2reg)", None)?;
+    by_value::forward_copies(&module, kernel, signature);
     module.run_passes("function(sroa,dce)", None)?;
     if by_value::copy_if_written(&module, kernel) {
         module.run_passes("function(sroa)", None)?;

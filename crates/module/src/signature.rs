@@ -47,6 +47,13 @@ pub struct Param {
     pub info: Option<ArgInfo>,
 }
 
+impl Param {
+    /// The alignment that its place has.
+    pub(crate) fn align(&self) -> u32 {
+        1 << (self.offset | ARGUMENT_ALIGN).trailing_zeros()
+    }
+}
+
 /// What the host passes for a parameter.
 #[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -140,8 +140,7 @@ impl<'c> Lifter<'_, 'c> {
         let (storage, size, align) = if param.is_local {
             (Storage::LocalArgument(param.offset), 0, ARGUMENT_ALIGN)
         } else if param.is_by_value {
-            let align = 1 << (param.offset | ARGUMENT_ALIGN).trailing_zeros();
-            (Storage::Argument(param.offset), param.size.into(), align)
+            (Storage::Argument(param.offset), param.size.into(), param.align)
         } else {
             let leaves = self.arguments(param.offset, source.ty())?;
             self.name(source, &leaves);

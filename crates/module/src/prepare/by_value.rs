@@ -1,10 +1,34 @@
 //! Aggregates passed by value lie in the argument block, which all work-items share and none may
-//! write. One that the kernel may write gets a private copy.
+//! write. One that the kernel may write gets a private copy, and one that it only reads has none.
 
 use lockstep_llvm::{Builder, Module, Opcode, Slot, Value};
 use rustc_hash::FxHashSet;
 
+use crate::Signature;
 use crate::vocabulary::intrinsic_name;
+
+/// Reads a parameter in place of the copies that passing it on by value has made.
+pub fn forward_copies<'c>(module: &Module<'c>, kernel: Value<'c>, signature: &Signature) {
+    for ((index, param), place) in (0..).zip(kernel.params()).zip(&signature.params) {
+        if kernel.by_value_type(index).is_none() || !writers(param).is_empty() {
+            continue;
+        }
+        let copy_made_by = |user: Value<'c>| {
+            let copy = is_copy(user).then(|| user.operand(0)).filter(|to| to.is(Opcode::Alloca))?;
+            let size = module.layout().size(copy.allocated_type());
+            let is_whole = copy.operand(0).as_unsigned() == Some(1)
+                && user.operand(2).as_unsigned() == Some(size);
+            let fits = is_whole && copy.ty() == param.ty() && copy.align() <= place.align();
+            (fits && writers(copy).iter().all(|&other| other == user || is_lifetime(other)))
+                .then_some(copy)
+        };
+        while let Some(copy) = param.users().into_iter().find_map(copy_made_by) {
+            writers(copy).into_iter().for_each(Value::erase);
+            copy.replace_uses(param);
+            copy.erase();
+        }
+    }
+}
 
 /// Says whether it made a copy.
 pub fn copy_if_written<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
@@ -12,7 +36,7 @@ pub fn copy_if_written<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
     let mut copied = false;
     for (index, param) in (0..).zip(kernel.params()) {
         let Some(ty) = kernel.by_value_type(index) else { continue };
-        if let Some(first) = kernel.instructions().next().filter(|_| may_be_written(param)) {
+        if let Some(first) = kernel.instructions().next().filter(|_| !writers(param).is_empty()) {
             let align = kernel.param_align(index).unwrap_or(1).max(module.layout().align(ty));
             let b = Builder::before(first);
             let copy = b.alloca(ty, align);
@@ -29,9 +53,10 @@ pub fn copy_if_written<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
     copied
 }
 
-fn may_be_written(param: Value<'_>) -> bool {
-    let mut seen = FxHashSet::default();
-    let mut pending = vec![param];
+/// The instructions that may write to an object, or let its address go.
+fn writers(object: Value<'_>) -> FxHashSet<Value<'_>> {
+    let (mut seen, mut writers) = (FxHashSet::default(), FxHashSet::default());
+    let mut pending = vec![object];
     while let Some(pointer) = pending.pop() {
         for user in pointer.users() {
             match user.opcode() {
@@ -39,15 +64,18 @@ fn may_be_written(param: Value<'_>) -> bool {
                 Some(Opcode::ElementPtr | Opcode::SpaceCast | Opcode::Select | Opcode::Phi) => {
                     pending.extend(seen.insert(user).then_some(user));
                 }
-                _ => {
-                    let name = user.callee().and_then(intrinsic_name);
-                    let copies = matches!(name.as_deref(), Some("memcpy" | "memmove"));
-                    if !copies || user.operand(0) == pointer {
-                        return true;
-                    }
-                }
+                _ if is_copy(user) && user.operand(0) != pointer => {}
+                _ => writers.extend([user]),
             }
         }
     }
-    false
+    writers
+}
+
+fn is_copy(inst: Value<'_>) -> bool {
+    inst.callee().and_then(intrinsic_name).is_some_and(|name| name == "memcpy" || name == "memmove")
+}
+
+fn is_lifetime(inst: Value<'_>) -> bool {
+    inst.callee().and_then(intrinsic_name).is_some_and(|name| name.starts_with("lifetime."))
 }

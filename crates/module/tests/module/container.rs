@@ -1,0 +1,46 @@
+//! Program binaries.
+
+use std::process::Command;
+
+use lockstep_module::container::{Kind, read, write};
+use lockstep_module::{Error, Program, Simplify, Unit};
+
+use crate::{opencl, run};
+
+/// Exports `answer`, which returns specialization constant 5.
+fn spirv() -> Unit {
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/answer.spvasm");
+    let output = Command::new("spirv-as").args([source, "-o", "-"]).output().unwrap();
+    Unit::from_spirv(&output.stdout).unwrap()
+}
+
+#[test]
+fn a_binary_keeps_both_forms_and_the_specialization() {
+    let caller = opencl("int answer(void); kernel void k(global int *out) { *out = answer(); }");
+    let mut callee = spirv();
+    callee.specialize(5, &42i32.to_le_bytes()).unwrap();
+    let binary = write(Kind::Library, &[caller, callee]);
+    let (kind, units) = read(&binary).unwrap();
+    assert_eq!((kind, write(kind, &units)), (Kind::Library, binary));
+    assert_eq!(run(&Program::link(&units).unwrap(), Simplify::Yes, 1, 1).out, [42]);
+}
+
+#[test]
+fn a_specialization_must_fit_the_module() {
+    let mut unit = spirv();
+    let mut refusal = |id| unit.specialize(id, &[1]).unwrap_err().to_string();
+    assert_eq!(refusal(4), "the module has no specialization constant 4");
+    assert_eq!(refusal(5), "specialization constant 5 has 4 bytes, not 1");
+}
+
+#[test]
+fn every_cut_and_every_changed_byte_is_noticed() {
+    let binary = write(Kind::Executable, &[spirv()]);
+    for index in 0..binary.len() {
+        let mut changed = binary.clone();
+        changed[index] ^= 1;
+        for damaged in [&binary[..index], &changed] {
+            assert!(matches!(read(damaged), Err(Error::Container(_))), "at byte {index}");
+        }
+    }
+}
