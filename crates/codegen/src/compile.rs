@@ -1,5 +1,9 @@
 //! From a vectorized kernel to machine code.
 
+use std::fs;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use lockstep_ir::{Facts, Kernel};
 use lockstep_llvm::{Context, Module, Output, TargetMachine};
 use lockstep_simd::{GroupFunction, Options, Rows, vectorize};
@@ -30,8 +34,40 @@ pub fn listing(
 ) -> Result<String, Error> {
     let options = Options { machine: target.machine(), lanes: None, rows: Rows::One };
     let group = vectorize(kernel, facts, &options)?;
+    show(kernel, &group, target, form)
+}
+
+/// Writes each stage of a variant to a file of its own, beside those of earlier variants.
+pub fn dump(
+    folder: &Path,
+    kernel: &Kernel,
+    group: &GroupFunction,
+    target: &Target,
+) -> Result<(), Error> {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    let name: String = kernel.name.chars().filter(char::is_ascii_alphanumeric).take(80).collect();
+    let stem = format!("{name}-{}", COUNT.fetch_add(1, Relaxed));
+    let stages = [
+        ("ir", kernel.to_string()),
+        ("simd", group.function.to_string()),
+        ("ll", show(kernel, group, target, Listing::Llvm)?),
+        ("s", show(kernel, group, target, Listing::Assembly)?),
+    ];
+    stages.into_iter().try_for_each(|(extension, text)| {
+        let path = folder.join(format!("{stem}.{extension}"));
+        let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
+        written.map_err(|cause| Error::Write { path, cause: cause.into() })
+    })
+}
+
+fn show(
+    kernel: &Kernel,
+    group: &GroupFunction,
+    target: &Target,
+    form: Listing,
+) -> Result<String, Error> {
     let (context, generator) = (Context::new(), target.code_generator()?);
-    let module = optimized(&context, kernel, &group, &generator)?;
+    let module = optimized(&context, kernel, group, &generator)?;
     Ok(match form {
         Listing::Llvm => module.to_text(),
         Listing::Assembly => {

@@ -141,6 +141,9 @@ impl CpuKernel {
         let (target, lanes) = (&settings.target, settings.lanes);
         let options = Options { machine: target.machine(), lanes, rows: key.rows };
         let group = vectorize(&kernel, &facts, &options)?;
+        if let Some(folder) = std::env::var_os("LOCKSTEP_DUMP").filter(|path| !path.is_empty()) {
+            compile::dump(folder.as_ref(), &kernel, &group, target)?;
+        }
         let object = compile::object(&kernel, &group, target)?;
         let code = Arc::new(Code {
             loaded: Loaded::new(&object, &compile::symbol(&kernel))?,

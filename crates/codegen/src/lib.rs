@@ -40,4 +40,6 @@ pub enum Error {
     UnknownCpu { cpu: String, known: Vec<&'static str> },
     #[error("{variable} is `{value}`, but must be {expected}")]
     Variable { variable: &'static str, value: String, expected: &'static str },
+    #[error("cannot write `{}`: {cause}", .path.display())]
+    Write { path: std::path::PathBuf, cause: std::sync::Arc<std::io::Error> },
 }
