@@ -27,6 +27,7 @@ mod signature;
 mod unit;
 mod variables;
 mod vocabulary;
+mod writers;
 
 pub use error::{CallChain, Cause, Error};
 pub use lower::Simplify;

@@ -4,6 +4,7 @@
 //! undefined value zero. Constants, arguments and the addresses of objects are made on first use,
 //! at the start of the function.
 
+mod arguments;
 mod floats;
 mod instruction;
 mod integers;
@@ -12,6 +13,8 @@ mod live;
 mod memory;
 mod operand;
 mod transfer;
+
+use std::ops::Range;
 
 use lockstep_ir::{self as ir, Builder, Edge, FloatRules, Function, Location};
 use lockstep_llvm::{Block, Module, Opcode, Value};
@@ -35,6 +38,9 @@ struct Lifter<'a, 'c> {
     kernel: &'a mut ir::Kernel,
     params: FxHashMap<Value<'c>, Parameter>,
     origins: Origins<'c>,
+    /// The private objects that repeat these bytes of the argument block.
+    mirrors: FxHashMap<Value<'c>, Range<u32>>,
+    mirror_fills: FxHashSet<Value<'c>>,
     live: FxHashSet<Value<'c>>,
     values: FxHashMap<Value<'c>, Leaves>,
     blocks: FxHashMap<Block<'c>, ir::Block>,
@@ -75,10 +81,13 @@ pub fn lift<'c>(
         kernel: &mut kernel,
         params: params.collect(),
         origins: Origins::new(source),
+        mirrors: FxHashMap::default(),
+        mirror_fills: FxHashSet::default(),
         live: FxHashSet::default(),
         values: FxHashMap::default(),
         files: FxHashMap::default(),
     };
+    lifter.find_mirrors(source, signature.argument_bytes);
     lifter.find_live(&order);
     let first = lifter.blocks[&order[0]];
     lifter.lift_blocks(&order).map_err(|(inst, cause)| Error::Kernel {

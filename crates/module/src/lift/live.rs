@@ -25,7 +25,8 @@ const HINTS: [&str; 14] = [
 impl<'c> Lifter<'_, 'c> {
     pub(super) fn find_live(&mut self, order: &[Block<'c>]) {
         let all = order.iter().flat_map(|block| block.instructions());
-        let mut pending: Vec<_> = all.filter(|&inst| has_effect(inst)).collect();
+        let mut pending: Vec<_> =
+            all.filter(|inst| has_effect(*inst) && !self.mirror_fills.contains(inst)).collect();
         while let Some(inst) = pending.pop() {
             if self.live.insert(inst) && self.argument_read(inst).is_none() {
                 pending.extend(

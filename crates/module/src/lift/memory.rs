@@ -3,7 +3,7 @@
 use lockstep_ir::{
     self as ir, Access, AtomicOp, BinaryOp, CastOp, Edge, Op, Ordering, Predicate, Scope, Type,
 };
-use lockstep_llvm::{self as llvm, Opcode, Value};
+use lockstep_llvm::{self as llvm, Value};
 use smallvec::smallvec;
 
 use super::operand::lift_type;
@@ -84,28 +84,6 @@ impl<'c> Lifter<'_, 'c> {
     ) -> Result<Place> {
         let access = Access { space: self.origins.of(pointer).space, align, volatile };
         Ok(Place { pointer: self.value(pointer)?, access })
-    }
-
-    /// Where in the argument block a load reads, if it reads a fixed part of a parameter.
-    pub(super) fn argument_read(&self, inst: Value<'c>) -> Option<u32> {
-        let pointer = inst.is(Opcode::Load).then(|| inst.operand(0))?;
-        self.argument_offset(pointer, self.module.layout().store_size(inst.ty()))
-    }
-
-    fn argument_offset(&self, mut pointer: Value<'c>, size: u64) -> Option<u32> {
-        let param =
-            self.params.get(&self.origins.of(pointer).root?).filter(|param| param.is_by_value)?;
-        let mut offset = 0u64;
-        while !self.params.contains_key(&pointer) {
-            if pointer.is(Opcode::ElementPtr) {
-                let step = Displacement::of(self.module.layout(), pointer);
-                offset = step.scaled.is_empty().then_some(offset.wrapping_add(step.fixed))?;
-            } else if !pointer.is(Opcode::SpaceCast) {
-                return None;
-            }
-            pointer = pointer.operand(0);
-        }
-        (offset.checked_add(size)? <= param.size.into()).then(|| param.offset + offset as u32)
     }
 
     pub(super) fn load(&mut self, load: Value<'c>) -> Result<Leaves> {

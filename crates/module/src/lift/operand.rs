@@ -165,7 +165,11 @@ impl<'c> Lifter<'_, 'c> {
         let ty = alloca.allocated_type().array(count.min(constant::MAX_BYTES + 1));
         let size = constant::checked_size(self.module.layout(), ty)?;
         let (name, align) = (variable_name(alloca), alloca.align());
-        Ok(self.object(ObjectData { name, storage: Storage::Private, size, align }))
+        let (storage, size) = match self.mirrors.get(&alloca) {
+            Some(bytes) => (Storage::Argument(bytes.start), bytes.len() as u64),
+            None => (Storage::Private, size),
+        };
+        Ok(self.object(ObjectData { name, storage, size, align }))
     }
 
     fn variable(&mut self, variable: Value<'c>) -> Result<ir::Value> {

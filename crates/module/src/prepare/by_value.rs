@@ -2,10 +2,9 @@
 //! write. One that the kernel may write gets a private copy, and one that it only reads has none.
 
 use lockstep_llvm::{Builder, Module, Opcode, Slot, Value};
-use rustc_hash::FxHashSet;
 
 use crate::Signature;
-use crate::vocabulary::intrinsic_name;
+use crate::writers::{is_copy, is_lifetime, writers};
 
 /// Reads a parameter in place of the copies that passing it on by value has made.
 pub fn forward_copies<'c>(module: &Module<'c>, kernel: Value<'c>, signature: &Signature) {
@@ -51,31 +50,4 @@ pub fn copy_if_written<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
         }
     }
     copied
-}
-
-/// The instructions that may write to an object, or let its address go.
-fn writers(object: Value<'_>) -> FxHashSet<Value<'_>> {
-    let (mut seen, mut writers) = (FxHashSet::default(), FxHashSet::default());
-    let mut pending = vec![object];
-    while let Some(pointer) = pending.pop() {
-        for user in pointer.users() {
-            match user.opcode() {
-                Some(Opcode::Load) => {}
-                Some(Opcode::ElementPtr | Opcode::SpaceCast | Opcode::Select | Opcode::Phi) => {
-                    pending.extend(seen.insert(user).then_some(user));
-                }
-                _ if is_copy(user) && user.operand(0) != pointer => {}
-                _ => writers.extend([user]),
-            }
-        }
-    }
-    writers
-}
-
-fn is_copy(inst: Value<'_>) -> bool {
-    inst.callee().and_then(intrinsic_name).is_some_and(|name| name == "memcpy" || name == "memmove")
-}
-
-fn is_lifetime(inst: Value<'_>) -> bool {
-    inst.callee().and_then(intrinsic_name).is_some_and(|name| name.starts_with("lifetime."))
 }

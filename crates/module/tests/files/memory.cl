@@ -97,3 +97,40 @@ kernel void k(global int *out, Pair pair) {
     int me = get_local_id(0), sum = raised(pair, me);
     out[me] = sum + pair.table[me];
 }
+
+// case: captures that are put together again are read from the argument block
+// items: 2
+// out: 31 42
+// has: 0 = private
+typedef struct {
+    int values[2];
+} Pair;
+typedef struct {
+    global int *out;
+    int bias;
+    Pair ones, tens;
+} Lambda;
+kernel void k(global int *out, int bias, Pair ones, Pair tens) {
+    Lambda lambda;
+    lambda.out = out, lambda.bias = bias, lambda.ones = ones, lambda.tens = tens;
+    int me = get_local_id(0);
+    lambda.out[me] = lambda.bias + lambda.ones.values[me] + 10 * lambda.tens.values[me];
+}
+
+// case: but not if they change places
+// items: 4
+// out: 2 3 0 1
+kernel void k(global int *out, int a, int b, int c, int d) {
+    int table[] = {c, d, a, b};
+    out[get_local_id(0)] = table[get_local_id(0)];
+}
+
+// case: nor if another argument may take the place of one
+// items: 2
+// out: 0 1
+kernel void k(global int *out, int a, int b) {
+    int me = get_local_id(0), table[] = {a, b};
+    if (me)
+        table[0] = b;
+    out[me] = table[me * a];
+}
