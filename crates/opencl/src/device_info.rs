@@ -176,7 +176,8 @@ fn language(name: u32) -> Option<Info> {
 
 fn arithmetic(name: u32) -> Option<Info> {
     let native = |bytes: u32| Info::from((host_vector_bytes() as u32 / bytes).min(16));
-    let float = cl::CL_FP_DENORM | cl::CL_FP_INF_NAN | cl::CL_FP_ROUND_TO_NEAREST | cl::CL_FP_FMA;
+    let rounding = cl::CL_FP_ROUND_TO_NEAREST | cl::CL_FP_ROUND_TO_ZERO | cl::CL_FP_ROUND_TO_INF;
+    let float = cl::CL_FP_DENORM | cl::CL_FP_INF_NAN | rounding | cl::CL_FP_FMA;
     Some(match name {
         // Lanes are work-items, so scalar code already fills the vector units.
         cl::CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=cl::CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE

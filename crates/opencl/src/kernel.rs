@@ -75,22 +75,29 @@ impl Kernel {
         self.runtime.local_bytes().map_err(|cause| self.refuse(&cause))
     }
 
-    /// Adds the cause to the build log. Nobody may look there again, so the context hears of it too.
+    /// The error for a kernel that does not compile, which goes into the build log as well.
     pub fn refuse(&self, cause: &CompileError) -> Error {
-        let message = format!("error: {cause}");
-        let mut build = lock(&self.program.build);
-        if !build.log.contains(&message) {
-            build.log.extend([&message, "\n"]);
+        let error = self.blame(match cause {
+            CompileError::Invalid(_) => error!(CL_INVALID_PROGRAM_EXECUTABLE, "{cause}"),
+            CompileError::Device(_) => error!(CL_OUT_OF_RESOURCES, "{cause}"),
+        });
+        let line = match cause {
+            CompileError::Invalid(invalid) => invalid.diagnostic(),
+            CompileError::Device(_) => format!("error: {}", error.reason),
+        };
+        let log = &mut lock(&self.program.build).log;
+        if !log.contains(&line) {
+            log.extend([&line, "\n"]);
         }
-        error!(CL_INVALID_PROGRAM_EXECUTABLE, "{cause}").told_to(&self.program.context)
+        error
     }
 
     /// Makes an error name this kernel, and be told to its context.
     pub fn blame(&self, error: Error) -> Error {
-        if error.audience.is_some() {
-            return error;
-        }
-        let reason = format!("kernel `{}`: {}", self.signature().name, error.reason).into();
+        let kernel = format!("kernel `{}`", self.signature().name);
+        let is_named = error.reason.contains(&kernel);
+        let reason =
+            if is_named { error.reason } else { format!("{kernel}: {}", error.reason).into() };
         Error { reason, ..error }.told_to(&self.program.context)
     }
 

@@ -71,7 +71,9 @@ pub fn clGetKernelArgInfo(kernel: Handle<Kernel>, index: u32, name: u32) -> Resu
                 "volatile" => cl::CL_KERNEL_ARG_TYPE_VOLATILE,
                 _ => cl::CL_KERNEL_ARG_TYPE_NONE,
             };
-            info.qualifiers.split_whitespace().fold(0, |bits, word| bits | bit(word)).into()
+            // `opencl-sys` makes this bit field narrower than OpenCL does.
+            let bits = info.qualifiers.split_whitespace().fold(0, |bits, word| bits | bit(word));
+            cl::cl_bitfield::from(bits).into()
         }
         _ => return Err(unknown_query(name)),
     })

@@ -1,12 +1,11 @@
 //! A built program: its variables in memory, and its kernels with their compiled variants.
 
-use std::fmt::Display;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use lockstep_codegen::{CpuKernel, Plan, Request};
+use lockstep_codegen::{CpuKernel, Error, Plan, Request};
 use lockstep_module::{Prepared, Relocation, Signature, VariableBlock};
 
 use crate::{Allocation, OutOfMemory, panic_message, shielded};
@@ -20,7 +19,6 @@ pub struct Program {
 
 struct Compiled {
     cpu: CpuKernel,
-    prepared: OnceLock<Result<Prepared, CompileError>>,
     /// The bits of an `f32`: the processor time that the last timed launch took for each work-item.
     nanoseconds_per_item: AtomicU32,
 }
@@ -32,10 +30,16 @@ pub struct Kernel {
     index: usize,
 }
 
-/// A kernel could not be compiled. The message names it.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct CompileError(String);
+/// A kernel could not be compiled.
+#[derive(Debug, thiserror::Error)]
+pub enum CompileError {
+    /// No device could run it.
+    #[error(transparent)]
+    Invalid(Box<lockstep_module::Error>),
+    /// It is beyond this device.
+    #[error("{0}")]
+    Device(String),
+}
 
 impl Program {
     /// Gives the program's variables their memory and their first values.
@@ -98,8 +102,7 @@ impl Kernel {
     }
 
     pub(crate) fn prepared(&self) -> Result<&Prepared, CompileError> {
-        let prepare = || self.compile(|| self.program.module.prepare(self.index));
-        self.compiled().prepared.get_or_init(prepare).as_ref().map_err(CompileError::clone)
+        self.compile(|| self.compiled().cpu.prepared())
     }
 
     pub(crate) fn variables_address(&self) -> usize {
@@ -109,7 +112,6 @@ impl Kernel {
     fn compiled(&self) -> &Compiled {
         self.program.kernels[self.index].get_or_init(|| Compiled {
             cpu: CpuKernel::new(Arc::clone(&self.program.module), self.index),
-            prepared: OnceLock::new(),
             nanoseconds_per_item: AtomicU32::new(f32::INFINITY.to_bits()),
         })
     }
@@ -119,21 +121,14 @@ impl Kernel {
     }
 
     /// Runs a step of the compiler so that nothing in it can harm the calling thread.
-    fn compile<T, E: Display>(
-        &self,
-        step: impl FnOnce() -> Result<T, E>,
-    ) -> Result<T, CompileError> {
+    fn compile<T>(&self, step: impl FnOnce() -> Result<T, Error>) -> Result<T, CompileError> {
         let cause = match catch_unwind(AssertUnwindSafe(|| shielded(step))) {
             Ok(Ok(made)) => return Ok(made),
+            Ok(Err(Error::Module(invalid))) => return Err(CompileError::Invalid(invalid.into())),
             Ok(Err(error)) => error.to_string(),
             Err(panic) => format!("a fault in Lockstep: {}", panic_message(&*panic)),
         };
-        let kernel = format!("kernel `{}`", self.signature().name);
-        Err(CompileError(if cause.contains(&kernel) {
-            cause
-        } else {
-            format!("{kernel}: {cause}")
-        }))
+        Err(CompileError::Device(cause))
     }
 
     pub(crate) fn nanoseconds_per_item(&self) -> f32 {
