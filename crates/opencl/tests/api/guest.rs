@@ -1,0 +1,167 @@
+//! The driver as a guest in a process: its symbols, its output and its threads.
+
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::ptr::null;
+
+use opencl_sys as cl;
+
+use crate::host::{Host, assert_mentions, eventually, library};
+
+/// The standard output and error of a command that must succeed.
+fn output_of(command: &mut Command) -> (String, String) {
+    let output = command.env("OCL_ICD_VENDORS", library()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+/// Runs the calling test again in a process of its own, and gives its output. There it runs `body`.
+fn alone(variables: &[(&str, &str)], body: impl FnOnce()) -> (String, String) {
+    const MARK: &str = "LOCKSTEP_TEST_ALONE";
+    if std::env::var_os(MARK).is_some() {
+        body();
+        std::process::exit(0);
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
+    output_of(command.env(MARK, "1").env_remove("LOCKSTEP_LOG").envs(variables.iter().copied()))
+}
+
+/// A launch that needs the pool.
+fn run_on_the_pool(host: &Host) {
+    let buffer = host.buffer(&vec![0; 1 << 20]);
+    let kernel =
+        host.kernel("kernel void k(global int *a) { a[get_global_id(0)] = 1; }", &[buffer]);
+    host.launch(kernel, 1 << 20, None).unwrap();
+    assert_eq!(host.read(buffer), vec![1; 1 << 20]);
+}
+
+#[test]
+fn only_the_loaders_symbols_are_exported() {
+    let (symbols, _) =
+        output_of(Command::new("nm").args(["-D", "--defined-only", "-j"]).arg(library()));
+    let foreign = Vec::from_iter(symbols.lines().filter(|name| !name.starts_with("lockstep_")));
+    assert_eq!(
+        foreign,
+        ["clGetExtensionFunctionAddress", "clGetPlatformInfo", "clIcdGetPlatformIDsKHR"]
+    );
+}
+
+#[test]
+fn clinfo_gets_an_answer_to_every_query() {
+    let (report, errors) = output_of(&mut Command::new("clinfo"));
+    assert_mentions(&report, &["OpenCL 3.0 Lockstep", "cl_intel_unified_shared_memory"]);
+    assert_eq!(Vec::from_iter(report.lines().filter(|line| line.contains(": error"))), [""; 0]);
+    assert_eq!(errors, "");
+}
+
+#[test]
+fn compute_units_follow_affinity_or_the_variable() {
+    let units = |command: &mut Command| {
+        let (line, _) = output_of(command.args(["--prop", "CL_DEVICE_MAX_COMPUTE_UNITS"]));
+        line.split_whitespace().last().unwrap().to_owned()
+    };
+    let mut pinned = Command::new("clinfo");
+    // SAFETY: the child only makes system calls, on a set that is valid when zeroed.
+    unsafe {
+        pinned.env_remove("LOCKSTEP_THREADS").pre_exec(|| {
+            let mut cores = std::mem::zeroed();
+            libc::CPU_SET(libc::sched_getcpu() as usize, &mut cores);
+            libc::sched_setaffinity(0, size_of_val(&cores), &cores);
+            Ok(())
+        });
+    }
+    assert_eq!(units(&mut pinned), "1");
+    assert_eq!(units(Command::new("clinfo").env("LOCKSTEP_THREADS", "5")), "5");
+}
+
+#[test]
+fn only_printf_is_heard() {
+    let (out, errors) = alone(&[], || {
+        let host = Host::new();
+        let source = "#warning for the log\nkernel void k() { printf(\"<%v2d %s>\", (int2)(1, 2), \"go\"); }";
+        host.launch(host.kernel(source, &[]), 2, None).unwrap();
+        run_on_the_pool(&host);
+        assert_eq!(call!(clFinish(host.context.cast())), cl::CL_INVALID_COMMAND_QUEUE);
+    });
+    assert!(out.ends_with("<1,2 go><1,2 go>"), "{out}");
+    assert_eq!(errors, "");
+}
+
+#[test]
+fn without_a_callback_a_refused_launch_is_explained_on_standard_error() {
+    let errors = |level| {
+        let launch = || {
+            let mut host = Host::new();
+            host.context =
+                create!(clCreateContext(null(), 1, &host.device, None, std::ptr::null_mut()))
+                    .unwrap();
+            host.queue = create!(clCreateCommandQueue(host.context, host.device, 0)).unwrap();
+            host.launch(host.kernel("kernel void k(int n) {}", &[]), 1, None).unwrap_err();
+            call!(clFinish(host.context.cast()));
+        };
+        alone(&[("LOCKSTEP_LOG", level)], launch).1
+    };
+    let refusal = "lockstep: error: clEnqueueNDRangeKernel: CL_INVALID_KERNEL_ARGS: \
+        kernel `k`: argument 0 is not set\n";
+    assert_eq!(errors(""), refusal);
+    assert_eq!(errors("0"), "");
+    assert_mentions(&errors("1"), &[refusal, "clFinish: CL_INVALID_COMMAND_QUEUE"]);
+}
+
+#[test]
+fn idle_workers_sleep() {
+    alone(&[("LOCKSTEP_THREADS", "3")], || {
+        run_on_the_pool(&Host::new());
+        // A status holds a thread's state and counts its wake-ups.
+        let workers = || {
+            let tasks = std::fs::read_dir("/proc/self/task").unwrap();
+            let tasks = tasks
+                .filter_map(|task| std::fs::read_to_string(task.ok()?.path().join("status")).ok());
+            let workers = Vec::from_iter(tasks.filter(|status| status.contains("lockstep-")));
+            let lines = workers.iter().flat_map(|status| status.lines());
+            String::from_iter(lines.filter(|line| line.contains("State") || line.contains("ctxt")))
+        };
+        eventually(|| {
+            let before = workers();
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            before.matches("sleeping").count() == 3 && before == workers()
+        });
+    });
+}
+
+#[test]
+fn a_forked_child_gets_threads_of_its_own() {
+    alone(&[], || {
+        let (host, mut status) = (Host::new(), -1);
+        run_on_the_pool(&host);
+        // SAFETY: no other thread of this process is at work, and the child never returns.
+        unsafe {
+            let child = libc::fork();
+            if child == 0 {
+                libc::_exit(std::panic::catch_unwind(|| run_on_the_pool(&host)).is_err().into());
+            }
+            libc::waitpid(child, &mut status, 0);
+        }
+        assert_eq!(status, 0);
+    });
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_callers_floating_point_state_is_neither_used_nor_changed() {
+    /// Installs a value of the control register, and gives the one before it.
+    fn swap(new: u32) -> u32 {
+        let mut old = 0;
+        // SAFETY: this thread does no floating-point arithmetic of its own.
+        unsafe { std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new) };
+        old
+    }
+    const FLUSHING: u32 = 0x9fc0;
+    let host = Host::new();
+    let buffer = host.buffer(&[f32::MIN_POSITIVE.to_bits() as i32]);
+    let before = swap(FLUSHING);
+    host.launch(host.kernel("kernel void k(global float *a) { *a /= 2; }", &[buffer]), 1, None)
+        .unwrap();
+    assert_eq!((host.read(buffer), swap(before)), (vec![1 << 22], FLUSHING));
+}

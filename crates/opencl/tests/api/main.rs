@@ -1,0 +1,10 @@
+//! Tests of the shared library through its C interface, called as an ICD loader calls it.
+
+#[macro_use]
+mod host;
+
+mod events;
+mod guest;
+mod launches;
+mod memory;
+mod programs;
