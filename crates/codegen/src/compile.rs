@@ -25,16 +25,22 @@ pub enum Listing {
     Assembly,
 }
 
-/// Compiles a kernel for the launches of which `facts` hold, and shows the result.
+/// Compiles kernels for the launches of which `facts` hold, and shows them as one module.
 pub fn listing(
-    kernel: &Kernel,
+    kernels: &[Kernel],
     facts: &Facts,
     target: &Target,
     form: Listing,
 ) -> Result<String, Error> {
     let options = Options { machine: target.machine(), lanes: None, rows: Rows::One };
-    let group = vectorize(kernel, facts, &options)?;
-    show(kernel, &group, target, form)
+    let (context, generator) = (Context::new(), target.code_generator()?);
+    let module = context.empty_module();
+    generator.configure(&module);
+    for kernel in kernels {
+        let group = vectorize(kernel, facts, &options)?;
+        module.link(optimized(&context, kernel, &group, &generator)?)?;
+    }
+    show(&module, &generator, form)
 }
 
 /// Writes each stage of a variant to a file of its own, beside those of earlier variants.
@@ -47,11 +53,13 @@ pub fn dump(
     static COUNT: AtomicUsize = AtomicUsize::new(0);
     let name: String = kernel.name.chars().filter(char::is_ascii_alphanumeric).take(80).collect();
     let stem = format!("{name}-{}", COUNT.fetch_add(1, Relaxed));
+    let (context, generator) = (Context::new(), target.code_generator()?);
+    let module = optimized(&context, kernel, group, &generator)?;
     let stages = [
         ("ir", kernel.to_string()),
         ("simd", group.function.to_string()),
-        ("ll", show(kernel, group, target, Listing::Llvm)?),
-        ("s", show(kernel, group, target, Listing::Assembly)?),
+        ("ll", show(&module, &generator, Listing::Llvm)?),
+        ("s", show(&module, &generator, Listing::Assembly)?),
     ];
     stages.into_iter().try_for_each(|(extension, text)| {
         let path = folder.join(format!("{stem}.{extension}"));
@@ -60,18 +68,11 @@ pub fn dump(
     })
 }
 
-fn show(
-    kernel: &Kernel,
-    group: &GroupFunction,
-    target: &Target,
-    form: Listing,
-) -> Result<String, Error> {
-    let (context, generator) = (Context::new(), target.code_generator()?);
-    let module = optimized(&context, kernel, group, &generator)?;
+fn show(module: &Module<'_>, generator: &TargetMachine, form: Listing) -> Result<String, Error> {
     Ok(match form {
         Listing::Llvm => module.to_text(),
         Listing::Assembly => {
-            String::from_utf8_lossy(&generator.emit(&module, Output::Assembly)?).into_owned()
+            String::from_utf8_lossy(&generator.emit(module, Output::Assembly)?).into_owned()
         }
     })
 }

@@ -114,7 +114,8 @@ impl Target {
         is_arm(&self.triple) == is_arm(&host.triple) && self.vectors <= host.vectors
     }
 
-    pub(crate) fn machine(&self) -> Machine {
+    /// What the vectorizer needs to know of the processor.
+    pub fn machine(&self) -> Machine {
         let (vector_bytes, registers) = match self.vectors {
             Vectors::Sse => (16, 16),
             Vectors::Avx2 => (32, 16),

@@ -1,0 +1,44 @@
+//! Long runs of the kernel generator.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use lockstep_fuzz::campaign;
+
+/// Generates valid kernels, and compares compiled code with the interpreter.
+///
+/// It uses one core: give each of several runs its own seeds.
+#[derive(Parser)]
+struct Arguments {
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// How many kernels to check
+    #[arg(long, default_value_t = 10_000)]
+    count: u64,
+    /// How many random lane widths and CPUs to try, besides this machine's default
+    #[arg(long, default_value_t = 1)]
+    variants: usize,
+    /// List the failing seeds, without shrinking or showing their kernels
+    #[arg(long)]
+    list: bool,
+    /// Print the kernels, and check nothing
+    #[arg(long, conflicts_with = "list")]
+    print: bool,
+}
+
+fn main() -> ExitCode {
+    let Arguments { seed, count, variants, list, print } = Arguments::parse();
+    let seeds = seed..seed.saturating_add(count);
+    if print {
+        seeds.for_each(|seed| println!("{}", lockstep_fuzz::generate(seed).source()));
+        return ExitCode::SUCCESS;
+    }
+    let mut failed = 0;
+    for finding in campaign(seeds, variants) {
+        failed += 1;
+        println!("{}", if list { finding.summary() } else { finding.shrunk().to_string() });
+    }
+    println!("{failed} of {count} kernels failed");
+    ExitCode::from(u8::from(failed > 0))
+}

@@ -1,0 +1,48 @@
+//! Runs the cases in `files/`, in every variant, against the interpreter.
+//!
+//! A case starts at its launch. `// has: TEXT` and `// lacks: TEXT`, with several texts between
+//! commas, check the vectorizer's output for AVX-512.
+
+use std::fs;
+
+use lockstep_codegen::Target;
+use lockstep_fuzz::{Case, Variant};
+
+fn check(file: &str) {
+    let text = fs::read_to_string(format!("{}/tests/files/{file}", env!("CARGO_MANIFEST_DIR")));
+    let text = text.unwrap();
+    let sources = text.split("// launch:").skip(1).map(|rest| format!("// launch:{rest}"));
+    let sources: Vec<_> = sources.collect();
+    let cases = Case::build(&sources.iter().map(String::as_str).collect::<Vec<_>>());
+    let target = Target::new("x86_64-unknown-linux-gnu", Some("x86-64-v4")).unwrap();
+    for (case, source) in cases.unwrap_or_else(|error| panic!("{error}")).iter().zip(&sources) {
+        let (name, output) = (case.name(), case.vectorized(&target).unwrap());
+        for (directive, wanted) in [("// has: ", true), ("// lacks: ", false)] {
+            let lists = source.lines().filter_map(|line| line.strip_prefix(directive));
+            for text in lists.flat_map(|list| list.split(", ")) {
+                assert_eq!(output.contains(text), wanted, "{name}: `{text}` in\n{output}");
+            }
+        }
+        let expected = case.interpret().unwrap_or_else(|error| panic!("{name}: {error}"));
+        for variant in Variant::sweep() {
+            // Printed first, so that a crash has a name.
+            println!("{name} ({variant})");
+            case.compare(&variant, &expected).unwrap_or_else(|error| panic!("{error}"));
+        }
+    }
+}
+
+#[test]
+fn addresses() {
+    check("addresses.cl");
+}
+
+#[test]
+fn control() {
+    check("control.cl");
+}
+
+#[test]
+fn groups() {
+    check("groups.cl");
+}
