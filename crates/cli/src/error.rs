@@ -1,0 +1,51 @@
+//! What can go wrong, and how the command then ends.
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot find the driver, which belongs at `{}`: {cause}", .path.display())]
+    Driver { path: PathBuf, cause: io::Error },
+    #[error("cannot run `{}`: {cause}", .program.display())]
+    Start { program: OsString, cause: io::Error },
+    #[error("cannot read `{}`: {cause}", .path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("cannot write `{}`: {cause}", .path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("`{}` is neither OpenCL C (.cl) nor SPIR-V (.spv)", .0.display())]
+    Language(PathBuf),
+    #[error("the output would overwrite the input, `{}`", .0.display())]
+    Overwrite(PathBuf),
+    #[error("`{}` has no kernels", .0.display())]
+    NoKernels(PathBuf),
+    #[error("there is no kernel `{wanted}`; the kernels are {}", .known.join(", "))]
+    UnknownKernel { wanted: String, known: Vec<String> },
+    #[error(transparent)]
+    Options(#[from] lockstep_frontend::opencl::OptionsError),
+    #[error(transparent)]
+    Source(#[from] lockstep_frontend::opencl::Error),
+    #[error(transparent)]
+    Module(#[from] lockstep_module::Error),
+    #[error(transparent)]
+    Codegen(#[from] lockstep_codegen::Error),
+}
+
+impl Error {
+    /// Prints the error. The status for a program that does not start is the one that shells give.
+    pub fn report(self) -> ExitCode {
+        match &self {
+            Self::Write { cause, .. } if cause.kind() == ErrorKind::BrokenPipe => {}
+            Self::Source(log) => eprintln!("{}", log.to_string().trim_end()),
+            Self::Module(error) => eprintln!("{}", error.diagnostic()),
+            _ => eprintln!("lockstep: error: {self}"),
+        }
+        ExitCode::from(match self {
+            Self::Start { cause, .. } if cause.kind() == ErrorKind::NotFound => 127,
+            Self::Start { .. } => 126,
+            _ => 1,
+        })
+    }
+}

@@ -1,0 +1,32 @@
+//! The `lockstep` command. Each subcommand has a file.
+
+mod compile;
+mod devices;
+mod driver;
+mod error;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Compiles and runs SYCL, OpenCL and SPIR-V kernels.
+#[derive(Parser)]
+#[command(name = "lockstep", version)]
+enum Command {
+    /// Run an OpenCL or SYCL program with Lockstep as its only platform
+    Run(run::Arguments),
+    /// List the devices, and say why one is missing
+    Devices,
+    /// Compile the kernels of a file ahead of time
+    Compile(compile::Arguments),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Run(arguments) => run::run(&arguments).map(|never| match never {}),
+        Command::Devices => devices::devices(),
+        Command::Compile(arguments) => lockstep_runtime::shielded(|| compile::compile(&arguments)),
+    };
+    result.map_or_else(error::Error::report, |()| ExitCode::SUCCESS)
+}
