@@ -46,6 +46,17 @@ impl Kind for Buffer {
 }
 
 impl Buffer {
+    fn new(
+        context: Ref<Context>,
+        storage: Storage,
+        address: usize,
+        size: usize,
+        flags: cl_mem_flags,
+    ) -> Self {
+        let (mapped, properties, destructors) = Default::default();
+        Self { address, size, mapped, flags, properties, storage, destructors, context }
+    }
+
     /// The address of a range of bytes, which must lie within the buffer.
     pub fn range(&self, offset: usize, size: usize) -> Result<usize> {
         ensure!(
@@ -129,17 +140,7 @@ pub fn clCreateBufferWithProperties(
         (allocation.address(), Storage::Own(allocation))
     };
     let flags = if flags == 0 { cl::CL_MEM_READ_WRITE } else { flags };
-    let (mapped, destructors) = Default::default();
-    Ok(Object::new(Buffer {
-        address,
-        size,
-        mapped,
-        flags,
-        properties,
-        storage,
-        destructors,
-        context,
-    }))
+    Ok(Object::new(Buffer { properties, ..Buffer::new(context, storage, address, size, flags) }))
 }
 
 pub fn clCreateSubBuffer(
@@ -171,18 +172,8 @@ pub fn clCreateSubBuffer(
         CL_MISALIGNED_SUB_BUFFER_OFFSET,
         "origin {origin} is not a multiple of {ALIGNMENT}"
     );
-    let (context, storage) = (parent.context.clone(), Storage::PartOf(parent));
-    let (mapped, properties, destructors) = Default::default();
-    Ok(Object::new(Buffer {
-        address,
-        size,
-        mapped,
-        flags,
-        properties,
-        storage,
-        destructors,
-        context,
-    }))
+    let context = parent.context.clone();
+    Ok(Object::new(Buffer::new(context, Storage::PartOf(parent), address, size, flags)))
 }
 
 pub fn clRetainMemObject(buffer: Handle<Buffer>) -> Result {

@@ -136,11 +136,8 @@ fn part_sizes(parent: &Device, partition: &[u64]) -> Result<Vec<u64>> {
     ensure!(threads > 0, CL_INVALID_VALUE, "a device with one compute unit has no partitions");
     match *partition {
         [EQUALLY, size, 0] => {
-            ensure!(
-                size < threads,
-                CL_DEVICE_PARTITION_FAILED,
-                "a part needs under {threads} units"
-            );
+            ensure!(size <= threads, CL_INVALID_DEVICE_PARTITION_COUNT, "it has {threads} units");
+            ensure!(size < threads, CL_DEVICE_PARTITION_FAILED, "one part would be the whole");
             Ok(vec![size; (threads / size) as usize])
         }
         [BY_COUNTS, ref sizes @ .., 0] => {

@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::ptr::null;
+use std::ptr::{null, null_mut};
 
 use opencl_sys as cl;
 
@@ -76,6 +76,33 @@ fn compute_units_follow_affinity_or_the_variable() {
 }
 
 #[test]
+fn a_sub_device_runs_on_its_share_of_the_units() {
+    alone(&[("LOCKSTEP_THREADS", "4")], || {
+        let mut host = Host::new();
+        let cut = |units: isize| {
+            let (how, mut parts) = ([cl::CL_DEVICE_PARTITION_EQUALLY, units, 0], [null_mut(); 2]);
+            (
+                call!(clCreateSubDevices(
+                    host.device,
+                    how.as_ptr(),
+                    2,
+                    parts.as_mut_ptr(),
+                    null_mut()
+                )),
+                parts[1],
+            )
+        };
+        assert_eq!(cut(1).0, cl::CL_INVALID_VALUE);
+        assert_eq!(cut(4).0, cl::CL_DEVICE_PARTITION_FAILED);
+        assert_eq!(cut(5).0, cl::CL_INVALID_DEVICE_PARTITION_COUNT);
+        let (_, part) = cut(2);
+        assert_eq!(query!(clGetDeviceInfo(part, cl::CL_DEVICE_MAX_COMPUTE_UNITS) as u32), [2]);
+        host.queue = create!(clCreateCommandQueue(host.context, part, 0)).unwrap();
+        run_on_the_pool(&host);
+    });
+}
+
+#[test]
 fn only_printf_is_heard() {
     let (out, errors) = alone(&[], || {
         let host = Host::new();
@@ -94,8 +121,7 @@ fn without_a_callback_a_refused_launch_is_explained_on_standard_error() {
         let launch = || {
             let mut host = Host::new();
             host.context =
-                create!(clCreateContext(null(), 1, &host.device, None, std::ptr::null_mut()))
-                    .unwrap();
+                create!(clCreateContext(null(), 1, &host.device, None, null_mut())).unwrap();
             host.queue = create!(clCreateCommandQueue(host.context, host.device, 0)).unwrap();
             host.launch(host.kernel("kernel void k(int n) {}", &[]), 1, None).unwrap_err();
             call!(clFinish(host.context.cast()));
