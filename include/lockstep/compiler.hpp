@@ -1,0 +1,60 @@
+// How headers talk to `lockstep c++`. It needs no standard library.
+//
+// A file is compiled once, for the host. The compiler then copies what each kernel reaches into a
+// device module, where the `__lockstep_` functions get their meaning.
+
+#pragma once
+
+#include "image.h"
+
+// The attributes of a kernel go on any function that it calls; sizes are in SYCL's order.
+#define LOCKSTEP_ANNOTATE(what, ...) __attribute__((annotate("lockstep." #what, ##__VA_ARGS__)))
+// A function that the device code of other files may call.
+#define LOCKSTEP_EXTERNAL LOCKSTEP_ANNOTATE(external)
+// A static variable of which each work-group has its own copy. It is not initialized.
+#define LOCKSTEP_GROUP_LOCAL LOCKSTEP_ANNOTATE(local)
+
+extern "C" {
+
+// Folded in both copies. Only the side that it selects has to make sense there.
+__attribute__((const)) bool __lockstep_is_device() noexcept;
+
+// The local memory that the launch asked for, aligned to 128 bytes.
+__attribute__((const)) void *__lockstep_local_memory() noexcept;
+// Local memory that belongs to this call, as each inlined copy of it counts. Takes constants.
+void *__lockstep_local_variable(uint64_t size, uint64_t align) noexcept;
+
+// Makes `entry` a kernel, and fills in `record`. What `copy` reaches must be possible on a device.
+void __lockstep_outline(lockstep_kernel *record, void (*entry)(const void *),
+                        void (*copy)(const void *), const char *name, uint64_t size,
+                        uint64_t align) noexcept;
+
+// See `lockstep_global`.
+inline char __lockstep_global;
+}
+
+namespace lockstep {
+
+template <class Body> void run_body(const void *body) { (*static_cast<const Body *>(body))(); }
+
+template <class Functor> void copy_functor(const void *functor) {
+    [[maybe_unused]] Functor copy(*static_cast<const Functor *>(functor));
+}
+
+// The kernel that calls a `Body` once for each work-item. `Functor` is the user's part of that.
+template <class Name, class Body, class Functor = Body> lockstep_kernel *kernel_of() {
+    static_assert(__is_constructible(Functor, const Functor &),
+                  "a kernel's captures must be copyable to the device");
+    static lockstep_kernel record;
+    __lockstep_outline(&record, run_body<Body>, copy_functor<Functor>,
+                       __builtin_sycl_unique_stable_name(Name), sizeof(Body), alignof(Body));
+    return &record;
+}
+
+// A specialization constant, known to the library by the address of `bytes`. In device code, the
+// bytes are those that the launch has set. `Default::value` is a constant of type `T`.
+template <class T, class Default> struct specialized {
+    LOCKSTEP_ANNOTATE(constant) static inline T bytes = Default::value;
+};
+
+} // namespace lockstep
