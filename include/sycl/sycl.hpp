@@ -1,0 +1,37 @@
+// SYCL 2020, for `lockstep c++`.
+
+#pragma once
+
+// Programs expect these to come with SYCL.
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <cfloat>
+#include <climits>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <iostream>
+#include <limits>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <numeric>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "../lockstep/compiler.hpp"
+
+#define SYCL_IMPLEMENTATION_LOCKSTEP 1
+#define SYCL_EXTERNAL LOCKSTEP_EXTERNAL
+
+#include "detail/access.hpp"
