@@ -35,3 +35,4 @@
 #define SYCL_EXTERNAL LOCKSTEP_EXTERNAL
 
 #include "detail/access.hpp"
+#include "detail/values/aliases.hpp"

@@ -1,0 +1,100 @@
+// What the 16-bit floating-point classes share: operators, streaming and limits.
+
+#pragma once
+
+#include <istream>
+#include <limits>
+#include <ostream>
+
+#include "bit_cast.hpp"
+
+namespace sycl::detail {
+
+template <class T>
+inline constexpr bool is_number =
+    std::is_arithmetic_v<T> || (std::is_enum_v<T> && std::is_convertible_v<T, int>);
+
+// The usual arithmetic conversions, with `Narrow` ranked between the integers and `float`.
+template <class Narrow, class A, class B,
+          class Other = std::conditional_t<__is_same(A, Narrow), B, A>>
+using promoted_t =
+    std::enable_if_t<__is_same(A, Narrow) ? __is_same(B, Narrow) || is_number<B>
+                                          : __is_same(B, Narrow) && is_number<A>,
+                     std::conditional_t<std::is_floating_point_v<Other>, Other, Narrow>>;
+
+// Arithmetic in `float` rounds twice, and still gives the nearest 16-bit result.
+#define LOCKSTEP_ARITHMETIC(op)                                                                    \
+    template <class A, class B, class R = promoted_t<Self, A, B>>                                  \
+    friend constexpr R operator op(A a, B b) {                                                     \
+        using Wide = std::conditional_t<__is_same(R, Self), float, R>;                             \
+        return R(Wide(a) op Wide(b));                                                              \
+    }                                                                                              \
+    template <class B, class = promoted_t<Self, Self, B>>                                          \
+    friend constexpr Self &operator op## = (Self & a, B b) {                                       \
+        return a = Self(a op b);                                                                   \
+    }
+
+// Comparisons need no operators, because `Self` converts to `float` exactly.
+template <class Self> class narrow_float {
+    LOCKSTEP_ARITHMETIC(+)
+    LOCKSTEP_ARITHMETIC(-)
+    LOCKSTEP_ARITHMETIC(*)
+    LOCKSTEP_ARITHMETIC(/)
+
+    friend constexpr Self operator+(Self x) { return x; }
+    friend constexpr Self operator-(Self x) { return Self(-float(x)); }
+    friend constexpr Self &operator++(Self &x) { return x += 1; }
+    friend constexpr Self &operator--(Self &x) { return x -= 1; }
+    friend constexpr Self operator++(Self &x, int) {
+        Self before = x;
+        ++x;
+        return before;
+    }
+    friend constexpr Self operator--(Self &x, int) {
+        Self before = x;
+        --x;
+        return before;
+    }
+
+    friend std::istream &operator>>(std::istream &in, Self &x) {
+        float wide = 0;
+        in >> wide;
+        x = wide;
+        return in;
+    }
+};
+
+#undef LOCKSTEP_ARITHMETIC
+
+// The limits of an IEEE 754 format of 16 bits, of which `Fraction` follow the binary point.
+template <class T, int Fraction> class narrow_limits : public std::numeric_limits<float> {
+    static constexpr int bias = (1 << (14 - Fraction)) - 1;
+    static constexpr int infinite = (2 * bias + 1) << Fraction;
+    static constexpr T of(int bits) { return from_bits<T>(static_cast<std::uint16_t>(bits)); }
+    static constexpr int decimal(int binary) { return binary * 30103 / 100000; }
+
+public:
+    static constexpr int digits = Fraction + 1;
+    static constexpr int digits10 = decimal(Fraction);
+    static constexpr int max_digits10 = decimal(digits) + 2;
+    static constexpr int min_exponent = 2 - bias;
+    static constexpr int max_exponent = bias + 1;
+    static constexpr int min_exponent10 = decimal(1 - bias);
+    static constexpr int max_exponent10 = decimal(max_exponent);
+
+    static constexpr T min() noexcept { return of(1 << Fraction); }
+    static constexpr T max() noexcept { return of(infinite - 1); }
+    static constexpr T lowest() noexcept { return -max(); }
+    static constexpr T epsilon() noexcept { return of((bias - Fraction) << Fraction); }
+    static constexpr T round_error() noexcept { return 0.5f; }
+    static constexpr T infinity() noexcept { return of(infinite); }
+    static constexpr T quiet_NaN() noexcept { return of(infinite | 1 << (Fraction - 1)); }
+    static constexpr T signaling_NaN() noexcept { return of(infinite | 1 << (Fraction - 2)); }
+    static constexpr T denorm_min() noexcept { return of(1); }
+};
+
+template <class T> struct narrow_hash {
+    std::size_t operator()(T x) const noexcept { return x == 0 ? 0 : bits_of(x); }
+};
+
+} // namespace sycl::detail
