@@ -35,4 +35,5 @@
 #define SYCL_EXTERNAL LOCKSTEP_EXTERNAL
 
 #include "detail/access.hpp"
+#include "detail/hierarchical.hpp"
 #include "detail/values/aliases.hpp"

@@ -1,0 +1,136 @@
+// Work-groups.
+
+#pragma once
+
+#include "memory.hpp"
+#include "multi_ptr.hpp"
+#include "work_item.hpp"
+
+namespace sycl {
+
+class sub_group;
+
+// Each work-item copies its share at once, so to wait for a copy is to wait for the group.
+class device_event {
+public:
+    void wait() noexcept { detail::barrier<memory_scope::work_group>(); }
+
+private:
+    friend detail::factory;
+    explicit device_event() = default;
+};
+
+namespace detail {
+
+// The members that group and nd_item have in common.
+template <int Dims> class group_operations {
+public:
+    template <class To, access::decorated A, class From, access::decorated B>
+    device_event async_work_group_copy(local_ptr<To, A> to, global_ptr<From, B> from,
+                                       std::size_t count, std::size_t stride = 1) const noexcept {
+        return copy<To>(to.get(), 1, from.get(), stride, count);
+    }
+    template <class To, access::decorated A, class From, access::decorated B>
+    device_event async_work_group_copy(global_ptr<To, A> to, local_ptr<From, B> from,
+                                       std::size_t count, std::size_t stride = 1) const noexcept {
+        return copy<To>(to.get(), stride, from.get(), 1, count);
+    }
+
+    template <class... Events> void wait_for(Events...) const noexcept {
+        static_assert((std::is_same_v<Events, device_event> && ...));
+        barrier<memory_scope::work_group>();
+    }
+
+    template <access_mode = access_mode::read_write>
+    void mem_fence(access::fence_space = access::fence_space::global_and_local) const noexcept {
+        atomic_fence(memory_order::acq_rel, memory_scope::device);
+    }
+
+private:
+    template <class T>
+    static device_event copy(T *to, std::size_t to_step, const T *from, std::size_t from_step,
+                             std::size_t count) noexcept {
+        const std::size_t items = here::local_size<Dims>().size();
+        // All work-items take the same number of turns, which keeps them in step.
+        for (std::size_t done = 0; done < count; done += items) {
+            if (const std::size_t i = done + here::local_linear_id<Dims>(); i < count)
+                to[i * to_step] = from[i * from_step];
+        }
+        return factory::make<device_event>();
+    }
+};
+
+} // namespace detail
+
+template <int Dims = 1> class group : public detail::group_operations<Dims> {
+public:
+    using id_type = id<Dims>;
+    using range_type = range<Dims>;
+    using linear_id_type = std::size_t;
+    static constexpr int dimensions = Dims;
+    static constexpr memory_scope fence_scope = memory_scope::work_group;
+
+    group() = delete;
+
+    id<Dims> get_group_id() const noexcept { return id_; }
+    id<Dims> get_local_id() const noexcept { return detail::here::local_id<Dims>(); }
+    range<Dims> get_local_range() const noexcept { return size_; }
+    range<Dims> get_max_local_range() const noexcept { return size_; }
+    range<Dims> get_group_range() const noexcept { return detail::here::num_groups<Dims>(); }
+
+    std::size_t get_group_id(int dimension) const noexcept { return id_[dimension]; }
+    std::size_t operator[](int dimension) const noexcept { return id_[dimension]; }
+    std::size_t get_local_id(int dimension) const noexcept { return get_local_id()[dimension]; }
+    std::size_t get_local_range(int dimension) const noexcept { return size_[dimension]; }
+    std::size_t get_group_range(int dimension) const noexcept {
+        return get_group_range()[dimension];
+    }
+
+    std::size_t get_group_linear_id() const noexcept {
+        return detail::linearize(id_, get_group_range());
+    }
+    std::size_t get_local_linear_id() const noexcept {
+        return detail::here::local_linear_id<Dims>();
+    }
+    std::size_t get_group_linear_range() const noexcept { return get_group_range().size(); }
+    std::size_t get_local_linear_range() const noexcept { return size_.size(); }
+    bool leader() const noexcept { return get_local_linear_id() == 0; }
+
+    // SYCL 1.2.1's names.
+    id<Dims> get_id() const noexcept { return id_; }
+    std::size_t get_id(int dimension) const noexcept { return id_[dimension]; }
+    std::size_t get_linear_id() const noexcept { return get_group_linear_id(); }
+    range<Dims> get_global_range() const noexcept { return get_group_range() * size_; }
+    std::size_t get_global_range(int dimension) const noexcept {
+        return get_global_range()[dimension];
+    }
+
+    // See hierarchical.hpp.
+    template <class Function> void parallel_for_work_item(const Function &function) const noexcept;
+    template <class Function>
+    void parallel_for_work_item(range<Dims> logical, const Function &function) const noexcept;
+
+    friend bool operator==(const group &a, const group &b) noexcept {
+        return a.id_ == b.id_ && a.size_ == b.size_;
+    }
+    friend bool operator!=(const group &a, const group &b) noexcept { return !(a == b); }
+
+private:
+    friend detail::factory;
+    explicit group(range<Dims> size) noexcept : id_(detail::here::group_id<Dims>()), size_(size) {}
+
+    id<Dims> id_;
+    range<Dims> size_;
+};
+
+template <class T> struct is_group : std::false_type {};
+template <int Dims> struct is_group<group<Dims>> : std::true_type {};
+template <> struct is_group<sub_group> : std::true_type {};
+template <class T> inline constexpr bool is_group_v = is_group<T>::value;
+
+template <class Group, detail::when<is_group_v<Group>> = 0>
+void group_barrier(Group, memory_scope fence = Group::fence_scope) noexcept {
+    detail::barrier<Group::fence_scope>(fence);
+}
+
+} // namespace sycl

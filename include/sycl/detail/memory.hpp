@@ -1,0 +1,65 @@
+// The memory model: orders, scopes, fences and barriers.
+
+#pragma once
+
+#include "../../lockstep/compiler.hpp"
+#include "access.hpp"
+
+extern "C" {
+__attribute__((convergent)) void __lockstep_group_barrier() noexcept;
+__attribute__((convergent)) void __lockstep_sub_group_barrier() noexcept;
+}
+
+namespace sycl {
+
+// The values are those that the compiler's atomic built-ins take.
+enum class memory_order : int {
+    relaxed = __ATOMIC_RELAXED,
+    acquire = __ATOMIC_ACQUIRE,
+    release = __ATOMIC_RELEASE,
+    acq_rel = __ATOMIC_ACQ_REL,
+    seq_cst = __ATOMIC_SEQ_CST
+};
+
+inline constexpr auto memory_order_relaxed = memory_order::relaxed;
+inline constexpr auto memory_order_acquire = memory_order::acquire;
+inline constexpr auto memory_order_release = memory_order::release;
+inline constexpr auto memory_order_acq_rel = memory_order::acq_rel;
+inline constexpr auto memory_order_seq_cst = memory_order::seq_cst;
+
+enum class memory_scope : int { work_item, sub_group, work_group, device, system };
+
+inline constexpr auto memory_scope_work_item = memory_scope::work_item;
+inline constexpr auto memory_scope_sub_group = memory_scope::sub_group;
+inline constexpr auto memory_scope_work_group = memory_scope::work_group;
+inline constexpr auto memory_scope_device = memory_scope::device;
+inline constexpr auto memory_scope_system = memory_scope::system;
+
+inline void atomic_fence(memory_order order, memory_scope scope) noexcept {
+    if (order == memory_order::relaxed)
+        return;
+    // Only other groups can tell a total order from acquire and release, and it costs far more.
+    if (order == memory_order::seq_cst && scope > memory_scope::work_group)
+        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    else
+        __atomic_thread_fence(__ATOMIC_ACQ_REL);
+}
+
+namespace detail {
+
+// Waits for the work-items of a group or a sub-group. That alone orders memory within a group.
+template <memory_scope Members> void barrier(memory_scope fence = Members) noexcept {
+    if (!__lockstep_is_device())
+        return;
+    if (fence > memory_scope::work_group)
+        __atomic_thread_fence(__ATOMIC_RELEASE);
+    if constexpr (Members == memory_scope::sub_group)
+        __lockstep_sub_group_barrier();
+    else
+        __lockstep_group_barrier();
+    if (fence > memory_scope::work_group)
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+}
+
+} // namespace detail
+} // namespace sycl
