@@ -1,5 +1,7 @@
 //! The `lockstep` command, run as a user would.
 
+mod dpcpp;
+
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
