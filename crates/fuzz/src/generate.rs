@@ -13,6 +13,7 @@ mod expression;
 mod group;
 mod index;
 mod memory;
+mod patterns;
 mod shape;
 mod types;
 
@@ -31,6 +32,7 @@ pub fn generate(seed: u64) -> Draft {
     let mut generator = Generator {
         shape: Shape::new(&dice),
         index_type: dice.pick(&["int", "int", "int", "uint", "long", "ulong"]),
+        is_plain: dice.one_in(2),
         budget: Cell::new(dice.within(2..=18)),
         ..Generator::default()
     };
@@ -77,6 +79,9 @@ struct Generator {
     dice: Dice,
     shape: Shape,
     index_type: &'static str,
+    /// Keeps to loads, sums and 32-bit types, as most real kernels do. Only code that is this
+    /// light gets wide tiles.
+    is_plain: bool,
     /// How many more statements to write.
     budget: Cell<i64>,
     names: Cell<u32>,

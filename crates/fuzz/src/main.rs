@@ -5,6 +5,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use lockstep_fuzz::campaign;
 
+/// Kernels between two lines of progress.
+const STRETCH: u64 = 200;
+
 /// Generates valid kernels, and compares compiled code with the interpreter.
 ///
 /// It uses one core: give each of several runs its own seeds.
@@ -35,10 +38,13 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let mut failed = 0;
-    for finding in campaign(seeds, variants) {
-        failed += 1;
-        println!("{}", if list { finding.summary() } else { finding.shrunk().to_string() });
+    for first in seeds.clone().step_by(STRETCH as usize) {
+        let end = seeds.end.min(first.saturating_add(STRETCH));
+        for finding in campaign(first..end, variants) {
+            failed += 1;
+            println!("{}", if list { finding.summary() } else { finding.shrunk().to_string() });
+        }
+        println!("{failed} of {} kernels failed", end - seed);
     }
-    println!("{failed} of {count} kernels failed");
     ExitCode::from(u8::from(failed > 0))
 }

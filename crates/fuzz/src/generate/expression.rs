@@ -13,6 +13,8 @@ impl Generator {
         let text = match self.dice.below(12) {
             _ if depth == 0 => self.leaf(scope, ty, level),
             0 | 1 => self.leaf(scope, ty, level),
+            _ if self.is_plain && ty.is_float() => format!("({} + {})", operand(), operand()),
+            _ if self.is_plain => format!("({ty})({} ^ {})", operand(), operand()),
             2 => {
                 let condition = self.condition(scope, level, depth - 1);
                 format!("({ty})({condition} ? {} : {})", operand(), operand())
@@ -50,7 +52,7 @@ impl Generator {
     pub(super) fn condition(&self, scope: &Scope, level: Level, depth: i64) -> String {
         let inner = || self.condition(scope, self.level_up_to(level), depth - 1);
         let comparison = self.dice.pick(COMPARISONS);
-        let text = match self.dice.below(8) {
+        let text = match self.dice.below(if self.is_plain { 5 } else { 8 }) {
             0 if depth > 0 => {
                 format!("({} {} {})", inner(), self.dice.pick(&["&&", "||", "!="]), inner())
             }
@@ -76,6 +78,7 @@ impl Generator {
         let mut variables = self.variables.borrow().clone();
         variables.retain(|variable| variable.level <= level);
         let (text, from) = match self.dice.below(12) {
+            0..=9 if self.is_plain && self.dice.one_in(2) => self.load_input(scope, level),
             0..=4 if !variables.is_empty() => {
                 let variable = self.dice.pick(&variables);
                 (variable.name, variable.ty)

@@ -96,7 +96,7 @@ impl Generator {
         let ty = self.index_type;
         let x = self.index(scope, level, depth - 1);
         let small = self.dice.pick(&[2, 2, 3, 4, 4, 5, 8, 16, self.shape.global[0]]);
-        let (text, min, max) = match self.dice.below(16) {
+        let (text, min, max) = match self.dice.below(18) {
             0..=2 => {
                 let y = self.term(scope, self.level_up_to(level));
                 (format!("({x} + {y})"), x.min + y.min, x.max + y.max)
@@ -122,8 +122,18 @@ impl Generator {
                 let operator = self.dice.pick(&["^", "|"]);
                 (format!("({x} {operator} {})", self.number(small)), 0, x.max + small)
             }
+            14 if x.min >= 0 => {
+                let through = self.dice.pick(&["int", "uint", "long", "ushort"]);
+                (format!("({ty})({through}){x}"), x.min, x.max)
+            }
+            // An edge that leads elsewhere, as in a periodic boundary.
+            17 => {
+                let [edge, other] = [(); 2].map(|()| self.number(self.dice.within(x.min..=x.max)));
+                let comparison = self.dice.pick(&["<", ">", "!="]);
+                (format!("({x} {comparison} {edge} ? {x} : {other})"), x.min, x.max)
+            }
             // The rest wrap around between neighbouring work-items.
-            14 => {
+            10..=15 => {
                 let (narrow, min) = self.dice.pick(&[("uchar", 0), ("char", -128)]);
                 let start = self.number(self.dice.pick(&[0, 120, 250]));
                 (format!("({ty})({narrow})({x} + {start})"), min, min + 255)

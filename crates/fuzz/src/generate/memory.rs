@@ -53,7 +53,7 @@ impl Generator {
         }
     }
 
-    fn load_input(&self, scope: &Scope, level: Level) -> (String, Type) {
+    pub(super) fn load_input(&self, scope: &Scope, level: Level) -> (String, Type) {
         let index = self.index(scope, level, self.dice.pick(&[0, 1, 1, 2, 2, 3]));
         let Input { name, ty, len } = self.dice.old_or_new(&self.inputs, 8, || {
             let ty = (!self.dice.one_in(8)).then(|| self.any_type());
@@ -104,7 +104,7 @@ impl Generator {
     }
 
     /// A subscript below `end`: constant, from a counter or an id, or from data.
-    fn subscript(&self, scope: &Scope, end: i64) -> String {
+    pub(super) fn subscript(&self, scope: &Scope, end: i64) -> String {
         let level = self.level_up_to(Level::Item);
         match self.dice.below(3) {
             0 => self.dice.below(end).to_string(),
@@ -164,6 +164,12 @@ impl Generator {
                 rows = self.dice.within(1..=items);
                 owners = format!("g < {}", self.number(rows));
                 "g".into()
+            }
+            // One work-item writes for its whole row.
+            6 => {
+                rows = height * depth;
+                owners = format!("x == {}", self.number(self.dice.below(self.shape.global[0])));
+                format!("(z * {height} + y)")
             }
             _ => "g".into(),
         };
@@ -226,7 +232,7 @@ impl Generator {
         let buffer = |len| self.parameter(&format!("global {ty} *"), "counts", len * ty.bytes());
         let value = || self.value(scope, ty, Level::Item);
         let operation = self.commutative_atomic();
-        match self.dice.below(5) {
+        match self.dice.below(6) {
             0 => {
                 let place = format!("{} + g", buffer(self.shape.items()));
                 let call = match self.dice.below(3) {
@@ -241,6 +247,12 @@ impl Generator {
                 let counts = buffer(2);
                 let ticket = format!("({ty})((ulong)atom_inc({counts}) * 2654435761u)");
                 format!("atom_xor({counts} + 1, {ticket});")
+            }
+            // Small whole numbers add up exactly in any order.
+            2 => {
+                let sums = self.parameter("global float *", "sums", 4 * 3);
+                let place = format!("(global atomic_float *){sums} + {}", self.subscript(scope, 3));
+                format!("atomic_fetch_add({place}, (float)({} & 7));", value())
             }
             _ => {
                 let len = self.dice.pick(&[1, 2, 7, 64]);

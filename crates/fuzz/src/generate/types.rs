@@ -80,11 +80,15 @@ impl fmt::Display for Type {
 impl Generator {
     pub(super) fn integer_type(&self) -> Type {
         let kind = self.dice.pick(&[Kind::Signed, Kind::Unsigned]);
-        Type { kind, bits: self.dice.pick(&[8, 16, 32, 32, 32, 32, 64]), len: 1 }
+        Type { kind, bits: self.width(&[8, 16, 32, 32, 32, 32, 64]), len: 1 }
+    }
+
+    fn width(&self, choices: &[i64]) -> i64 {
+        if self.is_plain && !self.dice.one_in(4) { 32 } else { self.dice.pick(choices) }
     }
 
     pub(super) fn scalar_type(&self) -> Type {
-        let bits = self.dice.pick(&[16, 32, 32, 32, 32, 32, 64, 64]);
+        let bits = self.width(&[16, 32, 32, 32, 32, 32, 64, 64]);
         let float = Type { kind: Kind::Float, bits, len: 1 };
         if self.dice.one_in(4) { float } else { self.integer_type() }
     }

@@ -88,3 +88,21 @@ kernel void private_array(global uint *out /*128*/, int n /*9*/) {
         sums[k] = sums[k / 2] + k;
     out[get_global_id(0)] = sums[n - 1];
 }
+
+// launch: 48 / 16
+kernel void periodic(global int *out /*192*/, global int *in /*192*/, int n /*48*/) {
+    int i = get_global_id(0);
+    out[i] = in[i == n - 1 ? 0 : i + 1] ^ in[i < 5 ? n - 1 : i];
+}
+
+// launch: 16,4 / 16,4
+kernel void idle_rows_of_a_tile_load_nothing(global uint *out /*192*/, global uint *a /*60*/,
+                                             global uint *b /*320*/, int rows /*3*/, int n /*5*/) {
+    int x = get_local_id(0), y = get_local_id(1);
+    if (y >= rows)
+        return;
+    uint sum = 0;
+    for (int k = 0; k < n; k++)
+        sum += a[y * n + k] * b[k * 16 + x];
+    out[y * 16 + x] = sum;
+}
