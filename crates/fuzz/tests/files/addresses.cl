@@ -92,7 +92,7 @@ kernel void private_array(global uint *out /*128*/, int n /*9*/) {
 // launch: 48 / 16
 kernel void periodic(global int *out /*192*/, global int *in /*192*/, int n /*48*/) {
     int i = get_global_id(0);
-    out[i] = in[i == n - 1 ? 0 : i + 1] ^ in[i < 20 ? n - 1 : i];
+    out[i] = in[i == n - 1 ? 0 : i + 1] ^ in[i < 20 ? i : n - 1];
 }
 
 // launch: 16,4 / 16,4
