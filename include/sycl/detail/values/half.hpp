@@ -8,16 +8,14 @@
 
 namespace sycl {
 
-class half : detail::narrow_float<half> {
+class half : detail::narrow_float<half, true> {
 public:
     half() = default;
 
     template <class T, std::enable_if_t<detail::is_number<T> || __is_same(T, _Float16), int> = 0>
     constexpr half(T x) noexcept : value(static_cast<_Float16>(x)) {}
 
-    template <class T, std::enable_if_t<std::is_class_v<T> && !std::is_base_of_v<half, T> &&
-                                            std::is_convertible_v<const T &, float>,
-                                        int> = 0>
+    template <class T, std::enable_if_t<detail::wraps_float<T, half>, int> = 0>
     explicit constexpr half(const T &x) : half(static_cast<float>(x)) {}
 
     constexpr operator float() const noexcept { return value; }

@@ -14,28 +14,34 @@ template <class T>
 inline constexpr bool is_number =
     std::is_arithmetic_v<T> || (std::is_enum_v<T> && std::is_convertible_v<T, int>);
 
-// The usual arithmetic conversions, with `Narrow` ranked between the integers and `float`.
-template <class Narrow, class A, class B,
-          class Other = std::conditional_t<__is_same(A, Narrow), B, A>>
-using promoted_t =
+// A class other than `Narrow` that converts to `float`.
+template <class T, class Narrow>
+inline constexpr bool wraps_float =
+    std::is_class_v<T> && !__is_base_of(Narrow, T) && std::is_convertible_v<const T &, float>;
+
+template <class Narrow, class A, class B>
+using if_arithmetic_on =
     std::enable_if_t<__is_same(A, Narrow) ? __is_same(B, Narrow) || is_number<B>
                                           : __is_same(B, Narrow) && is_number<A>,
-                     std::conditional_t<std::is_floating_point_v<Other>, Other, Narrow>>;
+                     int>;
 
 // Arithmetic in `float` rounds twice, and still gives the nearest 16-bit result.
 #define LOCKSTEP_ARITHMETIC(op)                                                                    \
-    template <class A, class B, class R = promoted_t<Self, A, B>>                                  \
-    friend constexpr R operator op(A a, B b) {                                                     \
-        using Wide = std::conditional_t<__is_same(R, Self), float, R>;                             \
-        return R(Wide(a) op Wide(b));                                                              \
+    template <class A, class B, if_arithmetic_on<Self, A, B> = 0>                                  \
+    friend constexpr auto operator op(A a, B b) {                                                  \
+        using Other = std::conditional_t<__is_same(A, Self), B, A>;                                \
+        constexpr bool is_wider = std::is_floating_point_v<Other>;                                 \
+        using Wide = std::conditional_t<is_wider, Other, float>;                                   \
+        return std::conditional_t < is_wider && Widens, Other, Self > (Wide(a) op Wide(b));        \
     }                                                                                              \
-    template <class B, class = promoted_t<Self, Self, B>>                                          \
+    template <class B, if_arithmetic_on<Self, Self, B> = 0>                                        \
     friend constexpr Self &operator op## = (Self & a, B b) {                                       \
         return a = Self(a op b);                                                                   \
     }
 
+// If `Widens`, arithmetic with a wider floating-point type gives that type.
 // Comparisons need no operators, because `Self` converts to `float` exactly.
-template <class Self> class narrow_float {
+template <class Self, bool Widens> class narrow_float {
     LOCKSTEP_ARITHMETIC(+)
     LOCKSTEP_ARITHMETIC(-)
     LOCKSTEP_ARITHMETIC(*)

@@ -70,7 +70,7 @@ public:
         return assign(generate<whole>([&](int i) { return element_at<whole>(value, i); }));
     }
 
-    template <auto..., class Pointer> void load(std::size_t offset, const Pointer &from) const {
+    template <auto..., class Pointer> void load(std::size_t offset, Pointer from) const {
         whole value;
         value.load(offset, from);
         assign(value);

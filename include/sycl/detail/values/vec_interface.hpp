@@ -63,11 +63,11 @@ public:
     }
 
     // A caller may name the pointer's address space and decoration, which change nothing.
-    template <auto..., class Pointer> void load(std::size_t offset, const Pointer &from) {
+    template <auto..., class Pointer> void load(std::size_t offset, Pointer from) {
         self() = generate<vec<T, N>>([&](int i) { return from[offset * N + i]; });
     }
 
-    template <auto..., class Pointer> void store(std::size_t offset, const Pointer &to) const {
+    template <auto..., class Pointer> void store(std::size_t offset, Pointer to) const {
         const vec<T, N> whole = self();
         for_each_element<N>([&](int i) { to[offset * N + i] = whole[i]; });
     }
