@@ -1,8 +1,9 @@
-// What the SYCL library adds to kernels: math, small floats, reductions, hierarchical parallelism
-// and variables of the device.
+// What the SYCL library adds to kernels: math, small floats, reductions, hierarchical parallelism,
+// variables of the device and assertions.
 #include "expect.hpp"
 
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <complex>
 
@@ -83,6 +84,18 @@ void keep_a_variable(sycl::queue &queue, Checks &checks) {
     checks.expect("device variable", values, 2, [](int i) { return 500 + 100 * i; });
 }
 
+void fail_an_assertion(sycl::queue &queue, Checks &checks) {
+    bool failed[2] = {};
+    for (int wanted : {0, 1}) {
+        try {
+            queue.parallel_for(count, [=](sycl::id<1> i) { assert(!wanted || i != 5); }).wait();
+        } catch (const sycl::exception &) {
+            failed[wanted] = true;
+        }
+    }
+    checks.expect("only a false assertion fails its launch", failed, 2, [](int i) { return i; });
+}
+
 } // namespace
 
 int main() {
@@ -95,5 +108,6 @@ int main() {
     rotate_hierarchically(queue, checks, out);
     keep_a_variable(queue, checks);
     sycl::free(out, queue);
+    fail_an_assertion(queue, checks);
     return checks.exit_status();
 }

@@ -40,8 +40,10 @@ impl Builtin {
             return None;
         }
         match function.name().as_str() {
-            // The body that DPC++ supplies tells nobody.
-            "__devicelib_assert_fail" => Some(Self::AssertFail),
+            // The body that DPC++ supplies tells nobody. It is internal, so its name has a number.
+            name if name.split('.').next() == Some("__devicelib_assert_fail") => {
+                Some(Self::AssertFail)
+            }
             _ if !function.is_declaration() => None,
             "printf" => Some(Self::Printf),
             name => Self::parse(name.strip_prefix(PREFIX)?),
