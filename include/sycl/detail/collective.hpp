@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "memory.hpp"
+#include "values/bit_cast.hpp"
 
 #define LOCKSTEP_COLLECTIVE extern "C" __attribute__((convergent))
 
@@ -103,12 +104,6 @@ inline std::uint64_t ballot(bool predicate) noexcept {
     return __lockstep_is_device() ? __lockstep_sub_group_ballot(predicate) : predicate;
 }
 
-template <std::size_t Bytes>
-using unsigned_of = std::conditional_t<
-    Bytes == 1, std::uint8_t,
-    std::conditional_t<Bytes == 2, std::uint16_t,
-                       std::conditional_t<Bytes == 4, std::uint32_t, std::uint64_t>>>;
-
 template <memory_scope Members, class Part, std::size_t... Index>
 void shuffle_parts(void *object, std::uint32_t from, std::index_sequence<Index...>) noexcept {
     Part parts[sizeof...(Index)];
@@ -127,8 +122,8 @@ template <memory_scope Members, class T> T shuffle(T x, std::uint32_t from) noex
                                      : sizeof(T) % 4 == 0                  ? 4
                                      : sizeof(T) % 2 == 0                  ? 2
                                                                            : 1;
-        shuffle_parts<Members, unsigned_of<size>>(__builtin_addressof(x), from,
-                                                  std::make_index_sequence<sizeof(T) / size>());
+        shuffle_parts<Members, bits_t<char[size]>>(__builtin_addressof(x), from,
+                                                   std::make_index_sequence<sizeof(T) / size>());
         return x;
     }
 }

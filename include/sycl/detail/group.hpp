@@ -22,6 +22,16 @@ private:
 
 namespace detail {
 
+// Visits the positions below `count` that fall to work-item `me` of `items`. All take the same
+// number of turns, which keeps them in step and on neighbouring positions.
+template <class Visit>
+void share_out(std::size_t count, std::size_t me, std::size_t items, const Visit &visit) {
+    for (std::size_t done = 0; done < count; done += items) {
+        if (done + me < count)
+            visit(done + me);
+    }
+}
+
 // The members that group and nd_item have in common.
 template <int Dims> class group_operations {
 public:
@@ -50,12 +60,8 @@ private:
     template <class T>
     static device_event copy(T *to, std::size_t to_step, const T *from, std::size_t from_step,
                              std::size_t count) noexcept {
-        const std::size_t items = here::local_size<Dims>().size();
-        // All work-items take the same number of turns, which keeps them in step.
-        for (std::size_t done = 0; done < count; done += items) {
-            if (const std::size_t i = done + here::local_linear_id<Dims>(); i < count)
-                to[i * to_step] = from[i * from_step];
-        }
+        share_out(count, here::local_linear_id<Dims>(), here::local_size<Dims>().size(),
+                  [&](std::size_t i) { to[i * to_step] = from[i * from_step]; });
         return factory::make<device_event>();
     }
 };

@@ -61,5 +61,13 @@ template <memory_scope Members> void barrier(memory_scope fence = Members) noexc
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
 }
 
+// Local memory for a `T`, which is not initialized. Each call in a kernel has its own.
+template <class T> T *reserve_local() noexcept {
+    static_assert(std::is_trivially_destructible_v<T>, "nothing destroys local memory");
+    if (!__lockstep_is_device())
+        return nullptr;
+    return static_cast<T *>(__lockstep_local_variable(sizeof(T), alignof(T)));
+}
+
 } // namespace detail
 } // namespace sycl
