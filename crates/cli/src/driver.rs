@@ -1,6 +1,8 @@
-//! Where the OpenCL driver is.
+//! Where the OpenCL driver and the C++ headers are.
 
 use std::path::PathBuf;
+
+use lockstep_frontend::cxx::Installation;
 
 use crate::error::Error;
 
@@ -12,4 +14,14 @@ pub fn driver() -> Result<PathBuf, Error> {
     let executable = std::env::current_exe().map_err(|cause| missing(LIBRARY.into(), cause))?;
     let path = executable.with_file_name(LIBRARY);
     path.canonicalize().map_err(|cause| missing(path, cause))
+}
+
+/// The driver, and the nearest headers above it.
+pub fn installation() -> Result<Installation, Error> {
+    let library = driver()?;
+    let mut folders = library.ancestors().map(|folder| folder.join("include"));
+    match folders.find(|include| include.join("lockstep/compiler.hpp").exists()) {
+        Some(include) => Ok(Installation { include, library }),
+        None => Err(Error::Headers(library)),
+    }
 }

@@ -9,6 +9,8 @@ use std::process::ExitCode;
 pub enum Error {
     #[error("cannot find the driver, which belongs at `{}`: {cause}", .path.display())]
     Driver { path: PathBuf, cause: io::Error },
+    #[error("cannot find the C++ headers in a folder `include` above `{}`", .0.display())]
+    Headers(PathBuf),
     #[error("cannot run `{}`: {cause}", .program.display())]
     Start { program: OsString, cause: io::Error },
     #[error("cannot read `{}`: {cause}", .path.display())]
@@ -28,6 +30,8 @@ pub enum Error {
     #[error(transparent)]
     Source(#[from] lockstep_frontend::opencl::Error),
     #[error(transparent)]
+    Cxx(#[from] lockstep_frontend::cxx::Error),
+    #[error(transparent)]
     Module(#[from] lockstep_module::Error),
     #[error(transparent)]
     Codegen(#[from] lockstep_codegen::Error),
@@ -39,6 +43,8 @@ impl Error {
         match &self {
             Self::Write { cause, .. } if cause.kind() == ErrorKind::BrokenPipe => {}
             Self::Source(log) => eprintln!("{}", log.to_string().trim_end()),
+            Self::Cxx(lockstep_frontend::cxx::Error::Reported) => {}
+            Self::Cxx(error) => eprintln!("{error}"),
             Self::Module(error) => eprintln!("{}", error.diagnostic()),
             _ => eprintln!("lockstep: error: {self}"),
         }

@@ -1,6 +1,7 @@
 //! The `lockstep` command. Each subcommand has a file.
 
 mod compile;
+mod cxx;
 mod devices;
 mod driver;
 mod error;
@@ -18,6 +19,12 @@ enum Command {
     Run(run::Arguments),
     /// List the devices, and say why one is missing
     Devices,
+    /// Compile SYCL or HC C++, with Clang's arguments
+    #[command(name = "c++", disable_help_flag = true)]
+    Cxx {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
     /// Compile the kernels of a file ahead of time
     Compile(compile::Arguments),
 }
@@ -25,6 +32,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments).map(|never| match never {}),
+        Command::Cxx { arguments } => lockstep_runtime::shielded(|| cxx::cxx(&arguments)),
         Command::Devices => devices::devices(),
         Command::Compile(arguments) => lockstep_runtime::shielded(|| compile::compile(&arguments)),
     };

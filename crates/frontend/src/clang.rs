@@ -30,7 +30,7 @@ pub enum Error {
 /// What one run left behind.
 pub(crate) struct Run {
     pub output: Vec<u8>,
-    pub log: String,
+    pub log: Vec<u8>,
     /// `None` if the host process took it.
     pub status: Option<ExitStatus>,
 }
@@ -63,8 +63,7 @@ pub(crate) fn run(command: &mut Command, input: &[u8]) -> Result<Run, Error> {
         Err(error) if Errno::from_io_error(&error) == Some(Errno::CHILD) => None,
         Err(error) => return Err(error.into()),
     };
-    let log = String::from_utf8_lossy(&contents(stderr)?).into_owned();
-    Ok(Run { output: contents(stdout)?, log, status })
+    Ok(Run { output: contents(stdout)?, log: contents(stderr)?, status })
 }
 
 fn memory_file() -> io::Result<File> {

@@ -3,4 +3,5 @@
 //! This crate is internal to Lockstep, and not a public API.
 
 pub mod clang;
+pub mod cxx;
 pub mod opencl;

@@ -108,13 +108,14 @@ pub fn compile(
         run_beside_headers(command, &text, options, headers)?
     };
 
+    let log = String::from_utf8_lossy(&run.log).into_owned();
     if !run.output.is_empty() && run.status.is_none_or(|status| status.success()) {
-        return Ok(Compiled { bitcode: run.output, log: run.log });
+        return Ok(Compiled { bitcode: run.output, log });
     }
-    Err(match run.log.split_once("PLEASE submit a bug report") {
+    Err(match log.split_once("PLEASE submit a bug report") {
         Some((before, _)) => Error::Crashed { log: before.to_owned() },
-        None if run.log.contains("error") => Error::Rejected { log: run.log },
-        None => Error::Crashed { log: run.log },
+        None if log.contains("error") => Error::Rejected { log },
+        None => Error::Crashed { log },
     })
 }
 

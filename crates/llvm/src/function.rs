@@ -56,6 +56,12 @@ impl<'c> Value<'c> {
 }
 
 impl<'c> Block<'c> {
+    /// The function that holds the block.
+    pub fn function(self) -> Value<'c> {
+        // SAFETY: the block is live.
+        Value::new(unsafe { LLVMGetBasicBlockParent(self.0) })
+    }
+
     pub(crate) fn new(raw: LLVMBasicBlockRef) -> Self {
         Self(raw, PhantomData)
     }

@@ -14,6 +14,7 @@ mod constant;
 mod context;
 mod error;
 mod function;
+mod globals;
 mod instruction;
 pub mod jit;
 mod metadata;

@@ -113,6 +113,21 @@ impl<'c> Module<'c> {
         unsafe { CStr::from_ptr(LLVMGetTarget(self.raw)) }.to_string_lossy().into_owned()
     }
 
+    /// Makes the module one for another target, without the assembly that it had for the last.
+    pub fn set_triple(&self, triple: &str) {
+        // SAFETY: the module is live, and LLVM copies the strings.
+        unsafe {
+            LLVMSetTarget(self.raw, c_string(triple).as_ptr());
+            LLVMSetModuleInlineAsm2(self.raw, c"".as_ptr(), 0);
+        }
+    }
+
+    /// Removes all debug information.
+    pub fn strip_debug_info(&self) {
+        // SAFETY: the module is live.
+        unsafe { llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.raw) };
+    }
+
     /// Replaces the data layout with a well-formed one.
     pub fn set_layout(&self, layout: &str) {
         // SAFETY: the module is live, and LLVM copies the string.
@@ -158,6 +173,13 @@ impl<'c> Module<'c> {
             // SAFETY: the module and the type are live, and LLVM copies the name.
             Value::new(unsafe { LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0) })
         })
+    }
+}
+
+impl Clone for Module<'_> {
+    fn clone(&self) -> Self {
+        // SAFETY: the module is live, and the copy has one owner.
+        Self { raw: unsafe { LLVMCloneModule(self.raw) }, context: self.context }
     }
 }
 

@@ -43,6 +43,8 @@ pub enum ValueKind {
 pub enum Linkage {
     /// It is always linked, and never dropped.
     Exported,
+    /// As `Exported`, but several modules may define it. The first one wins.
+    Shared,
     /// It is linked into a module that declares it.
     OnDemand,
     /// They do not.
@@ -178,6 +180,7 @@ impl<'c> Value<'c> {
     pub fn set_linkage(self, linkage: Linkage) {
         let linkage = match linkage {
             Linkage::Exported => LLVMLinkage::LLVMExternalLinkage,
+            Linkage::Shared => LLVMLinkage::LLVMWeakODRLinkage,
             Linkage::OnDemand => LLVMLinkage::LLVMLinkOnceODRLinkage,
             Linkage::Internal => LLVMLinkage::LLVMInternalLinkage,
         };

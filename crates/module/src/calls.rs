@@ -105,14 +105,17 @@ fn source_name(function: Value<'_>) -> String {
     name.strip_prefix(BODY_PREFIX).unwrap_or(name).into()
 }
 
+/// Whether a file belongs to a SYCL implementation or to the C++ library.
+pub fn is_system_header(path: &[u8]) -> bool {
+    let path = String::from_utf8_lossy(path);
+    let parts = ["sycl/", "CL/", "c++/", "lockstep/", "hc/", "hc.hpp"];
+    path.split("include/").skip(1).any(|rest| parts.iter().any(|part| rest.starts_with(part)))
+}
+
 /// The innermost line of the user's own that an instruction came from.
 pub fn user_frame(inst: Value<'_>) -> Option<SourceFrame<'_>> {
-    let is_system = |frame: &SourceFrame<'_>| {
-        let path = String::from_utf8_lossy(frame.file);
-        ["include/sycl/", "include/CL/", "include/c++/"].iter().any(|part| path.contains(part))
-    };
     let frames = || inst.source_frames().filter(|frame| frame.line != 0);
-    frames().find(|frame| !is_system(frame)).or_else(|| frames().last())
+    frames().find(|frame| !is_system_header(frame.file)).or_else(|| frames().last())
 }
 
 /// That line, as `FILE:LINE:COL`.

@@ -1,8 +1,8 @@
 //! Reads constants as bytes and as addresses.
 
-use lockstep_llvm::{Layout, Opcode, Type, TypeKind, Value, ValueKind};
+use lockstep_llvm::{Layout, Module, Opcode, Type, TypeKind, Value, ValueKind};
 
-use crate::Cause;
+use crate::{Cause, Error};
 
 /// The most bytes in one constant, or in all of a program's variables.
 pub const MAX_BYTES: u64 = 1 << 31;
@@ -31,6 +31,18 @@ pub fn variable_align(layout: Layout<'_>, variable: Value<'_>) -> u32 {
         0 => layout.align(variable.content_type()).max(16),
         stated => stated,
     }
+}
+
+/// The first value of a variable that holds no address.
+pub fn plain_bytes<'c>(module: &Module<'c>, variable: Value<'c>) -> Result<Vec<u8>, Error> {
+    let read = || {
+        let content = variable.initializer().ok_or(Cause::UnresolvedVariable(variable.name()))?;
+        let mut bytes = vec![0; checked_size(module.layout(), content.ty())? as usize];
+        let mut addresses = Vec::new();
+        write(module.layout(), content, &mut bytes, 0, &mut addresses)?;
+        if addresses.is_empty() { Ok(bytes) } else { Err(Cause::unsupported(content)) }
+    };
+    read().map_err(|cause| Error::Variable { name: variable.name(), cause })
 }
 
 /// Writes a constant over zeros at `bytes[at..]`. Addresses are listed and not written.

@@ -29,10 +29,13 @@ mod variables;
 mod vocabulary;
 mod writers;
 
+pub use calls::is_system_header;
+pub use constant::plain_bytes;
 pub use error::{CallChain, Cause, Error};
 pub use lower::Simplify;
-pub use prepare::{Prepared, Usage};
+pub use prepare::{LAYOUT, Prepared, Usage};
 pub use program::Program;
 pub use signature::{ARGUMENT_ALIGN, ArgInfo, DEFAULT_SUB_GROUP_SIZE, Param, ParamKind, Signature};
 pub use unit::Unit;
 pub use variables::{Relocation, VariableBlock};
+pub use vocabulary::is_built_in;

@@ -60,7 +60,15 @@ impl<'c> Origins<'c> {
     fn derive(&self, pointer: Value<'c>) -> Option<Origin<'c>> {
         let space = stated_space(pointer);
         let sources = match (pointer.kind(), pointer.opcode()) {
-            (ValueKind::Parameter, _) if space == Space::Generic => {
+            (_, Some(Opcode::Alloca)) | (ValueKind::Parameter, _)
+                if pointer.ty().kind() == TypeKind::Pointer(PRIVATE) =>
+            {
+                return Some(Origin { space: Space::Private, root: Some(pointer) });
+            }
+            (ValueKind::Variable, _) if space == Space::Generic && pointer.is_read_only() => {
+                return Some(Origin { space: Space::Constant, root: Some(pointer) });
+            }
+            (ValueKind::Parameter | ValueKind::Variable, _) if space == Space::Generic => {
                 return Some(Origin { space: Space::Global, root: Some(pointer) });
             }
             (ValueKind::Parameter | ValueKind::Variable, _) | (_, Some(Opcode::Alloca)) => {
@@ -103,9 +111,9 @@ fn merge<'c>(a: Origin<'c>, b: Origin<'c>) -> Origin<'c> {
     }
 }
 
+/// C++ has every pointer in address space 0, so that says nothing.
 fn stated_space(pointer: Value<'_>) -> Space {
     match pointer.ty().kind() {
-        TypeKind::Pointer(PRIVATE) => Space::Private,
         TypeKind::Pointer(GLOBAL) => Space::Global,
         TypeKind::Pointer(CONSTANT) => Space::Constant,
         TypeKind::Pointer(LOCAL) => Space::Local,

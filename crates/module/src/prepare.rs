@@ -10,16 +10,16 @@ mod by_value;
 mod convergence;
 mod host;
 mod library;
+mod local;
 
 use std::sync::Arc;
 
 use lockstep_ir::{Query, Scope, Service};
-use lockstep_llvm::{Linkage, Module, Opcode, Slot, TypeKind, Value};
+use lockstep_llvm::{Linkage, Module, Opcode, Slot, Value};
 
 use crate::calls::CallChecker;
-use crate::origin::LOCAL;
 use crate::vocabulary::Builtin;
-use crate::{Cause, Error, ParamKind, Signature, VariableBlock, constant, program, variables};
+use crate::{Cause, Error, Signature, VariableBlock, program, variables};
 
 /// The kernel's name in a prepared module, where it can clash with nothing.
 pub(crate) const KERNEL: &str = "lockstep.kernel";
@@ -30,7 +30,7 @@ pub(crate) const OFFSET_METADATA: &str = "lockstep.offset";
 /// `spir64`, with native integers of up to 32 bits. LLVM would widen index arithmetic to 64 bits
 /// if those were native too, which halves the lanes of a vector register. Copies of aggregates get
 /// no more alignment than their type has, so that the original can stand in for them.
-const LAYOUT: &str = "e-a:0:8-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32-G1";
+pub const LAYOUT: &str = "e-a:0:8-i64:64-i128:128-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32-G1";
 
 /// A kernel with all its calls inlined, ready for the facts of any launch. A clone is cheap.
 #[derive(Clone, Debug)]
@@ -80,7 +80,6 @@ pub(crate) fn prepare(
     module.run_passes("globaldce", None)?;
     CallChecker::new(&module).check(kernel)?;
     place_variables(&module, block);
-    let local_bytes = local_bytes(&module).map_err(refuse)?;
 
     module.functions().for_each(arithmetic::guard);
     host::lower_calls(&module).map_err(refuse)?;
@@ -99,10 +98,12 @@ pub(crate) fn prepare(
     if by_value::copy_if_written(&module, kernel) {
         module.run_passes("function(sroa)", None)?;
     }
+    local::place(&module, kernel).map_err(refuse)?;
+    let local_bytes = local::bytes(&module).map_err(refuse)?;
     aliasing::describe(&module, kernel);
     kernel.set_name(KERNEL);
     Ok(Prepared {
-        usage: usage(&module, signature),
+        usage: usage(&module, kernel),
         bitcode: module.to_bitcode().into(),
         signature: Arc::new(signature.clone()),
         local_bytes,
@@ -122,14 +123,6 @@ fn place_variables(module: &Module<'_>, block: &VariableBlock) {
     }
 }
 
-fn local_variables<'c>(module: &Module<'c>) -> impl Iterator<Item = Value<'c>> + use<'c> {
-    module.variables().filter(|variable| variable.ty().kind() == TypeKind::Pointer(LOCAL))
-}
-
-fn local_bytes(module: &Module<'_>) -> Result<u64, Cause> {
-    local_variables(module).map(|v| constant::checked_size(module.layout(), v.content_type())).sum()
-}
-
 /// Drops every wish about optimization, such as `optnone`, and inlines every call.
 fn inline_into<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> {
     let always = module.context().attribute("alwaysinline", 0);
@@ -147,7 +140,7 @@ fn inline_into<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> 
     Ok(module.run_passes("always-inline,globaldce", None)?)
 }
 
-fn usage(module: &Module<'_>, signature: &Signature) -> Usage {
+fn usage<'c>(module: &Module<'c>, kernel: Value<'c>) -> Usage {
     let mut usage = Usage::default();
     for builtin in module.functions().filter(|f| f.is_used()).filter_map(Builtin::of) {
         match builtin {
@@ -167,8 +160,6 @@ fn usage(module: &Module<'_>, signature: &Signature) -> Usage {
             Some(Opcode::Load) => inst.is_volatile() || inst.ordering().is_some(),
             opcode => matches!(opcode, Some(Opcode::CompareExchange | Opcode::AtomicUpdate)),
         });
-    usage.groups |= usage.sub_groups
-        || local_variables(module).next().is_some()
-        || signature.params.iter().any(|param| param.kind == ParamKind::Local);
+    usage.groups |= usage.sub_groups || local::is_used(module, kernel);
     usage
 }

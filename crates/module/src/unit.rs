@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lockstep_llvm::{Context, Module};
+use lockstep_llvm::{Context, Module, Value};
 use lockstep_spirv::{Roots, SpecValues};
 
 use crate::Error;
@@ -30,22 +30,27 @@ impl Unit {
         Ok(Self { bytes: bytes.into(), spirv, constants: SpecValues::new() })
     }
 
-    /// Sets a specialization constant.
+    /// Sets a specialization constant. Those of bitcode are checked when it is linked.
     pub fn specialize(&mut self, id: u32, value: &[u8]) -> Result<(), Error> {
-        let expected = self.constant_size(id).ok_or(Error::UnknownSpecConstant(id))?;
-        if expected != value.len() {
-            return Err(Error::SpecConstantSize { id, expected, given: value.len() });
+        if let Some(spirv) = &self.spirv {
+            let constant = spirv.spec_constants().find(|constant| constant.id == id);
+            check_constant(id, constant.map(|constant| (constant.size, ())), value)?;
         }
         self.constants.insert(id, value.into());
         Ok(())
     }
 
-    fn constant_size(&self, id: u32) -> Option<usize> {
-        self.spirv
-            .as_ref()?
-            .spec_constants()
-            .find(|constant| constant.id == id)
-            .map(|constant| constant.size)
+    /// In bitcode, a specialization constant is an array of bytes, with its id as metadata.
+    fn set_constants(&self, module: &Module<'_>) -> Result<(), Error> {
+        let kind = module.context().metadata_kind("lockstep.constant");
+        for (&id, value) in &self.constants {
+            let id_of =
+                |variable: Value<'_>| variable.metadata(kind)?.items().first()?.as_unsigned();
+            let found = module.variables().find(|&variable| id_of(variable) == Some(id.into()));
+            let sized = found.map(|found| (found.content_type().member_count() as usize, found));
+            check_constant(id, sized, value)?.set_initializer(module.context().bytes(value));
+        }
+        Ok(())
     }
 
     /// The checked device module. Bitcode is always read whole.
@@ -58,7 +63,18 @@ impl Unit {
             return Err(Error::Target(module.triple()));
         }
         module.verify()?;
+        if self.spirv.is_none() {
+            self.set_constants(&module)?;
+        }
         Ok(module)
+    }
+}
+
+/// The constant, if it was found and has the value's size.
+fn check_constant<T>(id: u32, found: Option<(usize, T)>, value: &[u8]) -> Result<T, Error> {
+    match found.ok_or(Error::UnknownSpecConstant(id))? {
+        (size, constant) if size == value.len() => Ok(constant),
+        (expected, _) => Err(Error::SpecConstantSize { id, expected, given: value.len() }),
     }
 }
 

@@ -7,7 +7,9 @@
 //! | `SCOPE_reduce_OP_T`, `SCOPE_inclusive_scan_OP_T`, `SCOPE_exclusive_scan_OP_T` | `T (T)` |
 //! | `SCOPE_shuffle_T` | `T (T, i32)` |
 //! | `sub_group_ballot` | `i64 (i32)` |
-//! | `address_space` | `i32 (ptr addrspace(4))` |
+//! | `address_space` | `i32 (ptr)`, in any address space |
+//! | `local_memory` | `ptr ()`: the kernel's last parameter |
+//! | `local_variable` | `ptr (i64 size, i64 align)`: a variable for each inlined call |
 //! | `assert_fail` | `void (expression, file, i32 line, function)` |
 //!
 //! Preparing a kernel adds `.SITE` to each barrier and collective, and turns `printf` and failed
@@ -16,9 +18,14 @@
 use lockstep_ir::{BinaryOp, Collective, Query, Scope, Service};
 use lockstep_llvm::{Context, Type, Value, ValueKind};
 
-use crate::origin::GENERIC;
-
 pub const PREFIX: &str = "__lockstep_";
+
+/// Whether a device module may call this function without defining it.
+pub fn is_built_in(function: Value<'_>) -> bool {
+    function.is_intrinsic()
+        || Builtin::of(function).is_some()
+        || lockstep_library::defines(&function.name())
+}
 
 /// What a function of the vocabulary does. Sites are 0 until they are numbered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +35,8 @@ pub enum Builtin {
     Barrier(Scope, u32),
     Collective(Scope, Collective, u32),
     AddressSpace,
+    LocalMemory,
+    LocalVariable,
     Printf,
     AssertFail,
     Host(Service),
@@ -62,6 +71,8 @@ impl Builtin {
             "sub_group_barrier" => Self::Barrier(Scope::SubGroup, site),
             "sub_group_ballot" => Self::Collective(Scope::SubGroup, Collective::Ballot, site),
             "address_space" => Self::AddressSpace,
+            "local_memory" => Self::LocalMemory,
+            "local_variable" => Self::LocalVariable,
             "assert_fail" => Self::AssertFail,
             "host_print" => Self::Host(Service::Print),
             "host_assert_fail" => Self::Host(Service::AssertFail),
@@ -95,7 +106,9 @@ impl Builtin {
             Self::Collective(_, Collective::Ballot, _) => is(long, &[int]),
             Self::Collective(_, Collective::Shuffle, _) => is_number && is(result, &[result, int]),
             Self::Collective(..) => is_number && is(result, &[result]),
-            Self::AddressSpace => is(int, &[context.pointer(GENERIC)]),
+            Self::AddressSpace => result == int && matches!(arguments[..], [Pointer(_)]),
+            Self::LocalMemory => is(context.pointer(0), &[]),
+            Self::LocalVariable => is(context.pointer(0), &[long, long]),
             Self::Printf => result == int && matches!(arguments[..], [Pointer(_), ..]),
             Self::AssertFail => {
                 result.kind() == Void

@@ -66,7 +66,7 @@ fn describe<'c>(context: &'c Context, function: Value<'c>, builtin: Builtin) {
     function.reset_convention();
     // An attribute's number is 0 here: for `memory`, that means none.
     let names: &[&str] = match builtin {
-        Builtin::Query(_) | Builtin::AddressSpace => {
+        Builtin::Query(_) | Builtin::AddressSpace | Builtin::LocalMemory => {
             &["nounwind", "willreturn", "nosync", "nofree", "speculatable", "memory"]
         }
         Builtin::Barrier(..) | Builtin::Collective(..) => {

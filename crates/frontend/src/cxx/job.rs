@@ -1,0 +1,152 @@
+//! The commands that Clang's driver plans.
+
+use std::ffi::{OsStr, OsString};
+use std::io::Write;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::{Error, about};
+
+/// What the front end can be asked to do that ends in code.
+const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
+/// Flags that only serve to write a dependency file, and whether each takes a value.
+const DEPENDENCY_FLAGS: [(&str, bool); 6] = [
+    ("-dependency-file", true),
+    ("-MT", true),
+    ("-MP", false),
+    ("-MG", false),
+    ("-sys-header-deps", false),
+    ("-module-file-deps", false),
+];
+
+pub enum Kind {
+    /// Clang's front end, on C++.
+    Cxx,
+    Link,
+    Other,
+}
+
+/// A program and its arguments.
+#[derive(Clone)]
+pub struct Job(Vec<OsString>);
+
+/// The jobs in the output of `-###`, and its other lines.
+pub fn parse(mut text: &[u8]) -> (Vec<Job>, impl Iterator<Item = &[u8]>) {
+    let (mut jobs, mut remarks) = (Vec::new(), Vec::new());
+    while !text.is_empty() {
+        let mut words = Vec::new();
+        while let Some(rest) = text.strip_prefix(b" \"") {
+            let (mut word, mut bytes) = (Vec::new(), rest.iter());
+            while let Some(&byte) = bytes.next().filter(|&&byte| byte != b'"') {
+                word.extend(if byte == b'\\' { bytes.next().copied() } else { Some(byte) });
+            }
+            words.push(OsString::from_vec(word));
+            text = bytes.as_slice();
+        }
+        let line = text.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+        text = &text[line.len()..];
+        if words.is_empty() { remarks.push(line) } else { jobs.push(Job(words)) }
+    }
+    (jobs, remarks.into_iter())
+}
+
+impl Job {
+    pub fn kind(&self) -> Kind {
+        let is_cxx = |language: &OsStr| language.to_string_lossy().starts_with("c++");
+        if self.has("-cc1") && self.value("-x").is_some_and(is_cxx) {
+            Kind::Cxx
+        } else if self.has("--eh-frame-hdr") && !self.has("-r") {
+            Kind::Link
+        } else {
+            Kind::Other
+        }
+    }
+
+    pub fn program(&self) -> &Path {
+        Path::new(&self.0[0])
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(self.program());
+        command.args(&self.0[1..]);
+        command
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.0.iter().any(|word| word == flag)
+    }
+
+    pub fn has_prefix(&self, prefix: &str) -> bool {
+        self.0.iter().any(|word| word.as_encoded_bytes().starts_with(prefix.as_bytes()))
+    }
+
+    /// The word after the last use of a flag.
+    pub fn value(&self, flag: &str) -> Option<&OsStr> {
+        self.0.windows(2).rfind(|pair| pair[0] == flag).map(|pair| &*pair[1])
+    }
+
+    pub fn emits_code(&self) -> bool {
+        CODE_ACTIONS.iter().any(|action| self.has(action))
+    }
+
+    /// The file that a front end reads.
+    pub fn input(&self) -> &Path {
+        Path::new(&self.0[self.0.len() - 1])
+    }
+
+    /// The front end's job on another file.
+    pub fn with_input(mut self, language: &str, path: &Path) -> Self {
+        self.0.truncate(self.0.len() - 3);
+        self.0.extend(["-x".into(), language.into(), path.into()]);
+        self
+    }
+
+    /// The front end's job with more flags. For an action or an output, the last one counts.
+    pub fn with(mut self, flags: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        let before_input = self.0.len() - 3;
+        self.0.splice(before_input..before_input, flags.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn without(mut self, flag: &str, takes_value: bool) -> Self {
+        while let Some(index) = self.0.iter().position(|word| word == flag) {
+            self.0.drain(index..=index + usize::from(takes_value));
+        }
+        self
+    }
+
+    pub fn without_dependency_file(self) -> Self {
+        DEPENDENCY_FLAGS.iter().fold(self, |job, &(flag, value)| job.without(flag, value))
+    }
+
+    pub fn without_action(self) -> Self {
+        let others = ["-E", "-Eonly", "-fsyntax-only", "-emit-pch", "-emit-llvm-uselists"];
+        CODE_ACTIONS.iter().chain(&others).fold(self, |job, action| job.without(action, false))
+    }
+
+    /// The paths from which a linker may have taken users' code.
+    pub fn linked_files(&self) -> impl Iterator<Item = PathBuf> {
+        let after = |flag| self.0.iter().filter_map(move |word| word.to_str()?.strip_prefix(flag));
+        let libraries =
+            after("-l").flat_map(|name| ["a", "so"].map(|end| format!("lib{name}.{end}")));
+        let searched =
+            libraries.flat_map(move |name| after("-L").map(move |at| Path::new(at).join(&name)));
+        self.0[1..].iter().map(PathBuf::from).chain(searched)
+    }
+}
+
+/// Runs a command on this process's streams.
+pub fn run_to_end(command: &mut Command) -> Result<(), Error> {
+    let status = command.status().map_err(about(command.get_program()))?;
+    if status.code().is_none() {
+        eprintln!("error: `{}` ended with {status}", command.get_program().display());
+    }
+    if status.success() { Ok(()) } else { Err(Error::Reported) }
+}
+
+/// Passes on what a tool said.
+pub fn say(log: &[u8]) {
+    // With no standard error there is nobody to tell.
+    let _ = std::io::stderr().write_all(log);
+}

@@ -1,0 +1,80 @@
+//! A broken rule, with the way to it from a kernel.
+
+use std::fmt;
+
+use cpp_demangle::{DemangleOptions, Symbol};
+use lockstep_llvm::Value;
+use lockstep_module::is_system_header;
+
+/// A place in the source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    text: String,
+    is_users: bool,
+}
+
+impl Place {
+    pub fn of(inst: Value<'_>) -> Option<Self> {
+        let frame = inst.source_frames().find(|frame| frame.line != 0)?;
+        let file = String::from_utf8_lossy(frame.file);
+        let text = format!("{file}:{}:{}", frame.line, frame.column);
+        Some(Self { text, is_users: !is_system_header(frame.file) })
+    }
+}
+
+/// An error in device code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    kind: &'static str,
+    message: String,
+    /// The innermost line of the user's own.
+    place: Option<Place>,
+    notes: Vec<(Option<Place>, String)>,
+}
+
+impl Diagnostic {
+    /// `chain` holds the calls that lead from a root to the fault, and then the fault itself.
+    pub(crate) fn new(kind: &'static str, message: String, chain: &[Value<'_>]) -> Self {
+        let places: Vec<_> = chain.iter().copied().map(Place::of).collect();
+        let is_users = |place: &Option<Place>| place.as_ref().is_some_and(|place| place.is_users);
+        // What comes before the user's code is the same for every kernel.
+        let first = places.iter().position(is_users).unwrap_or(0);
+        let last = places.iter().rposition(is_users).unwrap_or(chain.len().saturating_sub(1));
+        let mut notes = Vec::new();
+        for index in (first..chain.len()).rev().filter(|_| first + 1 < chain.len()) {
+            let function = readable(&chain[index].block().function().name());
+            let verb = if index + 1 == chain.len() { "in" } else { "called from" };
+            notes.push((places[index].clone(), format!("{verb} `{function}`")));
+        }
+        Self { kind, message, place: places.get(last).cloned().flatten(), notes }
+    }
+
+    pub(crate) fn with_note(mut self, place: Option<Place>, text: String) -> Self {
+        self.notes.push((place, text));
+        self
+    }
+
+    /// Whether both are about the same fault at the same line.
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
+        (self.kind, &self.place) == (other.kind, &other.place)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lead = |place: &Option<Place>| match place {
+            Some(place) => format!("{}: ", place.text),
+            None => String::new(),
+        };
+        write!(f, "{}error: {}: {}", lead(&self.place), self.kind, self.message)?;
+        self.notes.iter().try_for_each(|(place, text)| write!(f, "\n{}note: {text}", lead(place)))
+    }
+}
+
+/// A symbol as the source spells it, without parameters.
+pub(crate) fn readable(symbol: &str) -> String {
+    let options = DemangleOptions::new().no_params().no_return_type();
+    let parsed = Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
+    let name = parsed.and_then(|symbol| symbol.demangle(&options).ok());
+    name.map_or_else(|| symbol.into(), |name| name.trim_start_matches("typeinfo name for ").into())
+}

@@ -1,0 +1,96 @@
+//! Writes a device module into the host's, as the records of `include/lockstep/image.h`.
+
+use lockstep_llvm::{Linkage, Module, Value};
+
+use crate::device::{Image, Symbol};
+use crate::diagnostic::readable;
+use crate::marks::Marks;
+use crate::{Error, imports};
+
+const VERSION: i64 = 1;
+const MODULE: &str = "lockstep.module";
+
+/// Priority 101 is the earliest that is not the system's, so users' static objects can launch.
+const REGISTRATION: &str = r#"
+@lockstep.module = external global i8
+@llvm.global_ctors = appending global [1 x {i32, ptr, ptr}]
+    [{i32, ptr, ptr} {i32 101, ptr @lockstep.register, ptr null}]
+@llvm.global_dtors = appending global [1 x {i32, ptr, ptr}]
+    [{i32, ptr, ptr} {i32 101, ptr @lockstep.unregister, ptr null}]
+declare void @lockstep_register_module(ptr)
+declare void @lockstep_unregister_module(ptr)
+define internal void @lockstep.register() nounwind {
+    call void @lockstep_register_module(ptr @lockstep.module)
+    ret void
+}
+define internal void @lockstep.unregister() nounwind {
+    call void @lockstep_unregister_module(ptr @lockstep.module)
+    ret void
+}
+"#;
+
+pub fn embed<'c>(host: &Module<'c>, marks: &Marks, image: &Image) -> Result<(), Error> {
+    let context = host.context();
+    let (int, long, null) = (context.int(32), context.int(64), context.pointer(0).zero());
+    let string = |text: &str| {
+        host.add_constant("lockstep.name", context.bytes(format!("{text}\0").as_bytes()))
+    };
+    let describe = |count: usize, symbols, binary| {
+        let (count, size) = (int.constant(count as i64), long.constant(image.binary.len() as i64));
+        context.record(&[int.constant(VERSION), count, symbols, binary, size])
+    };
+    let module = host.add_constant(MODULE, describe(0, null, null));
+    let differs = |name: &str| Error::PassesDiffer(readable(name));
+
+    let mut waiting: Vec<_> = marks.kernels.iter().collect();
+    let mut rows = Vec::new();
+    for symbol in &image.symbols {
+        let (kind, number, name, address): (_, _, _, Option<Value>) = match symbol {
+            Symbol::Kernel { entry, size, name, aspects } => {
+                let found = waiting.iter().position(|k| (&k.entry, &k.size) == (entry, size));
+                let record = found.and_then(|index| host.variable(&waiting.remove(index).record));
+                let name = string(name);
+                if let Some(record) = record {
+                    let members = [module, name, long.constant(*aspects as i64), null];
+                    record.set_initializer(record.content_type().with_members(&members));
+                }
+                (0, 0, name, record)
+            }
+            Symbol::Global { host: variable, name } => (
+                1,
+                0,
+                string(name),
+                Some(host.variable(variable).ok_or_else(|| differs(variable))?),
+            ),
+            Symbol::Constant { host: name, id } => (2, *id, string(name), host.variable(name)),
+            Symbol::Import { name, if_missing } => {
+                let exporter = host.add_variable(&imports::link_symbol(name), context.int(8), 0);
+                (3, 0, string(&imports::name_with_notice(name, if_missing)), Some(exporter))
+            }
+        };
+        let (kind, number) = (int.constant(kind), int.constant(number.into()));
+        rows.extend(address.map(|address| context.record(&[kind, number, name, address])));
+    }
+    if let Some(kernel) = waiting.first() {
+        return Err(differs(&kernel.name));
+    }
+
+    let symbols = host.add_constant("lockstep.symbols", context.record(&rows));
+    let binary = host.add_constant("lockstep.binary", context.bytes(&image.binary));
+    module.set_initializer(describe(rows.len(), symbols, binary));
+    for function in &image.exports {
+        host.add_alias(&imports::link_symbol(function), module).set_linkage(Linkage::Shared);
+    }
+    module.set_linkage(Linkage::Exported);
+    host.link(context.parse_text(REGISTRATION)?)?;
+    module.set_linkage(Linkage::Internal);
+    Ok(())
+}
+
+/// A function that is meant for kernels may also be compiled for the host, where it is never run.
+pub fn retire_vocabulary(host: &Module<'_>) {
+    let is_vocabulary = |f: &Value<'_>| f.is_declaration() && f.name().starts_with("__lockstep_");
+    for function in host.functions().filter(is_vocabulary).collect::<Vec<_>>() {
+        function.replace_uses(host.declare("abort", host.context().void().function(&[])));
+    }
+}

@@ -1,0 +1,210 @@
+//! The rules for device code. They hold per kernel, over its whole call graph.
+
+use lockstep_llvm::{Module, Opcode, TypeKind, Value, ValueKind};
+use lockstep_module::is_built_in;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::diagnostic::{Diagnostic, readable};
+use crate::marks::Marks;
+use crate::variables::{self, Role};
+
+/// The limit on nested calls, which the library has too.
+const MAX_DEPTH: usize = 256;
+/// More are not reported.
+const MAX_ERRORS: usize = 20;
+
+/// Where device code starts.
+#[derive(Clone, Copy)]
+pub enum Root<'a> {
+    Kernel(&'a str),
+    /// The copying of a kernel's function object.
+    Captures(&'a str),
+    Export,
+}
+
+struct Fault(&'static str, String);
+
+/// Walks call graphs, and each function once for all roots.
+pub struct Checker<'a, 'c> {
+    marks: &'a Marks,
+    seen: FxHashSet<Value<'c>>,
+    /// The calls that lead to the function being checked.
+    chain: Vec<Value<'c>>,
+    pub errors: Vec<Diagnostic>,
+    /// The functions that another file must define, each with the error if none does.
+    pub imports: Vec<(String, Diagnostic)>,
+}
+
+impl<'a, 'c> Checker<'a, 'c> {
+    pub fn new(marks: &'a Marks, errors: Vec<Diagnostic>) -> Self {
+        Self { marks, seen: FxHashSet::default(), chain: Vec::new(), errors, imports: Vec::new() }
+    }
+
+    pub fn check(&mut self, function: Value<'c>, root: Root) {
+        if !self.seen.insert(function) {
+            return;
+        }
+        for inst in function.instructions() {
+            self.chain.push(inst);
+            match self.check_instruction(inst, root) {
+                Ok(Some(callee)) => self.check(callee, root),
+                Ok(None) => {}
+                Err(fault) => {
+                    let error = self.describe(fault, root);
+                    let is_new = !self.errors.iter().any(|other| other.repeats(&error));
+                    if is_new && self.errors.len() < MAX_ERRORS {
+                        self.errors.push(error);
+                    }
+                }
+            }
+            self.chain.pop();
+        }
+    }
+
+    fn describe(&self, Fault(kind, message): Fault, root: Root) -> Diagnostic {
+        let (kind, message, origin) = match root {
+            Root::Kernel(name) => (kind, message, format!("in kernel `{}`", readable(name))),
+            Root::Captures(name) => (
+                "capture",
+                "a kernel captures a value that cannot be copied to the device".into(),
+                format!("copying the captures of kernel `{}`: {message}", readable(name)),
+            ),
+            Root::Export => (kind, message, "in a SYCL_EXTERNAL function".into()),
+        };
+        Diagnostic::new(kind, message, &self.chain).with_note(None, origin)
+    }
+
+    /// The function that the instruction brings in, if any.
+    fn check_instruction(
+        &mut self,
+        inst: Value<'c>,
+        root: Root,
+    ) -> Result<Option<Value<'c>>, Fault> {
+        let unsupported = |what: &str| Fault("unsupported", format!("a device has no {what}"));
+        match inst.opcode() {
+            None => return Err(unsupported("variadic functions or computed jumps")),
+            Some(Opcode::Alloca) if inst.operand(0).as_unsigned().is_none() => {
+                return Err(Fault("allocation", "a kernel's arrays need a constant size".into()));
+            }
+            _ if inst.ty().kind() == TypeKind::Other && inst.ty().to_string().contains("fp") => {
+                return Err(unsupported("`long double`"));
+            }
+            _ => {}
+        }
+        let callee = inst.callee();
+        if let Some(fault) = callee.filter(|f| f.kind() == ValueKind::Function).and_then(forbidden)
+        {
+            return Err(fault);
+        }
+        inst.operands().try_for_each(|operand| self.check_constant(operand))?;
+        let Some(callee) = callee else { return Ok(None) };
+        let name = || readable(&callee.name());
+        match callee.kind() {
+            ValueKind::Assembly => Err(unsupported("inline assembly")),
+            ValueKind::Function if callee.is_declaration() && is_built_in(callee) => Ok(None),
+            ValueKind::Function if callee.is_declaration() => {
+                let fault = |rest| Fault("undefined function", format!("`{}` {rest}", name()));
+                if self.marks.annotation(callee, "external").is_none() {
+                    return Err(fault("has no definition in this file, and is not SYCL_EXTERNAL"));
+                }
+                if self.seen.insert(callee) {
+                    let fault = fault("is not defined as SYCL_EXTERNAL in any linked file");
+                    self.imports.push((callee.name(), self.describe(fault, root)));
+                }
+                Ok(None)
+            }
+            ValueKind::Function if self.chain.iter().any(|at| at.block().function() == callee) => {
+                Err(Fault("recursion", format!("`{}` calls itself, which a kernel cannot", name())))
+            }
+            ValueKind::Function if self.chain.len() >= MAX_DEPTH => {
+                Err(Fault("limit", format!("calls are nested more than {MAX_DEPTH} deep")))
+            }
+            ValueKind::Function => Ok(Some(callee)),
+            _ => Err(Fault(
+                "indirect call",
+                "a kernel cannot call a virtual function or through a pointer".into(),
+            )),
+        }
+    }
+
+    fn check_constant(&mut self, value: Value<'c>) -> Result<(), Fault> {
+        match value.kind() {
+            ValueKind::Expression | ValueKind::Aggregate => {
+                value.operands().try_for_each(|part| self.check_constant(part))
+            }
+            ValueKind::Variable => {
+                let name = || readable(&value.name());
+                match variables::role(value, self.marks) {
+                    Role::Mutable => Err(Fault(
+                        "mutable global",
+                        format!(
+                            "a kernel cannot use `{}`, which is not a compile-time constant",
+                            name()
+                        ),
+                    )),
+                    Role::Undefined => Err(Fault(
+                        "undefined variable",
+                        format!("`{}` has no definition in this file", name()),
+                    )),
+                    Role::Plain if self.seen.insert(value) => {
+                        value.initializer().map_or(Ok(()), |content| self.check_table(content))
+                    }
+                    _ => Ok(()),
+                }
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_table(&mut self, content: Value<'c>) -> Result<(), Fault> {
+        match content.kind() {
+            ValueKind::Function => {
+                Err(Fault("indirect call", "a kernel cannot use a table of functions".into()))
+            }
+            ValueKind::Aggregate => content.operands().try_for_each(|part| self.check_table(part)),
+            _ => self.check_constant(content),
+        }
+    }
+}
+
+/// The fault, if this is one of the C++ library's ways to do what a device cannot.
+fn forbidden(function: Value<'_>) -> Option<Fault> {
+    let symbol = function.name();
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| symbol.starts_with(prefix));
+    let allocators = ["malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free"];
+    if starts(&["__cxa_allocate_exception", "__cxa_throw", "__cxa_rethrow"]) {
+        Some(Fault("throw", "a kernel cannot throw an exception".into()))
+    } else if starts(&["_ZSt"]) && symbol.contains("__throw_") {
+        Some(Fault("throw", format!("a kernel cannot throw, as `{}` does", readable(&symbol))))
+    } else if function.is_declaration()
+        && (starts(&["_Znw", "_Zna", "_Zdl", "_Zda"]) || allocators.contains(&symbol.as_str()))
+    {
+        let name = readable(&symbol);
+        Some(Fault("allocation", format!("a kernel cannot allocate or free memory with `{name}`")))
+    } else {
+        None
+    }
+}
+
+/// Finds the kernel lambdas that are given the address of a variable on the host's stack.
+pub fn check_captures(host: &Module<'_>, marks: &Marks) -> Vec<Diagnostic> {
+    let mut closures = FxHashMap::default();
+    for kernel in &marks.kernels {
+        let locals = host.function(&kernel.copy).into_iter().flat_map(Value::instructions);
+        let types = locals.filter(|inst| inst.is(Opcode::Alloca)).map(Value::allocated_type);
+        let closure = types.filter(|ty| ty.to_string().starts_with("%class.anon"));
+        closures.extend(closure.map(|ty| (ty, &kernel.name)));
+    }
+    let stores = host.functions().flat_map(Value::instructions).filter(|i| i.is(Opcode::Store));
+    let faults = stores.filter_map(|store| {
+        let (variable, field) = (store.operand(0), store.operand(1));
+        let is_capture = variable.is(Opcode::Alloca) && field.is(Opcode::ElementPtr);
+        let kernel = closures.get(&is_capture.then(|| field.indexed_type())?)?;
+        let name = variable.name();
+        let name = name.trim_end_matches(".addr");
+        let message = format!("a kernel cannot capture `{name}` by reference; use `[=]`");
+        let origin = format!("in kernel `{}`", readable(kernel));
+        Some(Diagnostic::new("capture", message, &[store]).with_note(None, origin))
+    });
+    faults.take(MAX_ERRORS).collect()
+}

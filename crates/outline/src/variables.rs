@@ -1,0 +1,86 @@
+//! The variables that device code names, and the form that each takes in a device module.
+
+use lockstep_llvm::{Linkage, Module, Value};
+
+use crate::Error;
+use crate::device::Symbol;
+use crate::marks::Marks;
+
+const LOCAL_SPACE: u32 = 3;
+/// The size of `lockstep_global`.
+const GLOBAL_HEADER_BYTES: u64 = 24;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A constant, which is copied.
+    Plain,
+    /// A table of virtual functions. An object may point to one, as long as nothing is called.
+    Virtual,
+    GroupLocal,
+    Specialized,
+    DeviceGlobal,
+    Mutable,
+    Undefined,
+}
+
+pub fn role(variable: Value<'_>, marks: &Marks) -> Role {
+    let mut first_words = std::iter::successors(variable.initializer(), |value| value.member(0));
+    match () {
+        () if marks.annotation(variable, "local").is_some() => Role::GroupLocal,
+        () if marks.annotation(variable, "constant").is_some() => Role::Specialized,
+        () if variable.name().starts_with("_ZTV") => Role::Virtual,
+        () if first_words.any(|word| word.name() == "__lockstep_global") => Role::DeviceGlobal,
+        // One that another file defines can only be known by its type.
+        () if variable.is_declaration() && is_device_global_type(variable) => Role::DeviceGlobal,
+        () if !variable.is_read_only() || variable.is_thread_local() => Role::Mutable,
+        () if variable.is_declaration() => Role::Undefined,
+        () => Role::Plain,
+    }
+}
+
+fn is_device_global_type(variable: Value<'_>) -> bool {
+    let ty = variable.content_type().to_string();
+    ty.split(" = ").next().is_some_and(|name| name.contains("::device_global"))
+}
+
+/// Rewrites the variables that are not plain copies. `file_id` keeps names apart when the modules
+/// of several files are linked.
+pub fn convert(module: &Module<'_>, marks: &Marks, file_id: u64) -> Result<Vec<Symbol>, Error> {
+    let context = module.context();
+    let mut symbols = Vec::new();
+    for variable in module.variables().collect::<Vec<_>>() {
+        let (host, ty) = (variable.name(), variable.content_type());
+        let define = |ty, space, content| {
+            let new = module.add_variable("", ty, space);
+            new.set_initializer(content);
+            new.set_linkage(Linkage::Internal);
+            new
+        };
+        let new = match role(variable, marks) {
+            Role::Plain | Role::Mutable | Role::Undefined => continue,
+            Role::Virtual => module.add_constant("", ty.zero()),
+            Role::GroupLocal => define(ty, LOCAL_SPACE, ty.undefined()),
+            Role::Specialized => {
+                let bytes = lockstep_module::plain_bytes(module, variable)?;
+                let (new, id) = (module.add_constant("", context.bytes(&bytes)), symbols.len());
+                let node = context.node(&[context.int(32).constant(id as i64)]);
+                new.set_metadata(context.metadata_kind("lockstep.constant"), Some(node));
+                symbols.push(Symbol::Constant { host: host.clone(), id: id as u32 });
+                new
+            }
+            Role::DeviceGlobal => {
+                let header = context.int(8).array(GLOBAL_HEADER_BYTES);
+                let (new, name) = (define(header, 0, header.zero()), format!("{host}.{file_id:x}"));
+                let node = context.node(&[context.string(&name)]);
+                new.set_metadata(context.metadata_kind("lockstep.host_name"), Some(node));
+                symbols.push(Symbol::Global { host: host.clone(), name });
+                new
+            }
+        };
+        new.set_align(variable.align().max(module.layout().align(ty)));
+        variable.replace_uses(new.cast_space(variable.ty()));
+        variable.erase_variable();
+        new.set_name(&host);
+    }
+    Ok(symbols)
+}
