@@ -149,21 +149,19 @@ MATH_1(log1p) MATH_1(sqrt) MATH_1(fabs) MATH_2(hypot) MATH_2(atan2) MATH_2(copys
     _Complex T c##name##F(_Complex T z) { RETURN(OF(T, z).name()); }
 
 // F is the suffix of C's names, and M is the compiler's.
+// clang-format off
 #define FOR_TYPE(T, F, M)                                                                          \
     _Complex T __mul##M##3(T a, T b, T c, T d) { RETURN((Complex<T>{a, b} * Complex<T>{c, d})); }  \
     _Complex T __div##M##3(T a, T b, T c, T d) { RETURN((Complex<T>{a, b} / Complex<T>{c, d})); }  \
     _Complex T cpow##F(_Complex T z, _Complex T w) { RETURN(OF(T, z).pow(OF(T, w))); }             \
     T cabs##F(_Complex T z) { return hypot_(__real__ z, __imag__ z); }                             \
     T carg##F(_Complex T z) { return atan2_(__imag__ z, __real__ z); }                             \
-    COMPLEX_1(T, F, exp)                                                                           \
-    COMPLEX_1(T, F, log) COMPLEX_1(T, F, sqrt) COMPLEX_1(T, F, proj) COMPLEX_1(T, F, sin)          \
-        COMPLEX_1(T, F, cos) COMPLEX_1(T, F, tan) COMPLEX_1(T, F, sinh) COMPLEX_1(T, F, cosh)      \
-            COMPLEX_1(T, F, tanh) COMPLEX_1(T, F, asin) COMPLEX_1(T, F, acos)                      \
-                COMPLEX_1(T, F, atan) COMPLEX_1(T, F, asinh) COMPLEX_1(T, F, acosh)                \
-                    COMPLEX_1(T, F, atanh) long                                                    \
-                    lround##F(T x) {                                                               \
-        return long(__builtin_round##F(x));                                                        \
-    }                                                                                              \
+    COMPLEX_1(T, F, exp) COMPLEX_1(T, F, log) COMPLEX_1(T, F, sqrt) COMPLEX_1(T, F, proj)          \
+    COMPLEX_1(T, F, sin) COMPLEX_1(T, F, cos) COMPLEX_1(T, F, tan)                                 \
+    COMPLEX_1(T, F, sinh) COMPLEX_1(T, F, cosh) COMPLEX_1(T, F, tanh)                              \
+    COMPLEX_1(T, F, asin) COMPLEX_1(T, F, acos) COMPLEX_1(T, F, atan)                              \
+    COMPLEX_1(T, F, asinh) COMPLEX_1(T, F, acosh) COMPLEX_1(T, F, atanh)                           \
+    long lround##F(T x) { return long(__builtin_round##F(x)); }                                    \
     long long llround##F(T x) { return lround##F(x); }                                             \
     long lrint##F(T x) { return long(__builtin_rint##F(x)); }                                      \
     long long llrint##F(T x) { return lrint##F(x); }                                               \
@@ -172,6 +170,7 @@ MATH_1(log1p) MATH_1(sqrt) MATH_1(fabs) MATH_2(hypot) MATH_2(atan2) MATH_2(copys
     T scalbn##F(T x, int n) { return __builtin_ldexp##F(x, n); }                                   \
     T scalbln##F(T x, long n) { return scalbn##F(x, n < -9999 ? -9999 : n > 9999 ? 9999 : n); }    \
     void sincos##F(T x, T *sine, T *cosine) { *sine = sin_(x), *cosine = cos_(x); }
+// clang-format on
 
 template <class T> struct Division {
     T quotient, remainder;
