@@ -28,9 +28,8 @@ impl Device {
         cl::CL_DEVICE_TYPE_CPU
     }
 
-    /// The largest buffer: half the memory, which leaves the host room for its own copy.
     pub fn max_allocation(&self) -> u64 {
-        self.runtime.hardware().memory_bytes / 2
+        self.runtime.max_allocation()
     }
 
     /// How many sub-devices it can be cut into; 0 if it cannot.

@@ -15,7 +15,7 @@ use crate::queue;
 /// The most work-items in a group, and in each of its dimensions.
 pub const GROUP_SIZE: usize = MAX_GROUP_SIZE;
 /// The most local memory that a launch may use.
-pub const LOCAL_BYTES: u64 = 1 << 20;
+pub const LOCAL_BYTES: u64 = lockstep_runtime::MAX_LOCAL_BYTES;
 /// SPIR-V 1.0 up to this minor version is read.
 const LAST_SPIRV: u32 = 6;
 

@@ -34,6 +34,11 @@ impl Device {
         self.threads
     }
 
+    /// The largest buffer: half the memory, which leaves the host room for its own copy.
+    pub fn max_allocation(self) -> u64 {
+        self.hardware().memory_bytes / 2
+    }
+
     /// What the device is made of.
     pub fn hardware(self) -> &'static Hardware {
         static HARDWARE: LazyLock<Hardware> = LazyLock::new(Hardware::of_host);

@@ -73,6 +73,8 @@ struct Node {
     generation: u32,
     /// When it was queued, if it is profiled.
     queued: Option<u64>,
+    /// The first of several commands that are timed as one with this.
+    timed_from: OnceLock<Event>,
     started: AtomicU64,
     ended: AtomicU64,
     links: Mutex<Links>,
@@ -165,6 +167,7 @@ impl Event {
             awaited_by: AtomicUsize::new(0),
             generation: fork::generation(),
             queued,
+            timed_from: OnceLock::new(),
             started: AtomicU64::new(0),
             ended: AtomicU64::new(0),
             links: Mutex::new(links),
@@ -189,9 +192,41 @@ impl Event {
 
     /// The times of a profiled command that has completed.
     pub fn times(&self) -> Option<Times> {
-        let queued = self.0.queued.filter(|_| self.status() == Status::Ended(Ok(())))?;
-        let [started, ended] = [&self.0.started, &self.0.ended].map(|t| t.load(Ordering::Relaxed));
+        let queued = self.queued().filter(|_| self.status() == Status::Ended(Ok(())))?;
+        let first = self.0.timed_from.get().unwrap_or(self);
+        let [started, ended] = [&first.0.started, &self.0.ended].map(|t| t.load(Ordering::Relaxed));
         Some(Times { queued, started, ended })
+    }
+
+    /// When a profiled command was queued.
+    pub fn queued(&self) -> Option<u64> {
+        self.0.timed_from.get().unwrap_or(self).0.queued
+    }
+
+    /// Counts this event's times from those of `first`, which it needs.
+    pub fn time_from(&self, first: Event) {
+        self.0.timed_from.get_or_init(|| first);
+    }
+
+    /// The events that this one follows directly, and that have not ended.
+    pub fn waits(&self) -> Vec<Event> {
+        let Some(links) = self.links_unless_ended() else { return Vec::new() };
+        let earlier = links.before.iter().filter_map(Weak::upgrade).map(Event);
+        earlier.filter(|event| !event.has_ended()).collect()
+    }
+
+    /// Turns this reference into an address, which is the same for all clones.
+    pub fn into_raw(self) -> *const () {
+        Arc::into_raw(self.0).cast()
+    }
+
+    /// Takes back a reference.
+    ///
+    /// # Safety
+    /// `address` comes from [`Event::into_raw`], and each reference is dropped only once.
+    pub unsafe fn from_raw(address: *const ()) -> Self {
+        // SAFETY: by the caller.
+        Self(unsafe { Arc::from_raw(address.cast()) })
     }
 
     /// Ends an event made by [`Event::user`]. Returns false if it was ended before.
@@ -269,7 +304,13 @@ impl Event {
                 Progress::ResumeAt(unit) => first_unit = unit,
             }
         }
-        Pool::get().submit(Job::new(self.clone(), command, first_unit, device));
+        let may_block = matches!(command, Command::Host(_));
+        let job = Job::new(self.clone(), command, first_unit, device);
+        if may_block {
+            Pool::get().host_threads.submit(job)
+        } else {
+            Pool::get().submit(job)
+        }
         None
     }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::Arc;
 
 use lockstep_codegen::{Environment, Plan, Request};
 
@@ -13,6 +14,12 @@ use crate::{allocation_holding, shielded};
 
 /// What one core executes in well under [`SHORT_NANOSECONDS`].
 const SHORT_INSTRUCTIONS: u64 = 20_000;
+
+/// The most local memory that a launch may use.
+pub const MAX_LOCAL_BYTES: u64 = 1 << 20;
+
+/// Told of a launch's failure as it happens, on the thread that it happens on.
+pub type Watcher = Arc<dyn Fn(Failure) + Send + Sync>;
 
 thread_local! {
     /// Holds local memory and the values that live across barriers. It only ever grows.
@@ -83,6 +90,7 @@ pub struct Launch<'a> {
     items: f32,
     /// It may wait for the very thread that submits it, however short it was last time.
     may_wait: bool,
+    watcher: Option<Cow<'a, Watcher>>,
 }
 
 /// Whether a command is worth handing to other threads.
@@ -126,7 +134,13 @@ impl<'a> Launch<'a> {
             arguments: Cow::Borrowed(arguments),
             items: shape.global.iter().map(|&size| size as f32).product(),
             may_wait: kernel.prepared()?.usage().polls,
+            watcher: None,
         })
+    }
+
+    /// Has `watcher` told if the launch fails.
+    pub fn watched_by(self, watcher: &'a Watcher) -> Self {
+        Self { watcher: Some(Cow::Borrowed(watcher)), ..self }
     }
 
     pub(crate) fn into_owned(self) -> Launch<'static> {
@@ -136,6 +150,7 @@ impl<'a> Launch<'a> {
             plan: self.plan,
             items: self.items,
             may_wait: self.may_wait,
+            watcher: self.watcher.map(|watcher| Cow::Owned(watcher.into_owned())),
         }
     }
 
@@ -160,12 +175,13 @@ impl<'a> Launch<'a> {
     }
 
     pub(crate) fn run(&self, pieces: impl Iterator<Item = Range<u64>>) -> Result<(), Failure> {
+        let services = Services::new(self.watcher.as_deref());
         let needed = self.plan.scratch_bytes();
         let scratch = match SCRATCH.try_with(Cell::take) {
             Ok(Some(scratch)) if scratch.size() >= needed => scratch,
-            _ => Allocation::new(needed, ALIGNMENT).map_err(|_| Failure::OutOfMemory)?,
+            _ => Allocation::new(needed, ALIGNMENT)
+                .map_err(|_| services.tell(Failure::OutOfMemory))?,
         };
-        let services = Services::default();
         let environment = Environment {
             arguments: self.arguments.bytes().as_ptr(),
             variables: self.kernel.variables_address() as *mut u8,

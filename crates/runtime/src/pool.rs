@@ -14,6 +14,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::event::Runner;
+use crate::host_threads::HostThreads;
 use crate::job::Job;
 use crate::{Device, Event, fork, lock};
 
@@ -43,6 +44,7 @@ pub(crate) struct Pool {
     unfinished: AtomicUsize,
     wake_worker: Condvar,
     wake_understudy: Condvar,
+    pub host_threads: HostThreads,
 }
 
 #[derive(Default)]
@@ -100,20 +102,18 @@ impl Pool {
             unfinished: AtomicUsize::new(0),
             wake_worker: Condvar::new(),
             wake_understudy: Condvar::new(),
+            host_threads: HostThreads::default(),
         }
     }
 
     fn start_threads(&'static self) {
-        with_signals_blocked(|| {
-            for seat in 0..self.seats {
-                let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-                // If the system refuses a thread, the others take its shares.
-                let _ = thread.name(format!("lockstep-{seat}")).spawn(move || match seat {
-                    0 => self.be_understudy(),
-                    _ => self.be_worker(seat),
-                });
-            }
-        });
+        for seat in 0..self.seats {
+            // If the system refuses a thread, the others take its shares.
+            spawn(format!("lockstep-{seat}"), move || match seat {
+                0 => self.be_understudy(),
+                _ => self.be_worker(seat),
+            });
+        }
     }
 
     /// Offers a job to the threads.
@@ -271,8 +271,9 @@ fn spin_until(ready: impl Fn() -> bool) -> bool {
     }
 }
 
-/// Threads started by `spawn` inherit a mask that leaves the process's signals to its own threads.
-fn with_signals_blocked(spawn: impl FnOnce()) {
+/// Starts a thread, if the system allows, with a mask that leaves the process's signals to its own.
+pub(crate) fn spawn(name: String, body: impl FnOnce() + Send + 'static) -> bool {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).name(name);
     // SAFETY: the sets are locals, valid when zeroed, and the thread's mask is put back.
     unsafe {
         let (mut blocked, mut saved) = (std::mem::zeroed(), std::mem::zeroed());
@@ -281,7 +282,8 @@ fn with_signals_blocked(spawn: impl FnOnce()) {
             libc::sigdelset(&mut blocked, fault);
         }
         libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut saved);
-        spawn();
+        let started = thread.spawn(body).is_ok();
         libc::pthread_sigmask(libc::SIG_SETMASK, &saved, std::ptr::null_mut());
+        started
     }
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use lockstep_codegen::Host;
 use lockstep_module::print;
 
-use crate::Failure;
+use crate::{Failure, Watcher};
 
 unsafe extern "C" {
     /// The C library's stream, which keeps a kernel's output in order with the program's own.
@@ -16,12 +16,23 @@ unsafe extern "C" {
 
 /// The host of one thread's part in a launch.
 #[derive(Default)]
-pub(crate) struct Services {
+pub(crate) struct Services<'a> {
+    watcher: Option<&'a Watcher>,
     printed: AtomicBool,
     assertion_failed: AtomicBool,
 }
 
-impl Services {
+impl<'a> Services<'a> {
+    pub fn new(watcher: Option<&'a Watcher>) -> Self {
+        Self { watcher, ..Self::default() }
+    }
+
+    /// Tells the watcher of a failure, and gives it back.
+    pub fn tell(&self, failure: Failure) -> Failure {
+        self.watcher.inspect(|watcher| watcher(failure));
+        failure
+    }
+
     /// Flushes what was printed, which is due by the time the launch ends.
     pub fn finish(self) -> Result<(), Failure> {
         if self.printed.into_inner() {
@@ -32,7 +43,7 @@ impl Services {
     }
 }
 
-impl Host for Services {
+impl Host for Services<'_> {
     fn print(&self, format: u64, arguments: u64) -> i64 {
         // SAFETY: compiled code passes a block that starts with its length.
         let arguments = unsafe {
@@ -53,6 +64,7 @@ impl Host for Services {
             // SAFETY: compiled code passes the address of a whole record.
             let report = unsafe { &*(report as *const [u8; print::REPORT_BYTES]) };
             let _ = std::io::stderr().write_all(print::assertion(report, read_string).as_bytes());
+            self.tell(Failure::Assertion);
         }
     }
 }
