@@ -8,6 +8,9 @@
 
 #![allow(non_snake_case, clippy::too_many_arguments, reason = "OpenCL fixes names and parameters")]
 
+// The same library exports the C interface of the SYCL headers.
+use lockstep_sycl as _;
+
 #[macro_use]
 mod error;
 

@@ -1,0 +1,166 @@
+//! Kernels: what they need of a device and of a launch.
+
+use std::sync::Arc;
+
+use lockstep_codegen::SUB_GROUP_SIZES;
+use lockstep_module::{ParamKind, Signature};
+use lockstep_runtime::{Arguments, Kernel, MAX_LOCAL_BYTES, Shape};
+
+use crate::device::{self, ASPECTS, GROUP_SIZE};
+use crate::error::{Error, Refusal, Result, Status, or_default, status};
+use crate::image::KernelRecord;
+use crate::program::{Module, Program};
+use crate::slice;
+
+// The values of `lockstep_kernel_query`.
+const IS_COMPATIBLE: u32 = 0;
+const KERNEL_GROUP_SIZE: u32 = 1;
+const REQUIRED_EXTENT: u32 = 2;
+const SUB_GROUP_SIZE: u32 = 5;
+const REQUIRED_SUB_GROUP_SIZE: u32 = 6;
+
+/// A `lockstep_launch`, after its header.
+#[repr(C)]
+pub struct Request {
+    kernel: &'static KernelRecord,
+    body: *const u8,
+    dims: u32,
+    has_local: u32,
+    global: [u64; 3],
+    local: [u64; 3],
+    offset: [u64; 3],
+    local_bytes: u64,
+    constants: *const Constant,
+    constant_count: u64,
+}
+
+/// A `lockstep_constant`.
+#[repr(C)]
+struct Constant {
+    key: usize,
+    value: *const u8,
+    size: u64,
+}
+
+/// A launch that has been checked, with what it borrows.
+pub struct Bound {
+    pub program: Arc<Program>,
+    pub kernel: Kernel,
+    pub arguments: Arguments,
+    pub shape: Shape,
+}
+
+impl Request {
+    /// Builds the kernel's program if need be. Gives nothing if there are no work-items.
+    ///
+    /// # Safety
+    /// The request's pointers are as the interface says.
+    pub unsafe fn bind(&self) -> Result<Option<Bound>> {
+        // SAFETY: by the caller.
+        let constants = unsafe { slice(self.constants, self.constant_count) }.iter();
+        // SAFETY: by the caller.
+        let constants =
+            constants.map(|given| (given.key, unsafe { slice(given.value, given.size) }));
+        let program = Module::of(self.kernel.image()?).program(constants)?;
+        let kernel = program.kernel(self.kernel)?.clone();
+        let signature = kernel.signature();
+        let refuse = |refusal| Error::Launch { kernel: signature.name.clone(), refusal };
+
+        check_support(self.kernel, signature).map_err(refuse)?;
+        if self.global.contains(&0) {
+            return Ok(None);
+        }
+        let shape = self.shape(signature).map_err(refuse)?;
+        let needed = kernel.local_bytes()?.saturating_add(self.local_bytes);
+        if needed > MAX_LOCAL_BYTES {
+            return Err(refuse(Refusal::LocalMemory { needed, limit: MAX_LOCAL_BYTES }));
+        }
+        // The local memory is at offset 0, which the zeroed block already says.
+        let mut arguments = Arguments::new(signature.argument_bytes as usize);
+        if let Some(body) = signature.params.iter().find(|param| param.kind == ParamKind::Value) {
+            // SAFETY: the kernel was made from the function object's type, and so has its size.
+            arguments.set(body.offset as usize, unsafe { slice(self.body, body.size.into()) });
+        }
+        Ok(Some(Bound { program, kernel, arguments, shape }))
+    }
+
+    fn shape(&self, signature: &Signature) -> std::result::Result<Shape, Refusal> {
+        let Self { dims, global, local, offset, .. } = *self;
+        let shown = |sizes: [u64; 3]| sizes.into_iter().take(dims as usize).rev().collect();
+        if items(global).is_none() {
+            return Err(Refusal::TooManyItems(shown(global)));
+        }
+        let required = required_size(signature);
+        let local = (self.has_local != 0).then_some(local);
+        if let Some(local) = local {
+            if let Some(required) = required.filter(|&required| required != local) {
+                let (required, local) = (shown(required), shown(local));
+                return Err(Refusal::NotAsRequired { required, local });
+            }
+            if !fits_group(local) {
+                return Err(Refusal::GroupSize { local: shown(local), limit: GROUP_SIZE });
+            }
+            if (0..3).any(|dim| !global[dim].is_multiple_of(local[dim])) {
+                return Err(Refusal::Indivisible { local: shown(local), global: shown(global) });
+            }
+        }
+        let (local, local_argument_bytes) = (local.or(required), self.local_bytes);
+        Ok(Shape { dims, global, offset, local, local_argument_bytes })
+    }
+}
+
+fn items(sizes: [u64; 3]) -> Option<u64> {
+    sizes.into_iter().try_fold(1, u64::checked_mul)
+}
+
+fn fits_group(local: [u64; 3]) -> bool {
+    matches!(items(local), Some(1..=GROUP_SIZE))
+}
+
+fn required_size(signature: &Signature) -> Option<[u64; 3]> {
+    signature.required_size.map(|size| size.map(u64::from))
+}
+
+fn check_support(record: &KernelRecord, signature: &Signature) -> std::result::Result<(), Refusal> {
+    if record.aspects & !ASPECTS != 0 {
+        Err(Refusal::Aspect)
+    } else if let Some(size) = required_size(signature).filter(|&size| !fits_group(size)) {
+        Err(Refusal::RequiredTooLarge(size.into_iter().rev().collect()))
+    } else if !SUB_GROUP_SIZES.contains(&signature.sub_group_size) {
+        Err(Refusal::SubGroupSize(signature.sub_group_size))
+    } else {
+        Ok(())
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_kernel_number(
+    record: &KernelRecord,
+    device: u32,
+    query: u32,
+    number: &mut u64,
+) -> Status {
+    status(|| {
+        device::numbered(device)?;
+        let program = Module::of(record.image()?).program(std::iter::empty())?;
+        let signature = program.kernel(record)?.signature();
+        let required = required_size(signature);
+        *number = match query {
+            IS_COMPATIBLE => check_support(record, signature).is_ok().into(),
+            KERNEL_GROUP_SIZE => required.and_then(items).unwrap_or(GROUP_SIZE),
+            REQUIRED_EXTENT..SUB_GROUP_SIZE => {
+                required.unwrap_or_default()[(query - REQUIRED_EXTENT) as usize]
+            }
+            SUB_GROUP_SIZE => signature.sub_group_size.into(),
+            REQUIRED_SUB_GROUP_SIZE => signature.required_sub_group_size.unwrap_or(0).into(),
+            _ => 0,
+        };
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_kernel_has_constant(record: &KernelRecord, key: usize) -> u32 {
+    let has = |image| Module::of(image).constant_keys().any(|known| key == 0 || known == key);
+    or_default(|| record.image().is_ok_and(has).into())
+}

@@ -1,0 +1,102 @@
+//! Queues, and the list of them that freeing memory and leaving the process consult.
+
+use std::ffi::c_void;
+use std::sync::{Arc, Mutex};
+
+use lockstep_runtime::{Event, Failure, Mode, Watcher, lock, wait};
+
+use crate::device;
+use crate::error::{Error, Report, Status, or_default, status};
+use crate::kept::Kept;
+
+// The values of `lockstep_queue_bits`.
+const IN_ORDER: u32 = 1;
+const PROFILED: u32 = 2;
+
+/// A `lockstep_queue`.
+pub struct Queue {
+    pub line: Arc<lockstep_runtime::Queue>,
+    pub watcher: Watcher,
+}
+
+struct Queues {
+    live: Vec<Arc<lockstep_runtime::Queue>>,
+    /// What released queues have left to run.
+    orphans: Vec<Event>,
+    exit_waits: bool,
+}
+
+static QUEUES: Mutex<Queues> =
+    Mutex::new(Queues { live: Vec::new(), orphans: Vec::new(), exit_waits: false });
+
+/// Events whose end means that every command submitted so far has ended.
+pub fn all_unfinished() -> Vec<Event> {
+    let mut queues = lock(&QUEUES);
+    queues.orphans.retain(|event| !event.has_ended());
+    let live = queues.live.iter().flat_map(|line| line.unfinished());
+    live.chain(queues.orphans.iter().cloned()).collect()
+}
+
+/// Live queues are not waited for: a program that calls `exit` in mid-work means to leave.
+extern "C" fn wait_for_orphans() {
+    or_default(|| {
+        let mut queues = lock(&QUEUES);
+        queues.exit_waits = false;
+        let orphans = std::mem::take(&mut queues.orphans);
+        drop(queues);
+        if !lockstep_runtime::is_host_thread() {
+            wait(&orphans);
+        }
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_queue_create(
+    device: u32,
+    flags: u32,
+    report: extern "C" fn(*mut c_void, &Report),
+    listener: Kept,
+    queue: &mut Option<Box<Queue>>,
+) -> Status {
+    status(|| {
+        let mode = Mode { out_of_order: flags & IN_ORDER == 0, profiled: flags & PROFILED != 0 };
+        let line = Arc::new(lockstep_runtime::Queue::new(device::numbered(device)?, mode));
+        let watcher = Arc::new(move |failure| match failure {
+            // The message is printed, and the process ends as it does for the host's `assert`.
+            Failure::Assertion => std::process::abort(),
+            _ => report(listener.data(), &Error::Failed(failure).into()),
+        });
+        lock(&QUEUES).live.push(Arc::clone(&line));
+        *queue = Some(Box::new(Queue { line, watcher }));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_queue_release(queue: Option<Box<Queue>>) {
+    or_default(|| {
+        let Some(queue) = queue else { return };
+        let mut queues = lock(&QUEUES);
+        queues.live.retain(|line| !Arc::ptr_eq(line, &queue.line));
+        queues.orphans.retain(|event| !event.has_ended());
+        queues.orphans.extend(queue.line.unfinished());
+        if !queues.orphans.is_empty() && !std::mem::replace(&mut queues.exit_waits, true) {
+            // SAFETY: the handler does not unwind, and the library is never unloaded. One that is
+            // added while the process exits runs next.
+            unsafe { libc::atexit(wait_for_orphans) };
+        }
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_queue_wait(queue: &Queue) -> Status {
+    status(|| {
+        queue.line.finish();
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_queue_is_empty(queue: &Queue) -> u32 {
+    or_default(|| queue.line.unfinished().is_empty().into())
+}

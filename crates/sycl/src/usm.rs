@@ -1,0 +1,69 @@
+//! Unified shared memory: allocations that remember where they came from.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use lockstep_runtime::{Allocation, Event, lock};
+
+use crate::error::{Error, Status, or_default, status};
+use crate::{device, queue};
+
+/// The `lockstep_memory_kind` that starts as zeros and is freed at once.
+const TEMPORARY: u32 = 3;
+
+/// A `lockstep_origin`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Origin {
+    kind: u32,
+    device: u32,
+    context: usize,
+}
+
+static LIVE: Mutex<BTreeMap<usize, (Allocation, Origin)>> = Mutex::new(BTreeMap::new());
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_allocate(origin: &Origin, size: usize, align: usize) -> usize {
+    let allocate = || {
+        device::numbered(origin.device).ok()?;
+        if size == 0 || !(align == 0 || align.is_power_of_two()) {
+            return None;
+        }
+        let memory = Allocation::new(size, align).ok()?;
+        let address = memory.address();
+        if origin.kind == TEMPORARY {
+            // SAFETY: the allocation is new, and of this size.
+            unsafe { (address as *mut u8).write_bytes(0, size) };
+        }
+        lock(&LIVE).insert(address, (memory, *origin));
+        Some(address)
+    };
+    or_default(allocate).unwrap_or(0)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_free(address: usize) -> Status {
+    status(|| {
+        if address == 0 {
+            return Ok(());
+        }
+        let (memory, origin) = lock(&LIVE).remove(&address).ok_or(Error::NotAllocated(address))?;
+        // Code that was written for CUDA frees without waiting.
+        let users = if origin.kind == TEMPORARY { Vec::new() } else { queue::all_unfinished() };
+        if !users.is_empty() {
+            Event::after_all(&users, Box::new(memory));
+        }
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_origin_of(address: usize, found: &mut Origin) -> u32 {
+    or_default(|| match lock(&LIVE).range(..=address).next_back() {
+        Some((start, (memory, origin))) if address - start < memory.size() => {
+            *found = *origin;
+            1
+        }
+        _ => 0,
+    })
+}

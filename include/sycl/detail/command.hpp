@@ -1,0 +1,233 @@
+// The untyped part of a command group: it gathers what one `lockstep_submit` takes.
+
+#pragma once
+
+#include <new>
+
+#include "accessor.hpp"
+#include "event.hpp"
+#include "kernel_bundle.hpp"
+#include "launch.hpp"
+
+namespace sycl::detail {
+
+struct queue_state {
+    queue_state(const context &group, const device &member, const async_handler &handler,
+                const property_list &list)
+        : owner(group), where(member), properties(list),
+          errors(new async_errors(handler ? handler : inside::state(group)->handler)) {
+        demand_member(group, member);
+        const std::uint32_t flags =
+            (list.has_property<property::queue::in_order>() ? LOCKSTEP_IN_ORDER : 0) |
+            (list.has_property<property::queue::enable_profiling>() ? LOCKSTEP_PROFILED : 0);
+        using listener = std::shared_ptr<async_errors>;
+        const auto report = [](void *data, const lockstep_error *error) noexcept {
+            async_errors::add(
+                *static_cast<listener *>(data),
+                std::make_exception_ptr(exception(errc(error->code), error->message)));
+        };
+        check(lockstep_queue_create(inside::state(member), flags, report,
+                                    give(new listener(errors)), &handle));
+    }
+    queue_state(const queue_state &) = delete;
+    queue_state &operator=(const queue_state &) = delete;
+    ~queue_state() { lockstep_queue_release(handle); }
+
+    context owner;
+    device where;
+    property_list properties;
+    std::shared_ptr<async_errors> errors;
+    lockstep_queue *handle = nullptr;
+};
+
+inline lockstep_region linear_region(const void *address, std::size_t size) noexcept {
+    return {address, {size, 1, 1}, {size, size}};
+}
+
+class command {
+public:
+    explicit command(const queue_state &owner) noexcept : queue(owner) {}
+    command(const command &) = delete;
+    command &operator=(const command &) = delete;
+    ~command() {
+        for (const lockstep_operation *next = first_; next;)
+            ::operator delete(const_cast<lockstep_operation *>(std::exchange(next, next->next)));
+        for (lockstep_event *earlier : events_)
+            lockstep_event_release(earlier);
+    }
+
+    bool has_operation() const noexcept { return first_; }
+
+    void depend_on(const event &earlier) {
+        if (lockstep_event_status(inside::state(earlier)) == LOCKSTEP_COMPLETE)
+            return;
+        events_.push_back(inside::state(earlier));
+        lockstep_event_retain(events_.back());
+    }
+
+    void require(const binding &wanted) {
+        if (!wanted.buffer)
+            return;
+        if (const std::size_t offset = wanted.buffer->offset())
+            demand(offset % number_of(queue.where, LOCKSTEP_DEVICE_BUFFER_ALIGN_BYTES) == 0,
+                   errc::invalid, "a sub-buffer must start at a multiple of mem_base_addr_align");
+        if (accesses_.empty()) {
+            accesses_.reserve(8);
+            required_.reserve(8);
+        }
+        required_.push_back({wanted.buffer->shared_from_this(), wanted.identity.number});
+        accesses_.push_back({wanted.buffer->handle(), std::uint32_t(wanted.bits)});
+    }
+
+    // Keeps an object alive until the command has ended.
+    void keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
+
+    std::size_t allocate_local(std::size_t size, std::size_t align) {
+        const std::size_t offset = (local_bytes_ + align - 1) / align * align;
+        demand(size <= UINT32_MAX && offset + size <= UINT32_MAX, errc::memory_allocation,
+               "the local accessors are larger than any device's local memory");
+        local_bytes_ = offset + size;
+        return offset;
+    }
+
+    void *allocate_temporary(std::size_t size, std::size_t align) {
+        const lockstep_origin origin{LOCKSTEP_MEMORY_TEMPORARY, inside::state(queue.where),
+                                     nullptr};
+        void *memory = lockstep_allocate(&origin, size ? size : 1, align);
+        demand(memory, errc::memory_allocation, "there is no memory for the command's own use");
+        keep({memory, [](void *address) { lockstep_error_free(lockstep_free(address)); }});
+        return memory;
+    }
+
+    void launch(const lockstep_kernel *kernel, const void *body, std::size_t size,
+                const launch_shape &shape) {
+        auto &launch = append<lockstep_launch>(LOCKSTEP_LAUNCH, body, size);
+        has_kernel_ = true;
+        launch.kernel = kernel;
+        launch.body = &launch + 1;
+        launch.dims = shape.dims;
+        launch.has_local = shape.local[0] || shape.local[1] || shape.local[2];
+        for (int i = 0; i < 3; i++) {
+            launch.global[i] = shape.global[i];
+            launch.local[i] = shape.local[i];
+            launch.offset[i] = shape.offset[i];
+        }
+        check_accessors(static_cast<const char *>(body), size);
+    }
+
+    void copy(const lockstep_region &from, const lockstep_region &to) {
+        auto &copy = append<lockstep_copy>(LOCKSTEP_COPY);
+        copy.from = from;
+        copy.to = to;
+    }
+
+    void fill(const lockstep_region &to, const void *pattern, std::size_t size) {
+        auto &fill = append<lockstep_fill>(LOCKSTEP_FILL, pattern, size);
+        fill.to = to;
+        fill.pattern = &fill + 1;
+        fill.pattern_size = size;
+    }
+
+    void call(void (*function)(void *), std::shared_ptr<void> data) {
+        auto &call = append<lockstep_call>(LOCKSTEP_CALL);
+        call.function = function;
+        call.data = data.get();
+        keep(std::move(data));
+    }
+
+    void hint(lockstep_hint_kind what, const void *address, std::size_t size, int advice = 0) {
+        auto &hint = append<lockstep_hint>(LOCKSTEP_HINT);
+        hint = {hint.operation, std::uint32_t(what), advice, address, size};
+    }
+
+    lockstep_event *submit() {
+        const std::vector<lockstep_constant> values =
+            (kernels ? kernels->constants : constants).list();
+        for (auto *next = first_; next; next = const_cast<lockstep_operation *>(next->next))
+            if (next->kind == LOCKSTEP_LAUNCH)
+                finish(*reinterpret_cast<lockstep_launch *>(next), values);
+        check_placeholders();
+        demand(!kernels || !has_kernel_ || has_bundled_kernel_, errc::kernel_not_supported,
+               "the kernel is not in the bundle");
+        using objects = decltype(kept_);
+        const lockstep_command whole{first_,
+                                     events_.data(),
+                                     events_.size(),
+                                     accesses_.data(),
+                                     accesses_.size(),
+                                     order,
+                                     kept_.empty() ? lockstep_kept{}
+                                                   : give(new objects(std::move(kept_)))};
+        lockstep_event *submitted = nullptr;
+        check(lockstep_submit(queue.handle, &whole, &submitted));
+        return submitted;
+    }
+
+    const queue_state &queue;
+    constant_values constants;
+    std::shared_ptr<const bundle> kernels;
+    // Of `lockstep_order_bits`.
+    std::uint32_t order = 0;
+    // Whether the user's kernel is of a kind that has local memory.
+    bool has_groups = false;
+
+private:
+    struct requirement {
+        std::shared_ptr<buffer_state> buffer;
+        std::uint64_t accessor;
+    };
+
+    // Adds an operation, which is followed in memory by a copy of `bytes`.
+    template <class Operation>
+    Operation &append(std::uint32_t kind, const void *bytes = "", std::size_t size = 0) {
+        auto *added = ::new (::operator new(sizeof(Operation) + size)) Operation{};
+        std::memcpy(added + 1, bytes, size);
+        added->operation.kind = kind;
+        if (last_)
+            last_->next = &added->operation;
+        else
+            first_ = &added->operation;
+        last_ = &added->operation;
+        return *added;
+    }
+
+    // Adds what the command group may have said after it named the kernel.
+    void finish(lockstep_launch &launch, const std::vector<lockstep_constant> &values) {
+        launch.local_bytes = local_bytes_;
+        launch.constants = values.data();
+        launch.constant_count = values.size();
+        has_bundled_kernel_ |= kernels && find_named(kernels->kernels, launch.kernel->name);
+    }
+
+    void check_accessors(const char *body, std::size_t size) {
+        for (std::size_t at = 0; at + sizeof(accessor_identity) <= size; at += 8) {
+            accessor_identity found;
+            std::memcpy(&found, body + at, sizeof found);
+            if (found.mark == accessor_identity::placeholder)
+                placeholders_.push_back(found.number);
+            demand(has_groups || found.mark != accessor_identity::local, errc::kernel_argument,
+                   "only an nd_range or a hierarchical kernel can have a local accessor");
+        }
+    }
+
+    void check_placeholders() const {
+        for (const std::uint64_t captured : placeholders_) {
+            bool is_required = false;
+            for (const requirement &known : required_)
+                is_required |= known.accessor == captured;
+            demand(is_required, errc::kernel_argument,
+                   "the kernel has a placeholder accessor that was not given to require()");
+        }
+    }
+
+    lockstep_operation *first_ = nullptr, *last_ = nullptr;
+    std::vector<lockstep_event *> events_;
+    std::vector<lockstep_access> accesses_;
+    std::vector<requirement> required_;
+    std::vector<std::shared_ptr<const void>> kept_;
+    std::vector<std::uint64_t> placeholders_;
+    std::size_t local_bytes_ = 0;
+    bool has_kernel_ = false, has_bundled_kernel_ = false;
+};
+
+} // namespace sycl::detail

@@ -1,0 +1,90 @@
+// Contexts. They only group devices: memory and kernels are shared by the whole process.
+
+#pragma once
+
+#include "device.hpp"
+#include "property.hpp"
+
+namespace sycl {
+
+namespace detail {
+
+struct context_state {
+    std::vector<device> devices;
+    async_handler handler;
+    property_list properties;
+};
+
+} // namespace detail
+
+class context : public detail::backend_object<context>, public detail::with_properties<context> {
+public:
+    explicit context(const property_list &properties = {}) : context(device(), properties) {}
+    explicit context(async_handler handler, const property_list &properties = {})
+        : context(device(), std::move(handler), properties) {}
+
+    explicit context(const device &member, const property_list &properties = {})
+        : context(member, async_handler(), properties) {}
+    explicit context(const device &member, async_handler handler,
+                     const property_list &properties = {})
+        : context(std::vector<device>{member}, std::move(handler), properties) {}
+
+    explicit context(const platform &whole, const property_list &properties = {})
+        : context(whole.get_devices(), properties) {}
+    explicit context(const platform &whole, async_handler handler,
+                     const property_list &properties = {})
+        : context(whole.get_devices(), std::move(handler), properties) {}
+
+    explicit context(const std::vector<device> &members, const property_list &properties = {})
+        : context(members, async_handler(), properties) {}
+    explicit context(const std::vector<device> &members, async_handler handler,
+                     const property_list &properties = {})
+        : state_(new detail::context_state{members, std::move(handler), properties}) {
+        detail::demand(!members.empty(), errc::invalid, "a context needs a device");
+    }
+
+    platform get_platform() const { return {}; }
+    std::vector<device> get_devices() const { return state_->devices; }
+    bool is_host() const { return false; }
+
+private:
+    friend detail::inside;
+    const void *identity() const noexcept { return state_.get(); }
+
+    std::shared_ptr<const detail::context_state> state_;
+};
+
+inline context platform::khr_get_default_context() const {
+    struct holder {
+        context value{platform()};
+    };
+    return detail::immortal<holder>().value;
+}
+
+inline context platform::ext_oneapi_get_default_context() const {
+    return khr_get_default_context();
+}
+
+inline context exception::get_context() const {
+    detail::demand(has_context(), errc::invalid, "the exception has no context");
+    return *context_;
+}
+
+namespace detail {
+
+template <class List, class T> bool contains(const List &list, const T &wanted) {
+    for (const auto &member : list)
+        if (member == wanted)
+            return true;
+    return false;
+}
+
+inline void demand_member(const context &group, const device &member) {
+    demand(contains(inside::state(group)->devices, member), errc::invalid,
+           "the device is not in the context");
+}
+
+} // namespace detail
+} // namespace sycl
+
+template <> struct std::hash<sycl::context> : sycl::detail::identity_hash {};

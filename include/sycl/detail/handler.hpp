@@ -1,0 +1,322 @@
+// The handler, through which a command group says what it needs and what it does.
+
+#pragma once
+
+#include "command.hpp"
+#include "hierarchical.hpp"
+#include "local_accessor.hpp"
+
+namespace sycl {
+
+namespace detail {
+
+// The name of a kernel that is named after its function object.
+class unnamed;
+
+struct handler_access;
+
+} // namespace detail
+
+// No backend has native objects to give.
+class interop_handle {
+public:
+    interop_handle() = delete;
+    backend get_backend() const noexcept { return backend::ext_lockstep; }
+
+private:
+    friend handler;
+    explicit interop_handle(int) {}
+};
+
+class handler {
+    template <class T, int Dims, access_mode Mode>
+    using storage = detail::buffer_storage<T, Dims, Mode, false>;
+
+public:
+    handler() = delete;
+    handler(const handler &) = delete;
+    handler &operator=(const handler &) = delete;
+
+    template <class T, int Dims, access_mode Mode>
+    void require(const storage<T, Dims, Mode> &wanted) {
+        command_.require(wanted.state_);
+    }
+
+    void depends_on(detail::events events) {
+        for (const event &earlier : events)
+            command_.depend_on(earlier);
+    }
+
+    // Kernels
+
+    template <class Name = detail::unnamed, class Functor>
+    void single_task(const Functor &functor) {
+        begin();
+        launch<Name, Functor>(detail::single_task_body<Functor>{functor}, {});
+    }
+
+    // One for each number of dimensions, so that a number or a braced list can be the range.
+    template <class Name = detail::unnamed, class... Rest>
+    void parallel_for(range<1> space, Rest &&...rest) {
+        over<Name>(space, rest...);
+    }
+    template <class Name = detail::unnamed, class... Rest>
+    void parallel_for(range<2> space, Rest &&...rest) {
+        over<Name>(space, rest...);
+    }
+    template <class Name = detail::unnamed, class... Rest>
+    void parallel_for(range<3> space, Rest &&...rest) {
+        over<Name>(space, rest...);
+    }
+
+    template <class Name = detail::unnamed, int Dims, class... Rest>
+    void parallel_for(nd_range<Dims> space, Rest &&...rest) {
+        detail::demand(space.get_local_range().size() != 0 || space.get_global_range().size() == 0,
+                       errc::nd_range, "the local range is empty");
+        command_.has_groups = true;
+        over<Name>(space, rest...);
+    }
+
+    template <class Name = detail::unnamed, class Functor, int Dims>
+    void parallel_for_work_group(range<Dims> groups, const Functor &functor) {
+        parallel_for_work_group<Name>(groups, detail::unit_range<Dims>(), functor);
+    }
+
+    template <class Name = detail::unnamed, class Functor, int Dims>
+    void parallel_for_work_group(range<Dims> groups, range<Dims> size, const Functor &functor) {
+        begin();
+        detail::demand(groups.size() == 0 ||
+                           (size.size() != 0 && size.size() <= detail::max_group_size),
+                       errc::nd_range, "the work-group is empty, or larger than the device allows");
+        command_.has_groups = true;
+        launch<Name, Functor>(detail::work_group_body<Functor, Dims>{functor, size},
+                              detail::work_group_shape(groups));
+    }
+
+    // These are for the kernels of other languages, which no backend can make.
+    void single_task(const kernel &) { refuse_kernel_object(); }
+    template <class T> void set_arg(int, T &&) { refuse_kernel_object(); }
+    template <class... Ts> void set_args(Ts &&...) { refuse_kernel_object(); }
+
+    void use_kernel_bundle(const kernel_bundle<bundle_state::executable> &bundle) {
+        detail::demand(bundle.get_context() == command_.queue.owner, errc::invalid,
+                       "the kernel bundle belongs to another context");
+        detail::demand(command_.constants.empty(), errc::invalid,
+                       "a command group that sets a specialization constant cannot use a bundle");
+        command_.kernels = detail::inside::state(bundle);
+    }
+
+    template <auto &Id> void set_specialization_constant(detail::constant_type<Id> value) {
+        own_constants().set<Id>(value);
+    }
+    template <auto &Id> detail::constant_type<Id> get_specialization_constant() {
+        return own_constants().get<Id>();
+    }
+
+    template <class Function> void host_task(Function &&function) {
+        struct task {
+            std::decay_t<Function> function;
+            std::shared_ptr<detail::async_errors> errors;
+        };
+        const auto run = [](void *data) noexcept {
+            task &self = *static_cast<task *>(data);
+            try {
+                if constexpr (std::is_invocable_v<std::decay_t<Function> &>)
+                    self.function();
+                else
+                    self.function(interop_handle(0));
+            } catch (...) {
+                detail::async_errors::add(self.errors, std::current_exception());
+            }
+        };
+        begin().call(run, std::shared_ptr<task>(
+                              new task{std::forward<Function>(function), command_.queue.errors}));
+    }
+
+    // Unified shared memory
+
+    void memcpy(void *to, const void *from, std::size_t size) {
+        begin().copy(detail::linear_region(from, size), detail::linear_region(to, size));
+    }
+    template <class T> void copy(const T *from, T *to, std::size_t count) {
+        memcpy(to, from, detail::bytes_of(range<1>(count), sizeof(T)));
+    }
+    void memset(void *to, int value, std::size_t size) {
+        fill(to, static_cast<unsigned char>(value), size);
+    }
+    template <class T> void fill(void *to, const T &pattern, std::size_t count) {
+        const std::size_t size = detail::bytes_of(range<1>(count), sizeof(T));
+        begin().fill(detail::linear_region(to, size), std::addressof(pattern), sizeof(T));
+    }
+    void prefetch(const void *address, std::size_t size) {
+        begin().hint(LOCKSTEP_PREFETCH, address, size);
+    }
+    void mem_advise(const void *address, std::size_t size, int advice) {
+        begin().hint(LOCKSTEP_ADVISE, address, size, advice);
+    }
+
+    void ext_oneapi_memcpy2d(void *to, std::size_t to_pitch, const void *from,
+                             std::size_t from_pitch, std::size_t width, std::size_t height) {
+        detail::demand(width <= to_pitch && width <= from_pitch, errc::invalid,
+                       "a row is wider than its pitch");
+        begin().copy({from, {width, height, 1}, {from_pitch, 0}},
+                     {to, {width, height, 1}, {to_pitch, 0}});
+    }
+
+    // Accessors
+
+    template <class T, int Dims, access_mode Mode, class U>
+    void copy(const storage<T, Dims, Mode> &from, U *to) {
+        begin().copy(use(from), detail::linear_region(to, bytes(from)));
+    }
+    template <class U, class T, int Dims, access_mode Mode>
+    void copy(const U *from, const storage<T, Dims, Mode> &to) {
+        begin().copy(detail::linear_region(from, bytes(to)), use_to_write(to));
+    }
+    template <class T, int Dims, access_mode Mode, class U>
+    void copy(const storage<T, Dims, Mode> &from, std::shared_ptr<U> to) {
+        copy(from, to.get());
+        command_.keep(std::move(to));
+    }
+    template <class U, class T, int Dims, access_mode Mode>
+    void copy(std::shared_ptr<U> from, const storage<T, Dims, Mode> &to) {
+        copy(from.get(), to);
+        command_.keep(std::move(from));
+    }
+    template <class T, int Dims, access_mode Mode, class U, int ToDims, access_mode ToMode>
+    void copy(const storage<T, Dims, Mode> &from, const storage<U, ToDims, ToMode> &to) {
+        detail::demand(bytes(from) <= bytes(to), errc::invalid,
+                       "the destination of a copy is smaller than the source");
+        begin().copy(use(from), use_to_write(to));
+    }
+
+    template <class T, int Dims, access_mode Mode>
+    void fill(const storage<T, Dims, Mode> &to, const std::remove_const_t<T> &pattern) {
+        begin().fill(use_to_write(to), std::addressof(pattern), sizeof(T));
+    }
+
+    template <class T, int Dims, access_mode Mode>
+    void update_host(const storage<T, Dims, Mode> &stale) {
+        require(stale);
+        begin().hint(LOCKSTEP_UPDATE_HOST, stale.start(), stale.whole().size() * sizeof(T));
+    }
+
+    // Later commands of the queue wait for all earlier ones, or for `events`.
+    void ext_oneapi_barrier() { begin().order = LOCKSTEP_AFTER_EARLIER | LOCKSTEP_BEFORE_LATER; }
+    void ext_oneapi_barrier(detail::events events) {
+        depends_on(events);
+        begin().order = LOCKSTEP_BEFORE_LATER;
+    }
+
+private:
+    friend queue;
+    friend detail::handler_access;
+
+    explicit handler(const detail::queue_state &owner) noexcept : command_(owner) {}
+
+    event submit() { return {command_.submit(), command_.queue.errors}; }
+
+    detail::command &begin() {
+        detail::demand(!command_.has_operation(), errc::runtime,
+                       "a command group can have only one kernel, copy or host task");
+        return command_;
+    }
+
+    detail::constant_values &own_constants() {
+        detail::demand(!command_.kernels, errc::invalid,
+                       "the specialization constants belong to the command group's kernel bundle");
+        return command_.constants;
+    }
+
+    [[noreturn]] static void refuse_kernel_object() {
+        detail::fail(errc::invalid, "a kernel that is written in C++ needs its function object");
+    }
+
+    template <class Name, class Functor, class Body>
+    void launch(const Body &body, const detail::launch_shape &shape) {
+        using name = std::conditional_t<std::is_same_v<Name, detail::unnamed>, Functor, Name>;
+        command_.launch(lockstep::kernel_of<name, Body, Functor>(), std::addressof(body),
+                        sizeof(Body), shape);
+    }
+
+    template <class Name, int Dims, class Functor>
+    void over(const range<Dims> &space, const Functor &functor) {
+        over<Name>(space, id<Dims>(), functor);
+    }
+
+    template <class Name, int Dims, class Functor>
+    void over(const range<Dims> &space, const id<Dims> &offset, const Functor &functor) {
+        begin();
+        if constexpr (std::is_same_v<Functor, kernel>)
+            refuse_kernel_object();
+        else
+            launch<Name, Functor>(detail::range_body<Functor, Dims>{functor},
+                                  detail::shape_of(space, offset));
+    }
+
+    template <class Name, int Dims, class Functor>
+    void over(const nd_range<Dims> &space, const Functor &functor) {
+        begin();
+        if constexpr (std::is_same_v<Functor, kernel>)
+            refuse_kernel_object();
+        else
+            launch<Name, Functor>(detail::nd_range_body<Functor, Dims>{functor},
+                                  detail::shape_of(space));
+    }
+
+    template <class Name, class Space, class First, class Second, class... Rest>
+    void over(const Space &space, const First &first, const Second &second, const Rest &...rest) {
+        begin();
+        detail::launch_reductions<Name>(*this, space, first, second, rest...);
+    }
+
+    template <class Storage> static std::size_t bytes(const Storage &memory) noexcept {
+        return memory.extent().size() * sizeof(*memory.start());
+    }
+
+    template <class Storage> lockstep_region use(const Storage &memory) {
+        if (memory.is_placeholder())
+            require(memory);
+        return memory.region();
+    }
+
+    template <class T, int Dims, access_mode Mode>
+    lockstep_region use_to_write(const storage<T, Dims, Mode> &memory) {
+        static_assert(Mode != access_mode::read, "the destination's accessor can only read");
+        return use(memory);
+    }
+
+    detail::command command_;
+};
+
+namespace detail {
+
+// For the parts of the library that add to a command group. Launches run one after the other.
+struct handler_access {
+    template <class Name, class Functor, class Body>
+    static void launch(handler &commands, const Body &body, const launch_shape &shape) {
+        commands.launch<Name, Functor>(body, shape);
+    }
+    static command &command_of(handler &commands) noexcept { return commands.command_; }
+    static sycl::device device(const handler &commands) noexcept {
+        return commands.command_.queue.where;
+    }
+    static std::size_t allocate_local(handler &commands, std::size_t size, std::size_t align) {
+        return commands.command_.allocate_local(size, align);
+    }
+    // Zeroed device memory, which is freed when the command has ended.
+    static void *allocate_temporary(handler &commands, std::size_t size, std::size_t align) {
+        return commands.command_.allocate_temporary(size, align);
+    }
+};
+
+inline void require(handler &commands, const binding &wanted) {
+    handler_access::command_of(commands).require(wanted);
+}
+
+inline std::size_t reserve_local(handler &commands, std::size_t size, std::size_t align) {
+    return handler_access::allocate_local(commands, size, align);
+}
+
+} // namespace detail
+} // namespace sycl

@@ -1,0 +1,287 @@
+// Kernels as objects, and bundles of them. Each kernel is a device image of its own, and is
+// compiled when it is first launched; so a bundle only selects kernels and carries constants.
+
+#pragma once
+
+#include <string_view>
+
+#include "context.hpp"
+#include "specialization.hpp"
+
+namespace sycl {
+
+enum class bundle_state { input, object, executable };
+
+template <bundle_state State> class kernel_bundle;
+
+class kernel_id : public detail::by_reference<kernel_id> {
+public:
+    kernel_id() = delete;
+    const char *get_name() const noexcept { return state_->name; }
+
+private:
+    friend detail::factory;
+    friend detail::inside;
+    explicit kernel_id(const lockstep_kernel *record) noexcept : state_(record) {}
+    const void *identity() const noexcept { return state_; }
+
+    const lockstep_kernel *state_;
+};
+
+inline std::vector<kernel_id> get_kernel_ids() {
+    std::vector<kernel_id> ids;
+    const auto add = [](void *data, const lockstep_kernel *record) noexcept {
+        static_cast<std::vector<kernel_id> *>(data)->push_back(
+            detail::factory::make<kernel_id>(record));
+    };
+    lockstep_kernels(add, &ids);
+    return ids;
+}
+
+namespace detail {
+
+// The stable name of a kernel's name type.
+inline std::string_view type_name_of(const char *kernel_name) noexcept {
+    return {kernel_name, std::strcspn(kernel_name, ".")};
+}
+
+inline const kernel_id *find_named(const std::vector<kernel_id> &ids, const char *name) noexcept {
+    for (const kernel_id &candidate : ids)
+        if (type_name_of(candidate.get_name()) == type_name_of(name))
+            return &candidate;
+    return nullptr;
+}
+
+inline std::uint64_t number_of(const kernel_id &subject, const device &where, std::uint32_t query) {
+    std::uint64_t number = 0;
+    check(lockstep_kernel_number(inside::state(subject), inside::state(where), query, &number));
+    return number;
+}
+
+inline bool runs_on_any(const kernel_id &subject, const std::vector<device> &devices) {
+    for (const device &candidate : devices)
+        if (number_of(subject, candidate, LOCKSTEP_KERNEL_IS_COMPATIBLE))
+            return true;
+    return false;
+}
+
+struct bundle {
+    context owner;
+    std::vector<device> devices;
+    std::vector<kernel_id> kernels;
+    constant_values constants;
+
+    // Adds what `other` has for this bundle's devices.
+    void add(const bundle &other) {
+        for (const kernel_id &member : other.kernels)
+            if (!contains(kernels, member) && runs_on_any(member, devices))
+                kernels.push_back(member);
+        constants.add(other.constants);
+    }
+
+    bool has_constant(const void *key) const noexcept {
+        for (const kernel_id &member : kernels)
+            if (lockstep_kernel_has_constant(inside::state(member), key))
+                return true;
+        return false;
+    }
+};
+
+// An empty bundle for some of the `allowed` devices.
+inline bundle bundle_for(const context &owner, const std::vector<device> &devices,
+                         const std::vector<device> &allowed) {
+    demand(!devices.empty(), errc::invalid, "a kernel bundle needs a device");
+    bundle made{owner, {}, {}, {}};
+    for (const device &member : devices) {
+        demand(contains(allowed, member), errc::invalid,
+               "the device does not belong to the context or the kernel bundle");
+        if (!contains(made.devices, member))
+            made.devices.push_back(member);
+    }
+    return made;
+}
+
+} // namespace detail
+
+template <class Name> kernel_id get_kernel_id() {
+    const std::vector<kernel_id> ids = get_kernel_ids();
+    const kernel_id *found = detail::find_named(ids, __builtin_sycl_unique_stable_name(Name));
+    detail::demand(found, errc::runtime, "no kernel has this name");
+    return *found;
+}
+
+inline bool is_compatible(const std::vector<kernel_id> &ids, const device &where) {
+    for (const kernel_id &one : ids)
+        if (!detail::runs_on_any(one, {where}))
+            return false;
+    return true;
+}
+
+template <class Name> bool is_compatible(const device &where) {
+    return is_compatible({get_kernel_id<Name>()}, where);
+}
+
+template <bundle_state State>
+class device_image : public detail::by_reference<device_image<State>> {
+public:
+    device_image() = delete;
+
+    bool has_kernel(const kernel_id &id) const noexcept { return id == kernel_; }
+    bool has_kernel(const kernel_id &id, const device &where) const noexcept {
+        return has_kernel(id) && is_compatible({id}, where);
+    }
+
+private:
+    friend detail::factory;
+    friend detail::inside;
+    explicit device_image(const kernel_id &id) : kernel_(id) {}
+    const void *identity() const noexcept { return detail::inside::identity(kernel_); }
+
+    kernel_id kernel_;
+};
+
+namespace detail {
+
+template <bundle_state State> struct bundle_with_images : bundle {
+    explicit bundle_with_images(const bundle &plain) : bundle(plain) {
+        for (const kernel_id &member : kernels)
+            images.push_back(factory::make<device_image<State>>(member));
+    }
+
+    std::vector<device_image<State>> images;
+};
+
+} // namespace detail
+
+class kernel : public detail::backend_object<kernel> {
+    using bundle = std::shared_ptr<detail::bundle_with_images<bundle_state::executable>>;
+
+public:
+    kernel() = delete;
+
+    context get_context() const;
+    kernel_bundle<bundle_state::executable> get_kernel_bundle() const;
+
+    using backend_object::get_info;
+    template <class Descriptor>
+    typename Descriptor::return_type get_info(const device &where) const {
+        detail::demand_member(get_context(), where);
+        detail::demand(is_compatible({state_}, where), errc::invalid,
+                       "the kernel cannot run on the device");
+        return Descriptor::of(
+            [&](std::uint32_t query) { return detail::number_of(state_, where, query); });
+    }
+
+private:
+    friend detail::factory;
+    friend detail::inside;
+    kernel(const kernel_id &id, bundle owner) : state_(id), bundle_(std::move(owner)) {}
+    const void *identity() const noexcept { return detail::inside::identity(state_); }
+
+    kernel_id state_;
+    bundle bundle_;
+};
+
+template <bundle_state State>
+class kernel_bundle : public detail::backend_object<kernel_bundle<State>> {
+    using state = detail::bundle_with_images<State>;
+
+public:
+    using device_image_iterator = const device_image<State> *;
+
+    kernel_bundle() = delete;
+
+    bool empty() const noexcept { return state_->kernels.empty(); }
+    context get_context() const noexcept { return state_->owner; }
+    std::vector<device> get_devices() const noexcept { return state_->devices; }
+    std::vector<kernel_id> get_kernel_ids() const { return state_->kernels; }
+    device_image_iterator begin() const { return state_->images.data(); }
+    device_image_iterator end() const { return begin() + state_->images.size(); }
+
+    bool has_kernel(const kernel_id &id) const noexcept {
+        return detail::contains(state_->kernels, id);
+    }
+    bool has_kernel(const kernel_id &id, const device &where) const noexcept {
+        return has_kernel(id) && is_compatible({id}, where);
+    }
+    template <class Name> bool has_kernel() const noexcept { return named<Name>(); }
+    template <class Name> bool has_kernel(const device &where) const noexcept {
+        return named<Name>() && has_kernel(*named<Name>(), where);
+    }
+
+    template <bundle_state S = State, detail::when<S == bundle_state::executable> = 0>
+    kernel get_kernel(const kernel_id &id) const {
+        detail::demand(has_kernel(id), errc::invalid, "the kernel is not in the bundle");
+        return detail::factory::make<kernel>(id, state_);
+    }
+    template <class Name> kernel get_kernel() const { return get_kernel(get_kernel_id<Name>()); }
+
+    bool contains_specialization_constants() const noexcept {
+        return state_->has_constant(nullptr);
+    }
+    bool native_specialization_constant() const noexcept {
+        return contains_specialization_constants();
+    }
+    template <auto &Id> bool has_specialization_constant() const noexcept {
+        return state_->has_constant(std::addressof(detail::constant<Id>::bytes()));
+    }
+    template <auto &Id, bundle_state S = State, detail::when<S == bundle_state::input> = 0>
+    void set_specialization_constant(detail::constant_type<Id> value) {
+        state_->constants.template set<Id>(value);
+    }
+    template <auto &Id> detail::constant_type<Id> get_specialization_constant() const {
+        return state_->constants.template get<Id>();
+    }
+
+private:
+    friend detail::factory;
+    friend detail::inside;
+    explicit kernel_bundle(std::shared_ptr<state> shared) : state_(std::move(shared)) {}
+    explicit kernel_bundle(const detail::bundle &plain) : state_(new state(plain)) {}
+    const void *identity() const noexcept { return state_.get(); }
+
+    template <class Name> const kernel_id *named() const noexcept {
+        return detail::find_named(state_->kernels, __builtin_sycl_unique_stable_name(Name));
+    }
+
+    std::shared_ptr<state> state_;
+};
+
+inline kernel_bundle<bundle_state::executable> kernel::get_kernel_bundle() const {
+    return detail::factory::make<kernel_bundle<bundle_state::executable>>(bundle_);
+}
+
+inline context kernel::get_context() const { return bundle_->owner; }
+
+namespace info::kernel {
+LOCKSTEP_INFO(num_args, std::uint32_t,
+              (detail::fail(errc::invalid, "a kernel that is written in C++ has no arguments"), 0))
+LOCKSTEP_INFO(attributes, std::string, {})
+} // namespace info::kernel
+
+// Here `self` is a function that answers a `lockstep_kernel_query`.
+namespace info::kernel_device_specific {
+LOCKSTEP_INFO(global_work_size, range<3>,
+              (detail::fail(errc::invalid, "the kernel is not a built-in one"), return_type()))
+LOCKSTEP_INFO(work_group_size, std::size_t, self(LOCKSTEP_KERNEL_GROUP_SIZE))
+LOCKSTEP_INFO(compile_work_group_size, range<3>,
+              {self(LOCKSTEP_KERNEL_REQUIRED_EXTENT + 2), self(LOCKSTEP_KERNEL_REQUIRED_EXTENT + 1),
+               self(LOCKSTEP_KERNEL_REQUIRED_EXTENT)})
+LOCKSTEP_INFO(preferred_work_group_size_multiple, std::size_t, self(LOCKSTEP_KERNEL_SUB_GROUP_SIZE))
+LOCKSTEP_INFO(private_mem_size, std::size_t, 0)
+LOCKSTEP_INFO(max_sub_group_size, std::uint32_t, return_type(self(LOCKSTEP_KERNEL_SUB_GROUP_SIZE)))
+LOCKSTEP_INFO(max_num_sub_groups, std::uint32_t,
+              return_type((work_group_size::of(self) - 1) / max_sub_group_size::of(self) + 1))
+LOCKSTEP_INFO(compile_num_sub_groups, std::uint32_t, 0)
+LOCKSTEP_INFO(compile_sub_group_size, std::uint32_t,
+              return_type(self(LOCKSTEP_KERNEL_REQUIRED_SUB_GROUP_SIZE)))
+} // namespace info::kernel_device_specific
+
+} // namespace sycl
+
+template <> struct std::hash<sycl::kernel_id> : sycl::detail::identity_hash {};
+template <> struct std::hash<sycl::kernel> : sycl::detail::identity_hash {};
+template <sycl::bundle_state State>
+struct std::hash<sycl::device_image<State>> : sycl::detail::identity_hash {};
+template <sycl::bundle_state State>
+struct std::hash<sycl::kernel_bundle<State>> : sycl::detail::identity_hash {};
