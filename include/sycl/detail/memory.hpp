@@ -62,7 +62,7 @@ template <memory_scope Members> void barrier(memory_scope fence = Members) noexc
 }
 
 // Local memory for a `T`, which is not initialized. Each call in a kernel has its own.
-template <class T> T *reserve_local() noexcept {
+template <class T> T *local_variable() noexcept {
     static_assert(std::is_trivially_destructible_v<T>, "nothing destroys local memory");
     if (!__lockstep_is_device())
         return nullptr;

@@ -12,7 +12,7 @@ namespace sycl::ext::oneapi {
 
 template <class T, int Dims, class... Args>
 local_ptr<T> group_local_memory(group<Dims> g, Args &&...args) {
-    T *object = sycl::detail::reserve_local<T>();
+    T *object = sycl::detail::local_variable<T>();
     if (g.leader()) {
         if constexpr (std::is_array_v<T> || !std::is_constructible_v<T, Args...>)
             ::new (static_cast<void *>(object)) T{std::forward<Args>(args)...};
@@ -24,7 +24,7 @@ local_ptr<T> group_local_memory(group<Dims> g, Args &&...args) {
 }
 
 template <class T, int Dims> local_ptr<T> group_local_memory_for_overwrite(group<Dims> g) {
-    T *object = sycl::detail::reserve_local<T>();
+    T *object = sycl::detail::local_variable<T>();
     if constexpr (!std::is_trivially_default_constructible_v<T>) {
         if (g.leader())
             ::new (static_cast<void *>(object)) T;
