@@ -1,0 +1,76 @@
+// The HC language of AMD's hcc, as a layer over SYCL.
+//
+// HC kernels reach into the host's own memory, so they run on the CPU device, where an array_view
+// is the host's data itself. Each launch and copy has ended when it returns.
+
+#pragma once
+
+#include "sycl/sycl.hpp"
+
+#include "hc/accelerator.hpp"
+#include "hc/array.hpp"
+#include "hc/index.hpp"
+#include "hc/work_item.hpp"
+#include "hc_math.hpp"
+
+// Any function that a kernel calls is compiled for the device, so `[[hc]]`, `[[cpu]]` and
+// `restrict(amp, cpu)` have nothing to say.
+#pragma clang diagnostic ignored "-Wunknown-attributes"
+#define restrict(...)
+#define __HC__
+#define __CPU__
+#define tile_static LOCKSTEP_GROUP_LOCAL static
+
+namespace hc {
+
+template <int N, class Kernel>
+completion_future parallel_for_each(const accelerator_view &, const extent<N> &domain,
+                                    const Kernel &kernel) {
+    // Dimensions past the third are folded into the first.
+    constexpr int dims = N < 3 ? N : 3;
+    sycl::range<dims> space = sycl::detail::unit_range<dims>();
+    for (int i = 0; i < N; i++) {
+        if (domain[i] < 0)
+            throw invalid_compute_domain("an extent is negative");
+        space[std::max(i - (N - dims), 0)] *= domain[i];
+    }
+    return detail::run([&](sycl::handler &commands) {
+        commands.parallel_for(space, [kernel, domain](sycl::id<dims> point) {
+            index<N> at;
+            std::size_t rest = point[0];
+            for (int i = N - 1; i > 0; i--) {
+                const bool is_folded = i <= N - dims;
+                at[i] = int(is_folded ? rest % domain[i] : point[i - (N - dims)]);
+                rest /= is_folded ? domain[i] : 1;
+            }
+            at[0] = int(rest);
+            kernel(at);
+        });
+    });
+}
+
+template <int N, class Kernel>
+completion_future parallel_for_each(const accelerator_view &, const tiled_extent<N> &domain,
+                                    const Kernel &kernel) {
+    sycl::range<N> global, local;
+    for (int i = 0; i < N; i++) {
+        if (domain[i] < 0 || domain.tile_dim[i] <= 0 || domain[i] % domain.tile_dim[i] != 0)
+            throw invalid_compute_domain("an extent is not a whole number of tiles");
+        global[i] = domain[i];
+        local[i] = domain.tile_dim[i];
+    }
+    return detail::run([&](sycl::handler &commands) {
+        sycl::local_accessor<char>(domain.get_dynamic_group_segment_size(), commands);
+        commands.parallel_for(sycl::nd_range<N>(global, local), [kernel](sycl::nd_item<N> item) {
+            tiled_index<N> at(item);
+            kernel(at);
+        });
+    });
+}
+
+template <class Domain, class Kernel>
+completion_future parallel_for_each(const Domain &domain, const Kernel &kernel) {
+    return parallel_for_each(accelerator_view(), domain, kernel);
+}
+
+} // namespace hc
