@@ -174,8 +174,7 @@ private:
                "an accessor that only reads cannot have no_init");
         demand(fits(extent, offset, from.extent), errc::invalid,
                "the accessor reaches outside its buffer");
-        state_ = {from.state, accessor_identity::next(mark),
-                  access_bits(Mode) | (fresh ? has_no_init : 0)};
+        state_ = {from.state, {mark, next_serial()}, access_bits(Mode) | (fresh ? has_no_init : 0)};
         if (extent == from.extent && (fresh || Mode == access_mode::discard_write ||
                                       Mode == access_mode::discard_read_write))
             state_.bits |= LOCKSTEP_DISCARDS;

@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include <atomic>
 #include <iterator>
 
 #include "multi_ptr.hpp"
@@ -23,11 +22,6 @@ struct accessor_identity {
     enum : std::uint64_t { local = 0x7ff4c1a95e02d6b3, placeholder = 0x7ff693e1b8407c5d };
 
     std::uint64_t mark = 0, number = 0;
-
-    static accessor_identity next(std::uint64_t mark) noexcept {
-        static std::atomic<std::uint64_t> last{0};
-        return {mark, last.fetch_add(1, std::memory_order_relaxed) + 1};
-    }
 };
 
 // Walks a box within a larger array.

@@ -11,15 +11,14 @@ namespace sycl {
 
 class event : public detail::backend_object<event> {
 public:
-    event() noexcept {}
-    event(const event &other) noexcept : state_(other.state_), errors_(other.errors_) {
+    event() noexcept : identity_(detail::next_serial()) {}
+    event(const event &other) noexcept
+        : state_(other.state_), identity_(other.identity_), errors_(other.errors_) {
         lockstep_event_retain(state_);
     }
-    event(event &&other) noexcept
-        : state_(std::exchange(other.state_, nullptr)), errors_(std::move(other.errors_)) {}
+    event(event &&other) noexcept { swap(other); }
     event &operator=(event other) noexcept {
-        std::swap(state_, other.state_);
-        errors_.swap(other.errors_);
+        swap(other);
         return *this;
     }
     ~event() { lockstep_event_release(state_); }
@@ -60,10 +59,19 @@ private:
     friend detail::inside;
     friend class handler;
     event(lockstep_event *owned, std::shared_ptr<detail::async_errors> errors) noexcept
-        : state_(owned), errors_(std::move(errors)) {}
-    const void *identity() const noexcept { return state_; }
+        : state_(owned), identity_(-reinterpret_cast<std::uintptr_t>(owned)),
+          errors_(std::move(errors)) {}
+    std::uint64_t identity() const noexcept { return identity_; }
+
+    void swap(event &other) noexcept {
+        std::swap(state_, other.state_);
+        std::swap(identity_, other.identity_);
+        errors_.swap(other.errors_);
+    }
 
     lockstep_event *state_ = nullptr;
+    // A serial number if there is no state, and else the negated address, which is above them all.
+    std::uint64_t identity_ = 0;
     // Keeps its queue's errors, in case it outlives the queue.
     std::shared_ptr<detail::async_errors> errors_;
 };

@@ -59,7 +59,7 @@ private:
     void reserve(range<N> extent, handler &commands) {
         offset_ = std::uint32_t(reserve_local(commands, bytes_of(extent, sizeof(T)), alignof(T)));
         extent_ = extent;
-        identity_ = accessor_identity::next(accessor_identity::local);
+        identity_ = {accessor_identity::local, next_serial()};
     }
 
     std::uint32_t offset_ = 0;
