@@ -23,6 +23,7 @@ mod device;
 mod device_info;
 mod enqueue;
 mod event;
+mod exit;
 mod icd;
 mod kernel;
 mod kernel_info;

@@ -1,6 +1,6 @@
 //! Queues, and the list of them that freeing memory and leaving the process consult.
 
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::sync::{Arc, Mutex};
 
 use lockstep_runtime::{Event, Failure, Mode, Watcher, lock, wait};
@@ -12,6 +12,11 @@ use crate::kept::Kept;
 // The values of `lockstep_queue_bits`.
 const IN_ORDER: u32 = 1;
 const PROFILED: u32 = 2;
+
+unsafe extern "C" {
+    /// Stands in for `atexit`, which the driver library turns off for LLVM's sake.
+    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
+}
 
 /// A `lockstep_queue`.
 pub struct Queue {
@@ -38,7 +43,7 @@ pub fn all_unfinished() -> Vec<Event> {
 }
 
 /// Live queues are not waited for: a program that calls `exit` in mid-work means to leave.
-extern "C" fn wait_for_orphans() {
+extern "C" fn wait_for_orphans(_: c_int, _: *mut c_void) {
     or_default(|| {
         let mut queues = lock(&QUEUES);
         queues.exit_waits = false;
@@ -83,7 +88,7 @@ extern "C" fn lockstep_queue_release(queue: Option<Box<Queue>>) {
         if !queues.orphans.is_empty() && !std::mem::replace(&mut queues.exit_waits, true) {
             // SAFETY: the handler does not unwind, and the library is never unloaded. One that is
             // added while the process exits runs next.
-            unsafe { libc::atexit(wait_for_orphans) };
+            unsafe { on_exit(wait_for_orphans, std::ptr::null_mut()) };
         }
     });
 }

@@ -1,0 +1,175 @@
+// Buffers and accessors: the order of their uses, copies, and what happens to the host's memory.
+
+#include <thread>
+
+#include "expect.hpp"
+
+using namespace sycl;
+
+static event add(queue &queue, buffer<int> &numbers, int amount, event after = {}) {
+    return queue.submit([&](handler &commands) {
+        commands.depends_on(after);
+        accessor each(numbers, commands);
+        commands.parallel_for(numbers.size(), [=](std::size_t i) { each[i] += amount; });
+    });
+}
+
+static event read(queue &queue, buffer<int> &numbers, int &first, event after = {}) {
+    return queue.submit([&](handler &commands) {
+        commands.depends_on(after);
+        commands.copy(accessor(numbers, commands, range(1), read_only), &first);
+    });
+}
+
+static void uses_are_ordered(queue &queue) {
+    std::vector<int> host(64, 1);
+    buffer numbers(host);
+    int early = 0, free = 0, late = 0;
+    Gate gate(queue);
+    read(queue, numbers, early, gate.event);
+    read(queue, numbers, free).wait();
+    const event write = add(queue, numbers, 1);
+    const event last = read(queue, numbers, late);
+    expect(free == 1 && !has_completed(write) && !has_completed(last));
+    gate.open();
+    last.wait();
+    expect(early == 1 && late == 2);
+
+    event held;
+    {
+        host_accessor first(numbers);
+        host_accessor second(numbers, read_only);
+        held = add(queue, numbers, 10);
+        first[0] = 5;
+        expect(!has_completed(held) && second[0] == 5);
+    }
+    expect(numbers.get_access<access::mode::read>()[0] == 15);
+}
+
+static void parts_are_independent(queue &queue) {
+    std::vector<int> host(64);
+    {
+        buffer whole(host);
+        buffer<int> low(whole, 0, 32), high(whole, 32, 32), odd(whole, 1, 4);
+        Gate gate(queue);
+        add(queue, low, 1, gate.event);
+        add(queue, high, 2).wait();
+        expect(!has_completed(add(queue, whole, 10)));
+        gate.open();
+        expect_error(errc::invalid, [&] { add(queue, odd, 1); });
+        expect_error(errc::invalid, [&] { buffer<int>(whole, 60, 5); });
+        expect_error(errc::invalid, [&] { buffer<int>(low, 0, 1); });
+    }
+    expect(host[31] == 11 && host[32] == 12);
+}
+
+static void host_memory_is_written_as_asked(queue &queue) {
+    int host[2] = {1, 2}, other[2] = {};
+    const auto run = [&](auto *data, auto prepare) {
+        buffer<int> numbers(data, 2);
+        prepare(numbers);
+        add(queue, numbers, 10);
+    };
+    run(host, [](auto &numbers) { numbers.set_final_data(nullptr); });
+    run(host, [](auto &numbers) { numbers.set_write_back(false); });
+    run(std::as_const(host), [](auto &) {});
+    run(host, [&](auto &numbers) { numbers.set_final_data(other); });
+    expect(host[1] == 2 && other[1] == 12);
+    run(host, [](auto &numbers) { numbers.set_write_back(false), numbers.set_write_back(); });
+    expect(host[1] == 12);
+
+    // A buffer with no host memory does not wait, and neither does a host task's last copy of one.
+    Gate gate(queue);
+    {
+        buffer<int> scratch(8), numbers(host, 2);
+        add(queue, scratch, 1, gate.event);
+        queue.submit([&](handler &commands) {
+            commands.depends_on(gate.event);
+            commands.host_task([numbers, each = accessor(numbers, commands, write_only_host_task)] {
+                each[0] = int(numbers.size());
+            });
+        });
+    }
+    gate.open();
+    queue.wait();
+    expect(host[0] == 2);
+}
+
+static void boxes_are_copied_in_order(queue &queue) {
+    std::vector<int> from(4 * 5 * 6), to(7 * 9, -1);
+    std::iota(from.begin(), from.end(), 0);
+    buffer<int, 3> cube(from.data(), {4, 5, 6});
+    buffer<int, 2> sheet(to.data(), {7, 9});
+    const range<3> box(2, 3, 3);
+    const id<3> corner(1, 2, 1);
+    queue.fill(accessor(sheet, range(5, 4), id(1, 2), write_only), 7);
+    queue.copy(accessor(cube, box, corner, read_only), accessor(sheet, range(5, 4), id(1, 2)));
+    expect_error(errc::invalid, [&] { queue.copy(accessor(cube, read_only), accessor(sheet)); });
+
+    const host_accessor source(cube, box, corner, read_only);
+    const host_accessor target(sheet, range(5, 4), id(1, 2), read_only);
+    expect(source[0][0][0] == 43 && source[id(1, 2, 2)] == 87 && *source.rbegin() == 87);
+    expect(std::equal(source.begin(), source.end(), target.begin()));
+    expect(target[4][2] == 7 && target[4][3] == 7 && std::count(to.begin(), to.end(), -1) == 43);
+}
+
+static void misuse_is_refused(queue &queue) {
+    buffer<int> numbers(4);
+    expect_error(errc::invalid, [&] { host_accessor(numbers, range(3), id(2)); });
+    expect_error(errc::invalid, [&] { host_accessor(numbers, read_only, no_init); });
+    expect_error(errc::invalid, [&] { numbers.reinterpret<char[3], 1>(); });
+    expect_error(errc::memory_allocation, [] { buffer<int, 2>(range(1ul << 40, 1ul << 40)); });
+
+    const accessor<int, 0> placeholder(numbers);
+    const auto set = [&](bool required) {
+        queue.submit([&](handler &commands) {
+            commands.single_task([=] { placeholder = 3; });
+            if (required)
+                commands.require(placeholder);
+        });
+    };
+    expect_error(errc::kernel_argument, [&] { set(false); });
+    set(true);
+    expect(host_accessor<int, 0>(numbers) + 1 == 4);
+
+    expect_error(errc::kernel_argument, [&] {
+        queue.submit([](handler &commands) {
+            commands.single_task([tile = local_accessor<int>(1, commands)] { tile[0] = 1; });
+        });
+    });
+}
+
+// Each command takes two buffers, in either order.
+static void threads_share_buffers() {
+    int counts[2] = {};
+    {
+        buffer<int> pair[2] = {{&counts[0], 1}, {&counts[1], 1}};
+        std::vector<std::thread> threads;
+        for (int thread = 0; thread < 4; thread++) {
+            threads.emplace_back([&, thread] {
+                queue own;
+                for (int i = 0; i < 500; i++) {
+                    own.submit([&](handler &commands) {
+                        accessor a(pair[thread % 2], commands), b(pair[1 - thread % 2], commands);
+                        commands.single_task([=] { a[0]++, b[0]++; });
+                    });
+                    if (i % 10 == 0)
+                        host_accessor{pair[thread % 2]}[0]++;
+                }
+            });
+        }
+        for (std::thread &thread : threads)
+            thread.join();
+    }
+    expect(counts[0] == 2100 && counts[1] == 2100);
+}
+
+int main() {
+    queue queue;
+    uses_are_ordered(queue);
+    parts_are_independent(queue);
+    host_memory_is_written_as_asked(queue);
+    boxes_are_copied_in_order(queue);
+    misuse_is_refused(queue);
+    threads_share_buffers();
+}
