@@ -47,6 +47,7 @@
 #include "detail/group_algorithms.hpp"
 #include "detail/hierarchical.hpp"
 #include "detail/info.hpp"
+#include "detail/older_aliases.hpp"
 #include "detail/reduction.hpp"
 #include "detail/span.hpp"
 #include "detail/stream.hpp"

@@ -91,8 +91,10 @@ unsafe fn submit(queue: &Queue, group: Group) -> Result<Event> {
         let accesses = slice(group.accesses, group.access_count);
         (read(group.operations)?, slice(group.events, group.event_count), accesses)
     };
+    let mut steps = Steps::default();
     // SAFETY: by the caller.
-    let Steps { mut commands, staging } = unsafe { plan(queue, &operations, accesses) }?;
+    unsafe { plan(queue, &operations, accesses, &mut steps) }?;
+    let Steps { commands, staging } = &mut steps;
 
     let unfinished = events.iter().filter_map(|event| event.lend()).filter(|e| !e.has_ended());
     let mut needs: Events = unfinished.map(|event| Event::clone(&event)).collect();
@@ -102,7 +104,7 @@ unsafe fn submit(queue: &Queue, group: Group) -> Result<Event> {
 
     // If the command ends within this call, `shared` keeps the user's code from being run under
     // the locks.
-    let (mut owned, mut shared) = (Some((group.kept, staging)), None);
+    let (mut owned, mut shared) = (Some((group.kept, std::mem::take(staging))), None);
     let mut keep = || -> Keep {
         let owned = Arc::clone(shared.get_or_insert_with(|| Arc::new(owned.take())));
         let buffers: SmallVec<[_; 4]> = accesses.iter().map(|used| used.buffer.clone()).collect();
@@ -122,7 +124,7 @@ unsafe fn submit(queue: &Queue, group: Group) -> Result<Event> {
     let mut turn = Turn::take(accesses);
     turn.add_conflicts(&mut needs);
     let mut first = None;
-    for command in commands {
+    for command in commands.drain(..) {
         let event = enqueue(command, &needs, false)?;
         first.get_or_insert_with(|| event.clone());
         needs = Events::from_elem(event, 1);
@@ -137,7 +139,7 @@ unsafe fn submit(queue: &Queue, group: Group) -> Result<Event> {
 
 /// # Safety
 /// `header` is null, or starts a list of operations that lives for `'a`.
-unsafe fn read<'a>(mut header: *const Header) -> Result<SmallVec<[Operation<'a>; 2]>> {
+unsafe fn read<'a>(mut header: *const Header) -> Result<SmallVec<[Operation<'a>; 1]>> {
     let mut operations = SmallVec::new();
     // SAFETY: by the caller.
     while let Some(&Header { kind, next }) = unsafe { header.as_ref() } {
@@ -168,12 +170,12 @@ unsafe fn plan<'a>(
     queue: &'a Queue,
     operations: &'a [Operation],
     accesses: &[Access],
-) -> Result<Steps<'a>> {
+    steps: &mut Steps<'a>,
+) -> Result {
     let buffer_size = |address| {
         let buffers = accesses.iter().map(|access| access.buffer.addresses());
         buffers.filter(|buffer| buffer.start == address).map(ExactSizeIterator::len).max()
     };
-    let mut steps = Steps::default();
     for operation in operations {
         match operation {
             Operation::Launch(Bound { kernel, arguments, shape, .. }) => {
@@ -191,5 +193,5 @@ unsafe fn plan<'a>(
             }
         }
     }
-    Ok(steps)
+    Ok(())
 }

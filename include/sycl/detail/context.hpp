@@ -5,6 +5,9 @@
 #include "device.hpp"
 #include "property.hpp"
 
+#define SYCL_KHR_DEFAULT_CONTEXT 1
+#define SYCL_EXT_ONEAPI_DEFAULT_CONTEXT 1
+
 namespace sycl {
 
 namespace detail {

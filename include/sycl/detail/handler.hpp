@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "../ext/oneapi/device_global.hpp"
 #include "command.hpp"
 #include "hierarchical.hpp"
 #include "local_accessor.hpp"
@@ -31,6 +32,8 @@ private:
 class handler {
     template <class T, int Dims, access_mode Mode>
     using storage = detail::buffer_storage<T, Dims, Mode, false>;
+    template <class T, class Properties>
+    using global = ext::oneapi::experimental::device_global<T, Properties>;
 
 public:
     handler() = delete;
@@ -161,6 +164,31 @@ public:
                        "a row is wider than its pitch");
         begin().copy({from, {width, height, 1}, {from_pitch, 0}},
                      {to, {width, height, 1}, {to_pitch, 0}});
+    }
+
+    // Global variables
+
+    template <class T, class Properties>
+    void memcpy(global<T, Properties> &to, const void *from, std::size_t size = sizeof(T),
+                std::size_t offset = 0) {
+        memcpy(to.part_on(command_.queue.where, offset, size), from, size);
+    }
+    template <class T, class Properties>
+    void memcpy(void *to, const global<T, Properties> &from, std::size_t size = sizeof(T),
+                std::size_t offset = 0) {
+        memcpy(to, from.part_on(command_.queue.where, offset, size), size);
+    }
+    template <class T, class Properties>
+    void copy(const std::remove_all_extents_t<T> *from, global<T, Properties> &to,
+              std::size_t count = sizeof(T) / sizeof(std::remove_all_extents_t<T>),
+              std::size_t start = 0) {
+        memcpy(to, from, count * sizeof *from, start * sizeof *from);
+    }
+    template <class T, class Properties>
+    void copy(const global<T, Properties> &from, std::remove_all_extents_t<T> *to,
+              std::size_t count = sizeof(T) / sizeof(std::remove_all_extents_t<T>),
+              std::size_t start = 0) {
+        memcpy(to, from, count * sizeof *to, start * sizeof *to);
     }
 
     // Accessors

@@ -2,8 +2,11 @@
 
 #pragma once
 
-#include "../ext/oneapi/device_global.hpp"
 #include "handler.hpp"
+
+#define SYCL_KHR_QUEUE_EMPTY_QUERY 1
+#define SYCL_EXT_ONEAPI_QUEUE_EMPTY 1
+#define SYCL_EXT_ONEAPI_ENQUEUE_BARRIER 1
 
 namespace sycl {
 
@@ -11,8 +14,7 @@ class queue : public detail::backend_object<queue>, public detail::with_properti
     using events = detail::events;
     template <class First>
     using unless_events = detail::when<!std::is_convertible_v<First, events>>;
-    template <class T, class Properties>
-    using global = ext::oneapi::experimental::device_global<T, Properties>;
+    template <class T, class Properties> using global = handler::global<T, Properties>;
 
 public:
     explicit queue(const property_list &properties = {}) : queue(device(), properties) {}
@@ -127,6 +129,29 @@ public:
                               events after = {}) {
         LOCKSTEP_SUBMIT(ext_oneapi_memcpy2d(to, to_pitch, from, from_pitch, width, height));
     }
+
+    template <class T, class Properties>
+    event memcpy(global<T, Properties> &to, const void *from, std::size_t size = sizeof(T),
+                 std::size_t offset = 0, events after = {}) {
+        LOCKSTEP_SUBMIT(memcpy(to, from, size, offset));
+    }
+    template <class T, class Properties>
+    event memcpy(void *to, const global<T, Properties> &from, std::size_t size = sizeof(T),
+                 std::size_t offset = 0, events after = {}) {
+        LOCKSTEP_SUBMIT(memcpy(to, from, size, offset));
+    }
+    template <class T, class Properties>
+    event copy(const std::remove_all_extents_t<T> *from, global<T, Properties> &to,
+               std::size_t count = sizeof(T) / sizeof(std::remove_all_extents_t<T>),
+               std::size_t start = 0, events after = {}) {
+        LOCKSTEP_SUBMIT(copy(from, to, count, start));
+    }
+    template <class T, class Properties>
+    event copy(const global<T, Properties> &from, std::remove_all_extents_t<T> *to,
+               std::size_t count = sizeof(T) / sizeof(std::remove_all_extents_t<T>),
+               std::size_t start = 0, events after = {}) {
+        LOCKSTEP_SUBMIT(copy(from, to, count, start));
+    }
 #undef LOCKSTEP_SUBMIT
 
     // The handler's operations on accessors.
@@ -147,29 +172,6 @@ public:
     }
     event ext_oneapi_submit_barrier(events after) {
         return submit([&](handler &commands) { commands.ext_oneapi_barrier(after); });
-    }
-
-    template <class T, class Properties>
-    event memcpy(global<T, Properties> &to, const void *from, std::size_t size = sizeof(T),
-                 std::size_t offset = 0, events after = {}) {
-        return memcpy(to.part_on(get_device(), offset, size), from, size, after);
-    }
-    template <class T, class Properties>
-    event memcpy(void *to, const global<T, Properties> &from, std::size_t size = sizeof(T),
-                 std::size_t offset = 0, events after = {}) {
-        return memcpy(to, from.part_on(get_device(), offset, size), size, after);
-    }
-    template <class T, class Properties>
-    event copy(const std::remove_all_extents_t<T> *from, global<T, Properties> &to,
-               std::size_t count = sizeof(T) / sizeof(std::remove_all_extents_t<T>),
-               std::size_t start = 0, events after = {}) {
-        return memcpy(to, from, count * sizeof *from, start * sizeof *from, after);
-    }
-    template <class T, class Properties>
-    event copy(const global<T, Properties> &from, std::remove_all_extents_t<T> *to,
-               std::size_t count = sizeof(T) / sizeof(std::remove_all_extents_t<T>),
-               std::size_t start = 0, events after = {}) {
-        return memcpy(to, from, count * sizeof *to, start * sizeof *to, after);
     }
 
 private:

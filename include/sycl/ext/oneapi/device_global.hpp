@@ -9,8 +9,6 @@
 
 namespace sycl {
 
-class queue;
-
 namespace ext::oneapi::experimental {
 
 // The compile-time properties of a device_global. None of them changes what it does here.
@@ -88,7 +86,7 @@ public:
     }
 
 private:
-    friend queue;
+    friend handler;
 
     void *part_on(const device &where, std::size_t offset, std::size_t size) const {
         sycl::detail::demand(size <= sizeof(T) && offset <= sizeof(T) - size, errc::invalid,
