@@ -28,6 +28,9 @@ demo: build
 	@$(OUT)/lockstep devices
 	@echo && cat crates/bench/kernels/compact.cl && echo
 	@$(OUT)/lockstep-bench --only compact
+	@echo && cat examples/reduction.cpp && echo
+	$(OUT)/lockstep c++ -O2 examples/reduction.cpp -o $(OUT)/reduction
+	@$(OUT)/reduction
 
 # For example: make bench ARGS='--peer pocl=/etc/OpenCL/vendors/pocl.icd --only barrier'
 bench: build

@@ -1,4 +1,4 @@
-# cmake -B build -DCMAKE_CXX_COMPILER=lockstep-c++ && cmake --build build && build/collatz
+# cmake -B build -DCMAKE_CXX_COMPILER=lockstep-cxx && cmake --build build && build/collatz
 
 cmake_minimum_required(VERSION 3.16)
 project(collatz LANGUAGES CXX)

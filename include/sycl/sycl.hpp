@@ -54,6 +54,7 @@
 #include "detail/usm.hpp"
 #include "detail/values/aliases.hpp"
 #include "ext/oneapi/bfloat16_math.hpp"
+#include "ext/oneapi/device_queries.hpp"
 #include "ext/oneapi/dot_product.hpp"
 #include "ext/oneapi/experimental/builtins.hpp"
 #include "ext/oneapi/free_function_queries.hpp"

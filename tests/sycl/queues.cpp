@@ -134,12 +134,25 @@ static void constants_and_globals_reach_kernels(queue &queue, int *cell) {
     expect_error(errc::invalid, [&] { queue.copy(table, seen.data(), 2, 2); });
 }
 
+static void extensions_are_accepted() {
+    namespace hint = ext::oneapi::property::queue;
+    const queue urgent{hint::priority_high()};
+    expect(urgent.has_property<hint::priority_high>() &&
+           !urgent.has_property<hint::priority_low>());
+    const device where = urgent.get_device();
+    expect(where.get_info<ext::oneapi::info::device::num_compute_units>() ==
+           where.get_info<info::device::max_compute_units>());
+    expect(where.get_info<ext::oneapi::experimental::info::device::max_work_groups<2>>()[1] >
+           65535);
+}
+
 int main() {
     queue queue;
     int *cell = malloc_shared<int>(2, queue);
     commands_are_ordered(queue, cell);
     blocked_host_tasks_hold_up_nothing(queue);
     errors_reach_their_handler();
+    extensions_are_accepted();
     misuse_is_refused(queue, cell);
     constants_and_globals_reach_kernels(queue, cell);
     free(cell, queue);

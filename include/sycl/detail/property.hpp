@@ -18,7 +18,13 @@ enum class property_key {
     use_host_ptr,
     use_mutex,
     context_bound,
-    initialize_to_identity
+    initialize_to_identity,
+    priority_low,
+    priority_normal,
+    priority_high,
+    discard_events,
+    immediate_command_list,
+    no_immediate_command_list
 };
 
 // The kinds of object that take properties.
@@ -57,7 +63,8 @@ template <class Property, class Object>
 inline constexpr bool is_property_of_v = is_property_of<Property, Object>::value;
 
 #define LOCKSTEP_PROPERTY(name, owner)                                                             \
-    struct name : detail::property_base<detail::property_key::name, detail::property_owner::owner>
+    struct name : sycl::detail::property_base<sycl::detail::property_key::name,                    \
+                                              sycl::detail::property_owner::owner>
 
 namespace property {
 
@@ -73,6 +80,19 @@ LOCKSTEP_PROPERTY(initialize_to_identity, reduction){};
 } // namespace reduction
 
 } // namespace property
+
+// Hints from extensions, which a queue accepts and does not act on.
+namespace ext::oneapi::property::queue {
+LOCKSTEP_PROPERTY(priority_low, queue){};
+LOCKSTEP_PROPERTY(priority_normal, queue){};
+LOCKSTEP_PROPERTY(priority_high, queue){};
+LOCKSTEP_PROPERTY(discard_events, queue){};
+} // namespace ext::oneapi::property::queue
+
+namespace ext::intel::property::queue {
+LOCKSTEP_PROPERTY(immediate_command_list, queue){};
+LOCKSTEP_PROPERTY(no_immediate_command_list, queue){};
+} // namespace ext::intel::property::queue
 
 inline constexpr property::no_init no_init{};
 inline constexpr property::no_init noinit{};

@@ -33,9 +33,9 @@ template <class T, int N> T sum_of_products(const vec<T, N> &x, const vec<T, N> 
 // the vector times this. It is 1 for any other sum.
 template <class T> T rescuing_scale(T squares) {
     if constexpr (__is_same(T, float))
-        return squares < 0x1p-100f ? 0x1p+100f : squares == INFINITY ? 0x1p-66f : 1;
+        return squares < 0x1p-100f ? 0x1p+100f : squares > __FLT_MAX__ ? 0x1p-66f : 1;
     else
-        return squares < 0x1p-960 ? 0x1p+600 : squares == INFINITY ? 0x1p-600 : 1;
+        return squares < 0x1p-960 ? 0x1p+600 : squares > __DBL_MAX__ ? 0x1p-600 : 1;
 }
 
 template <class T, int N> T careful_length(const vec<T, N> &x) {
@@ -55,7 +55,7 @@ template <class T, int N> vec<T, N> careful_direction(vec<T, N> x) {
     if (scale == 1)
         return x * sycl::rsqrt(squares);
     x *= scale;
-    if (sum_of_products(x, x) == INFINITY)
+    if (sum_of_products(x, x) > std::numeric_limits<T>::max())
         x = generate<vec<T, N>>(
             [&](int i) { return sycl::copysign(T(__builtin_isinf(x[i])), x[i]); });
     return quick_direction(x);

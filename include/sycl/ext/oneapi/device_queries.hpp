@@ -1,0 +1,41 @@
+// Device queries from extensions, by which programs size their launches.
+
+#pragma once
+
+#include <climits>
+
+#include "../../detail/info.hpp"
+
+#define SYCL_EXT_ONEAPI_NUM_COMPUTE_UNITS 1
+#define SYCL_EXT_ONEAPI_MAX_WORK_GROUP_QUERY 1
+
+namespace sycl::ext::oneapi {
+
+namespace info::device {
+
+struct num_compute_units {
+    using return_type = std::size_t;
+    static return_type of(const sycl::device &self) {
+        return sycl::info::device::max_compute_units::of(self);
+    }
+};
+
+} // namespace info::device
+
+namespace experimental::info::device {
+
+// A device takes more, but programs keep these numbers in an `int`.
+struct max_global_work_groups {
+    using return_type = std::size_t;
+    static return_type of(const sycl::device &) { return INT_MAX; }
+};
+
+template <int Dims> struct max_work_groups {
+    using return_type = id<Dims>;
+    static return_type of(const sycl::device &self) {
+        return return_type() + max_global_work_groups::of(self);
+    }
+};
+
+} // namespace experimental::info::device
+} // namespace sycl::ext::oneapi
