@@ -27,7 +27,9 @@ namespace detail {
 template <class Visit>
 void share_out(std::size_t count, std::size_t me, std::size_t items, const Visit &visit) {
     for (std::size_t done = 0; done < count; done += items) {
-        if (done + me < count)
+        // The comparison is made for each lane, so it is kept narrow.
+        const std::size_t left = count - done;
+        if (std::uint32_t(me) < std::uint32_t(left < items ? left : items))
             visit(done + me);
     }
 }

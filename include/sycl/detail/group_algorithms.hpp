@@ -15,9 +15,20 @@ template <class Group> using if_group = when<is_group_v<Group>>;
 template <class Pointer>
 using pointee_t = std::remove_cv_t<typename std::iterator_traits<Pointer>::value_type>;
 
-// Gives each work-item of the group its share of `count` positions, a row at a time.
+// Gives each work-item of the group its share of `count` positions. Each sub-group takes one run of
+// them, a row at a time, so that a CPU too goes through memory in order.
 template <class Group, class Visit> void share_among(Group g, std::size_t count, Visit visit) {
-    share_out(count, g.get_local_linear_id(), g.get_local_linear_range(), visit);
+    const auto lanes = factory::make<sub_group>(nullptr);
+    const std::size_t rows = divide_up(count, g.get_local_linear_range());
+    std::size_t first = 0;
+    if constexpr (Group::fence_scope == memory_scope::work_group)
+        first = rows * lanes.get_group_linear_id() * lanes.get_max_local_range()[0];
+    for (std::size_t row = 0; row < rows; row++) {
+        const std::size_t i =
+            first + row * lanes.get_local_linear_range() + lanes.get_local_linear_id();
+        if (i < count)
+            visit(i);
+    }
 }
 
 // Each work-item combines its share of the values, and then the group combines those.

@@ -200,6 +200,8 @@ id(std::size_t, std::size_t, std::size_t) -> id<3>;
 
 namespace detail {
 
+constexpr std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b != 0); }
+
 // The last dimension varies fastest.
 template <int Dims>
 constexpr std::size_t linearize(const id<Dims> &point, const range<Dims> &extent) noexcept {

@@ -97,8 +97,6 @@ struct reduction_grid {
     }
 };
 
-constexpr std::size_t divide_up(std::size_t a, std::size_t b) { return a / b + (a % b != 0); }
-
 // Visits this work-item's share of the group's `block` consecutive points of `extent`.
 template <int Dims, class Visit>
 void visit_block(const reduction_place &at, range<Dims> extent, std::size_t block,
