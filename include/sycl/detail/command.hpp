@@ -83,6 +83,8 @@ public:
     void keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
 
     std::size_t allocate_local(std::size_t size, std::size_t align) {
+        // Code that was written for CUDA casts an array of bytes to any type.
+        align = align < 64 ? 64 : align;
         const std::size_t offset = (local_bytes_ + align - 1) / align * align;
         demand(size <= UINT32_MAX && offset + size <= UINT32_MAX, errc::memory_allocation,
                "the local accessors are larger than any device's local memory");
