@@ -41,7 +41,7 @@ struct buffer_contents {
     bool writes_back = true;
     std::mutex *mutex = nullptr;
 
-    ~buffer_contents() {
+    LOCKSTEP_APART ~buffer_contents() {
         if (!write_back || !writes_back)
             return;
         std::unique_lock<std::mutex> lock;
@@ -57,8 +57,8 @@ public:
     enum class source { none, copied, borrowed };
 
     // A null `address` leaves the allocation to the library. `memory` keeps any other alive.
-    buffer_state(source origin, void *address, std::shared_ptr<const void> memory, std::size_t size,
-                 std::size_t align, const property_list &list)
+    LOCKSTEP_APART buffer_state(source origin, void *address, std::shared_ptr<const void> memory,
+                                std::size_t size, std::size_t align, const property_list &list)
         : properties(list), origin_(origin), size_(size), align_(align) {
         create(address);
         contents_->memory = std::move(memory);
@@ -73,7 +73,7 @@ public:
 
     buffer_state(const buffer_state &) = delete;
     buffer_state &operator=(const buffer_state &) = delete;
-    ~buffer_state() {
+    LOCKSTEP_APART ~buffer_state() {
         lockstep_buffer_release(handle_, origin_ != source::none || contents_->write_back);
     }
 
@@ -101,7 +101,7 @@ public:
     const property_list properties;
 
 private:
-    void create(void *address) {
+    LOCKSTEP_APART void create(void *address) {
         auto *contents = new buffer_contents;
         lockstep_buffer *created = nullptr;
         check(lockstep_buffer_create(size_, align_, &address, give(contents), &created));

@@ -8,18 +8,19 @@
 #include "event.hpp"
 #include "kernel_bundle.hpp"
 #include "launch.hpp"
+#include "list.hpp"
 
 namespace sycl::detail {
 
 struct queue_state {
-    queue_state(const context &group, const device &member, const async_handler &handler,
-                const property_list &list)
-        : owner(group), where(member), properties(list),
+    LOCKSTEP_APART queue_state(const context &group, const device &member,
+                               const async_handler &handler, const property_list &given)
+        : owner(group), where(member), properties(given),
           errors(new async_errors(handler ? handler : inside::state(group)->handler)) {
         demand_member(group, member);
         const std::uint32_t flags =
-            (list.has_property<property::queue::in_order>() ? LOCKSTEP_IN_ORDER : 0) |
-            (list.has_property<property::queue::enable_profiling>() ? LOCKSTEP_PROFILED : 0);
+            (given.has_property<property::queue::in_order>() ? LOCKSTEP_IN_ORDER : 0) |
+            (given.has_property<property::queue::enable_profiling>() ? LOCKSTEP_PROFILED : 0);
         using listener = std::shared_ptr<async_errors>;
         const auto report = [](void *data, const lockstep_error *error) noexcept {
             async_errors::add(
@@ -31,7 +32,7 @@ struct queue_state {
     }
     queue_state(const queue_state &) = delete;
     queue_state &operator=(const queue_state &) = delete;
-    ~queue_state() { lockstep_queue_release(handle); }
+    LOCKSTEP_APART ~queue_state() { lockstep_queue_release(handle); }
 
     context owner;
     device where;
@@ -49,7 +50,7 @@ public:
     explicit command(const queue_state &owner) noexcept : queue(owner) {}
     command(const command &) = delete;
     command &operator=(const command &) = delete;
-    ~command() {
+    LOCKSTEP_APART ~command() {
         for (const lockstep_operation *next = first_; next;)
             ::operator delete(const_cast<lockstep_operation *>(std::exchange(next, next->next)));
         for (lockstep_event *earlier : events_)
@@ -61,26 +62,22 @@ public:
     void depend_on(const event &earlier) {
         if (lockstep_event_status(inside::state(earlier)) == LOCKSTEP_COMPLETE)
             return;
-        events_.push_back(inside::state(earlier));
-        lockstep_event_retain(events_.back());
+        events_.add(inside::state(earlier));
+        lockstep_event_retain(inside::state(earlier));
     }
 
-    void require(const binding &wanted) {
+    LOCKSTEP_APART void require(const binding &wanted) {
         if (!wanted.buffer)
             return;
         if (const std::size_t offset = wanted.buffer->offset())
             demand(offset % number_of(queue.where, LOCKSTEP_DEVICE_BUFFER_ALIGN_BYTES) == 0,
                    errc::invalid, "a sub-buffer must start at a multiple of mem_base_addr_align");
-        if (accesses_.empty()) {
-            accesses_.reserve(8);
-            required_.reserve(8);
-        }
-        required_.push_back({wanted.buffer->shared_from_this(), wanted.identity.number});
-        accesses_.push_back({wanted.buffer->handle(), std::uint32_t(wanted.bits)});
+        required_.add({wanted.buffer->shared_from_this(), wanted.identity.number});
+        accesses_.add({wanted.buffer->handle(), std::uint32_t(wanted.bits)});
     }
 
     // Keeps an object alive until the command has ended.
-    void keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
+    void keep(std::shared_ptr<const void> object) { kept_.add(std::move(object)); }
 
     std::size_t allocate_local(std::size_t size, std::size_t align) {
         // Code that was written for CUDA casts an array of bytes to any type.
@@ -101,8 +98,8 @@ public:
         return memory;
     }
 
-    void launch(const lockstep_kernel *kernel, const void *body, std::size_t size,
-                const launch_shape &shape) {
+    LOCKSTEP_APART void launch(const lockstep_kernel *kernel, const void *body, std::size_t size,
+                               const launch_shape &shape) {
         auto &launch = append<lockstep_launch>(LOCKSTEP_LAUNCH, body, size);
         has_kernel_ = true;
         launch.kernel = kernel;
@@ -142,9 +139,9 @@ public:
         hint = {hint.operation, std::uint32_t(what), advice, address, size};
     }
 
-    lockstep_event *submit() {
-        const std::vector<lockstep_constant> values =
-            (kernels ? kernels->constants : constants).list();
+    LOCKSTEP_APART lockstep_event *submit() {
+        const list<lockstep_constant> &values =
+            (kernels ? kernels->constants : constants).records();
         for (auto *next = first_; next; next = const_cast<lockstep_operation *>(next->next))
             if (next->kind == LOCKSTEP_LAUNCH)
                 finish(*reinterpret_cast<lockstep_launch *>(next), values);
@@ -153,9 +150,9 @@ public:
                "the kernel is not in the bundle");
         using objects = decltype(kept_);
         const lockstep_command whole{first_,
-                                     events_.data(),
+                                     events_.begin(),
                                      events_.size(),
-                                     accesses_.data(),
+                                     accesses_.begin(),
                                      accesses_.size(),
                                      order,
                                      kept_.empty() ? lockstep_kept{}
@@ -194,9 +191,9 @@ private:
     }
 
     // Adds what the command group may have said after it named the kernel.
-    void finish(lockstep_launch &launch, const std::vector<lockstep_constant> &values) {
+    void finish(lockstep_launch &launch, const list<lockstep_constant> &values) {
         launch.local_bytes = local_bytes_;
-        launch.constants = values.data();
+        launch.constants = values.begin();
         launch.constant_count = values.size();
         has_bundled_kernel_ |= kernels && find_named(kernels->kernels, launch.kernel->name);
     }
@@ -206,7 +203,7 @@ private:
             accessor_identity found;
             std::memcpy(&found, body + at, sizeof found);
             if (found.mark == accessor_identity::placeholder)
-                placeholders_.push_back(found.number);
+                placeholders_.add(found.number);
             demand(has_groups || found.mark != accessor_identity::local, errc::kernel_argument,
                    "only an nd_range or a hierarchical kernel can have a local accessor");
         }
@@ -223,11 +220,11 @@ private:
     }
 
     lockstep_operation *first_ = nullptr, *last_ = nullptr;
-    std::vector<lockstep_event *> events_;
-    std::vector<lockstep_access> accesses_;
-    std::vector<requirement> required_;
-    std::vector<std::shared_ptr<const void>> kept_;
-    std::vector<std::uint64_t> placeholders_;
+    list<lockstep_event *> events_;
+    list<lockstep_access> accesses_;
+    list<requirement> required_;
+    list<std::shared_ptr<const void>> kept_;
+    list<std::uint64_t> placeholders_;
     std::size_t local_bytes_ = 0;
     bool has_kernel_ = false, has_bundled_kernel_ = false;
 };

@@ -40,8 +40,8 @@ public:
 
     explicit context(const std::vector<device> &members, const property_list &properties = {})
         : context(members, async_handler(), properties) {}
-    explicit context(const std::vector<device> &members, async_handler handler,
-                     const property_list &properties = {})
+    LOCKSTEP_APART explicit context(const std::vector<device> &members, async_handler handler,
+                                    const property_list &properties = {})
         : state_(new detail::context_state{members, std::move(handler), properties}) {
         detail::demand(!members.empty(), errc::invalid, "a context needs a device");
     }
@@ -57,7 +57,7 @@ private:
     std::shared_ptr<const detail::context_state> state_;
 };
 
-inline context platform::khr_get_default_context() const {
+LOCKSTEP_APART inline context platform::khr_get_default_context() const {
     struct holder {
         context value{platform()};
     };
@@ -82,7 +82,7 @@ template <class List, class T> bool contains(const List &list, const T &wanted) 
     return false;
 }
 
-inline void demand_member(const context &group, const device &member) {
+LOCKSTEP_APART inline void demand_member(const context &group, const device &member) {
     demand(contains(inside::state(group)->devices, member), errc::invalid,
            "the device is not in the context");
 }

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <vector>
+
 #include "exception.hpp"
 
 namespace sycl {
@@ -108,7 +110,8 @@ public:
         detail::fail(errc::feature_not_supported, "the device cannot be partitioned");
     }
 
-    static std::vector<device> get_devices(info::device_type type = info::device_type::all) {
+    LOCKSTEP_APART static std::vector<device>
+    get_devices(info::device_type type = info::device_type::all) {
         if (type == info::device_type::automatic)
             return {device()};
         std::vector<device> found;

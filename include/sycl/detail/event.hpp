@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 #include <utility>
+#include <vector>
 
 #include "exception.hpp"
 
@@ -21,7 +22,7 @@ public:
         swap(other);
         return *this;
     }
-    ~event() { lockstep_event_release(state_); }
+    LOCKSTEP_APART ~event() { lockstep_event_release(state_); }
 
     // Only those that have not completed.
     std::vector<event> get_wait_list() const {

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <string>
 #include <system_error>
-#include <vector>
 
+#include "list.hpp"
 #include "object.hpp"
 
 namespace sycl {
@@ -65,7 +65,7 @@ inline std::error_code make_error_code(errc code) noexcept { return {int(code), 
 
 class exception : public virtual std::exception {
 public:
-    exception(std::error_code code, const std::string &message)
+    LOCKSTEP_APART exception(std::error_code code, const std::string &message)
         : code_(code), message_(new std::string(message)) {}
     exception(std::error_code code, const char *message) : exception(code, std::string(message)) {}
     exception(std::error_code code) : exception(code, code.message()) {}
@@ -117,26 +117,28 @@ public:
     using const_iterator = iterator;
 
     size_type size() const { return errors_.size(); }
-    iterator begin() const { return errors_.data(); }
+    iterator begin() const { return errors_.begin(); }
     iterator end() const { return begin() + size(); }
 
 private:
     friend detail::async_errors;
-    std::vector<value_type> errors_;
+    detail::list<value_type> errors_;
 };
 
 using async_handler = std::function<void(exception_list)>;
 
 namespace detail {
 
-[[noreturn]] inline void fail(errc code, const char *message) { throw exception(code, message); }
+[[noreturn]] LOCKSTEP_APART inline void fail(errc code, const char *message) {
+    throw exception(code, message);
+}
 
 inline void demand(bool condition, errc code, const char *message) {
     if (!condition)
         fail(code, message);
 }
 
-inline void check(lockstep_error *error) {
+LOCKSTEP_APART inline void check(lockstep_error *error) {
     if (!error)
         return;
     const exception thrown(errc(error->code), error->message);
@@ -149,15 +151,16 @@ class async_errors {
 public:
     explicit async_errors(async_handler handler) : handler_(std::move(handler)) {}
 
-    static void add(const std::shared_ptr<async_errors> &to, std::exception_ptr error) {
+    LOCKSTEP_APART static void add(const std::shared_ptr<async_errors> &to,
+                                   std::exception_ptr error) {
         registry &all = immortal<registry>();
         const std::lock_guard<std::mutex> lock(all.mutex);
-        if (to->pending_.size() == 0)
-            all.with_errors.push_back(to);
-        to->pending_.errors_.push_back(std::move(error));
+        if (!std::exchange(to->is_listed_, true))
+            all.with_errors.add(to);
+        to->pending_.errors_.add(std::move(error));
     }
 
-    void deliver() {
+    LOCKSTEP_APART void deliver() {
         exception_list errors;
         {
             const std::lock_guard<std::mutex> lock(immortal<registry>().mutex);
@@ -168,12 +171,13 @@ public:
     }
 
     // An event does not know the queues of all that it waited for, so it serves every queue.
-    static void deliver_all() {
+    LOCKSTEP_APART static void deliver_all() {
         registry &all = immortal<registry>();
         std::unique_lock<std::mutex> lock(all.mutex);
         for (; !all.with_errors.empty(); lock.lock()) {
-            const std::shared_ptr<async_errors> next = all.with_errors.back().lock();
-            all.with_errors.pop_back();
+            const std::shared_ptr<async_errors> next = all.with_errors.take_last().lock();
+            if (next)
+                next->is_listed_ = false;
             lock.unlock();
             if (next)
                 next->deliver();
@@ -183,7 +187,7 @@ public:
 private:
     struct registry {
         std::mutex mutex;
-        std::vector<std::weak_ptr<async_errors>> with_errors;
+        list<std::weak_ptr<async_errors>> with_errors;
     };
 
     [[noreturn]] static void terminate_with(const exception_list &errors) {
@@ -201,6 +205,7 @@ private:
 
     async_handler handler_;
     exception_list pending_;
+    bool is_listed_ = false;
 };
 
 } // namespace detail

@@ -104,7 +104,7 @@ public:
     void use_kernel_bundle(const kernel_bundle<bundle_state::executable> &bundle) {
         detail::demand(bundle.get_context() == command_.queue.owner, errc::invalid,
                        "the kernel bundle belongs to another context");
-        detail::demand(command_.constants.empty(), errc::invalid,
+        detail::demand(command_.constants.records().empty(), errc::invalid,
                        "a command group that sets a specialization constant cannot use a bundle");
         command_.kernels = detail::inside::state(bundle);
     }

@@ -9,6 +9,9 @@
 #include "../../lockstep/runtime.h"
 #include "index.hpp"
 
+// For plumbing that gains nothing from being inlined, while every file would pay to optimize it.
+#define LOCKSTEP_APART __attribute__((noinline, minsize))
+
 namespace sycl {
 
 // Every object belongs to the first. The others let code that tests for them compile.

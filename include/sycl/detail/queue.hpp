@@ -17,20 +17,22 @@ class queue : public detail::backend_object<queue>, public detail::with_properti
     template <class T, class Properties> using global = handler::global<T, Properties>;
 
 public:
-    explicit queue(const property_list &properties = {}) : queue(device(), properties) {}
+    LOCKSTEP_APART explicit queue(const property_list &properties = {})
+        : queue(device(), properties) {}
     explicit queue(const async_handler &on_error, const property_list &properties = {})
         : queue(device(), on_error, properties) {}
 
     explicit queue(const device &where, const property_list &properties = {})
         : queue(where, async_handler(), properties) {}
-    explicit queue(const device &where, const async_handler &on_error,
-                   const property_list &properties = {})
+    LOCKSTEP_APART explicit queue(const device &where, const async_handler &on_error,
+                                  const property_list &properties = {})
         : queue(platform().khr_get_default_context(), where, on_error, properties) {}
 
     explicit queue(const context &owner, const device &where, const property_list &properties = {})
         : queue(owner, where, async_handler(), properties) {}
-    explicit queue(const context &owner, const device &where, const async_handler &on_error,
-                   const property_list &properties = {})
+    LOCKSTEP_APART explicit queue(const context &owner, const device &where,
+                                  const async_handler &on_error,
+                                  const property_list &properties = {})
         : state_(new detail::queue_state(owner, where, on_error, properties)) {}
 
     template <class Selector, detail::when_selector<Selector> = 0>

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <cstring>
-#include <string>
-#include <vector>
+#include <memory>
 
 #include "../../lockstep/compiler.hpp"
+#include "list.hpp"
 #include "object.hpp"
 
 namespace sycl {
@@ -45,51 +45,48 @@ template <auto &Id> struct constant {
 // The constants that have been given a value.
 class constant_values {
 public:
+    constant_values() = default;
+    constant_values(const constant_values &others) { add(others); }
+    constant_values &operator=(const constant_values &) = delete;
+    ~constant_values() {
+        for (const lockstep_constant &known : records_)
+            ::operator delete(const_cast<void *>(known.value));
+    }
+
     template <auto &Id> void set(const constant_type<Id> &value) {
-        set(std::addressof(constant<Id>::bytes()),
-            std::string(reinterpret_cast<const char *>(std::addressof(value)), sizeof value));
+        set({std::addressof(constant<Id>::bytes()), std::addressof(value), sizeof value});
     }
 
     template <auto &Id> constant_type<Id> get() const {
         constant_type<Id> value = constant<Id>::value;
-        for (const entry &known : entries_)
-            if (known.key == std::addressof(constant<Id>::bytes()))
-                std::memcpy(static_cast<void *>(std::addressof(value)), known.bytes.data(),
-                            sizeof value);
+        if (const void *bytes = find(std::addressof(constant<Id>::bytes())))
+            std::memcpy(static_cast<void *>(std::addressof(value)), bytes, sizeof value);
         return value;
     }
 
     void add(const constant_values &others) {
-        for (const entry &other : others.entries_)
-            set(other.key, other.bytes);
+        for (const lockstep_constant &other : others.records_)
+            set(other);
     }
 
-    bool empty() const noexcept { return entries_.empty(); }
-
-    std::vector<lockstep_constant> list() const {
-        std::vector<lockstep_constant> constants;
-        for (const entry &known : entries_)
-            constants.push_back({known.key, known.bytes.data(), known.bytes.size()});
-        return constants;
-    }
+    const list<lockstep_constant> &records() const noexcept { return records_; }
 
 private:
-    struct entry {
-        const void *key;
-        std::string bytes;
-    };
-
-    void set(const void *key, const std::string &bytes) {
-        for (entry &known : entries_) {
-            if (known.key == key) {
-                known.bytes = bytes;
-                return;
-            }
-        }
-        entries_.push_back({key, bytes});
+    void *find(const void *key) const noexcept {
+        for (const lockstep_constant &known : records_)
+            if (known.key == key)
+                return const_cast<void *>(known.value);
+        return nullptr;
     }
 
-    std::vector<entry> entries_;
+    void set(const lockstep_constant &given) {
+        if (!find(given.key))
+            records_.add({given.key, ::operator new(given.size), given.size});
+        std::memcpy(find(given.key), given.value, given.size);
+    }
+
+    // It owns the values.
+    list<lockstep_constant> records_;
 };
 
 } // namespace detail
