@@ -51,6 +51,8 @@ void vectors(Checks &at) {
     vec<int, 1> one = at(5);
     CHECK(one + 1 == 6 && int(one) == 5 && static_cast<half>(vec<float, 1>(2)) == 2);
 
+    CHECK(vec<float, 1>{at(3)}[0] == 3 && same(v += {1, 2, 3, 4}, int4(8, 9, 10, 11)));
+
     int memory[] = {0, 1, 2, 3, 4, 5, 6};
     int3 three;
     three.load(at(1), memory);

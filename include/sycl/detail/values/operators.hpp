@@ -24,13 +24,14 @@ constexpr std::conditional_t<std::is_base_of_v<V, A> && !std::is_const_v<A>, V, 
 template <class A>
 using assigned_t = decltype(target(std::declval<A &>()) = std::declval<whole_t<std::decay_t<A>>>());
 
+// The default for `B` lets a braced list stand on the right of a compound assignment.
 #define LOCKSTEP_BINARY(op)                                                                        \
     template <class A, class B, class V = result_t<A, B>,                                          \
               class = decltype(an_element<V>() op an_element<V>())>                                \
     constexpr V operator op(const A &a, const B &b) {                                              \
         return generate<V>([&](int i) { return element_at<V>(a, i) op element_at<V>(b, i); });     \
     }                                                                                              \
-    template <class A, class B, class V = result_t<std::decay_t<A>, B>,                            \
+    template <class A, class B = whole_t<std::decay_t<A>>, class V = result_t<std::decay_t<A>, B>, \
               class = decltype(an_element<V>() op an_element<V>()),                                \
               std::enable_if_t<__is_same(whole_t<std::decay_t<A>>, V), int> = 0>                   \
     constexpr auto operator op## = (A && a, const B &b)->assigned_t<A> {                           \

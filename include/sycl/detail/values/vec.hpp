@@ -103,6 +103,12 @@ public:
     template <int N = NumElements, std::enable_if_t<N == 1, int> = 0>
     constexpr vec(const DataT &value) : elements{value} {}
 
+    // Braces allow narrowing for one element, as they do for several.
+    template <class T, std::enable_if_t<NumElements == 1 && detail::is_number<T> &&
+                                            !__is_same(T, DataT) && std::is_convertible_v<T, DataT>,
+                                        int> = 0>
+    constexpr vec(const T &value) : elements{static_cast<DataT>(value)} {}
+
     template <int N = NumElements, std::enable_if_t<N != 1, int> = 0>
     explicit constexpr vec(const DataT &value) : elements{} {
         detail::for_each_element<N>([&](int i) { elements[i] = value; });
