@@ -92,7 +92,7 @@ template <class To, class From> bool rounds(From x, To even, To to_zero, To up, 
 
 void conversions(Checks &at) {
     CHECK(rounds<int>(at(2.5f), 2, 2, 3, 2) && rounds<long>(at(half(-1.5f)), -2, -1, -1, -2));
-    CHECK(same(at(float2(1.9f, -1.9f)).convert<int>(), int2(1, -1)));
+    CHECK(same(at(float2(1.9f, -1.9f)).convert<int>(), int2(2, -2)));
     CHECK(rounds<float>(at(INT_MAX), 0x1p31f, 0x1p31f - 128, 0x1p31f, 0x1p31f - 128));
     CHECK(rounds<float>(at(INT_MIN), -0x1p31f, -0x1p31f, -0x1p31f, -0x1p31f));
     CHECK(rounds<double>(at(ULONG_MAX), 0x1p64, 0x1p64 - 2048, 0x1p64, 0x1p64 - 2048));

@@ -14,8 +14,9 @@ namespace detail {
 template <class T>
 inline constexpr bool is_inexact = std::is_floating_point_v<T> || std::is_class_v<T>;
 
+// `automatic` goes by the type converted from, so unlike a cast it rounds to nearest.
 template <rounding_mode Mode, class T> T round_to_whole(T x) {
-    if constexpr (Mode == rounding_mode::rte)
+    if constexpr (Mode == rounding_mode::rte || Mode == rounding_mode::automatic)
         return __builtin_elementwise_roundeven(x);
     else if constexpr (Mode == rounding_mode::rtp)
         return __builtin_elementwise_ceil(x);
