@@ -14,6 +14,10 @@ enum class target {
     constant_buffer,
     local,
     host_buffer,
+    // No accessor takes these, but older code names them.
+    image,
+    host_image,
+    image_array,
     global_buffer = device
 };
 
