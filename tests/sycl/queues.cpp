@@ -124,6 +124,7 @@ static void constants_and_globals_reach_kernels(queue &queue, int *cell) {
     input.set_specialization_constant<scale>({0, 0});
     expect(built.has_specialization_constant<scale>());
     expect(run([&](handler &own) { own.use_kernel_bundle(built); }) == 402);
+    expect(join(std::vector<decltype(input)>()).empty());
     const auto none = get_kernel_bundle<bundle_state::executable>(owner, std::vector<kernel_id>());
     expect_error(errc::kernel_not_supported,
                  [&] { run([&](handler &own) { own.use_kernel_bundle(none); }); });

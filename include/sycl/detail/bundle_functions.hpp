@@ -17,8 +17,9 @@ template <bundle_state State> using bundles = std::vector<kernel_bundle<State>>;
 // What all of `sources` have for `devices`.
 template <bundle_state To, bundle_state From>
 kernel_bundle<To> merge(const bundles<From> &sources, const std::vector<device> &devices) {
-    demand(!sources.empty(), errc::invalid, "there is no kernel bundle");
-    bundle merged = bundle_for(sources[0].get_context(), devices, devices);
+    const context owner =
+        sources.empty() ? platform().khr_get_default_context() : sources[0].get_context();
+    bundle merged = bundle_for(owner, devices, devices);
     for (const kernel_bundle<From> &source : sources) {
         demand(source.get_context() == merged.owner, errc::invalid,
                "the kernel bundles have different contexts");
