@@ -1,19 +1,22 @@
 //! `lockstep compile`
 
+use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use lockstep_codegen::{Listing, Target, listing};
+use lockstep_frontend::cxx;
 use lockstep_frontend::opencl::{self, Options};
 use lockstep_ir::{Facts, Kernel};
-use lockstep_module::{Program, Simplify, Unit};
+use lockstep_module::{Program, Simplify, Unit, container};
 
+use crate::driver::installation;
 use crate::error::Error;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// OpenCL C (.cl) or SPIR-V (.spv)
+    /// OpenCL C (.cl), SPIR-V (.spv) or C++ (.cpp)
     file: PathBuf,
     /// What to write
     #[arg(long, value_name = "KIND")]
@@ -27,7 +30,7 @@ pub struct Arguments {
     /// Compile only this kernel
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
-    /// OpenCL build options, such as "-cl-std=CL3.0 -DTILE=16"
+    /// OpenCL build options or C++ flags, such as "-cl-std=CL3.0 -DTILE=16"
     #[arg(long, allow_hyphen_values = true)]
     options: Option<String>,
     /// The file to write, or - for standard output
@@ -61,8 +64,7 @@ pub fn compile(arguments: &Arguments) -> Result<(), Error> {
 
 /// The kernels that were asked for, in a form that suits any launch.
 fn kernels(Arguments { file, kernel, options, .. }: &Arguments) -> Result<Vec<Kernel>, Error> {
-    let options = Options::parse(options.as_deref().unwrap_or_default())?;
-    let program = Program::link(&[read(file, options)?])?;
+    let program = Program::link(&read(file, options.as_deref().unwrap_or_default())?)?;
     let known: Vec<_> = program.kernels().iter().map(|signature| signature.name.clone()).collect();
     let chosen = match kernel {
         _ if known.is_empty() => return Err(Error::NoKernels(file.clone())),
@@ -77,15 +79,21 @@ fn kernels(Arguments { file, kernel, options, .. }: &Arguments) -> Result<Vec<Ke
         .collect()
 }
 
-fn read(path: &Path, mut options: Options) -> Result<Unit, Error> {
+fn read(path: &Path, options: &str) -> Result<Vec<Unit>, Error> {
     let bytes = || fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause });
     match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("spv") => Ok(Unit::from_spirv(&bytes()?)?),
+        Some("spv") => Ok(vec![Unit::from_spirv(&bytes()?)?]),
+        Some("cpp" | "cc" | "cxx") => {
+            let flags = opencl::split_options(options)?.into_iter().map(OsString::from);
+            let arguments: Vec<_> = flags.chain([path.into()]).collect();
+            Ok(container::read(&cxx::device_code(&arguments, &installation()?)?)?.1)
+        }
         Some("cl") => {
+            let mut options = Options::parse(options)?;
             options.name_file(path);
             let compiled = opencl::compile(&bytes()?, &options, &[])?;
             eprint!("{}", compiled.log);
-            Ok(Unit::from_bitcode(compiled.bitcode)?)
+            Ok(vec![Unit::from_bitcode(compiled.bitcode)?])
         }
         _ => Err(Error::Language(path.into())),
     }

@@ -17,7 +17,7 @@ pub enum Error {
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot write `{}`: {cause}", .path.display())]
     Write { path: PathBuf, cause: io::Error },
-    #[error("`{}` is neither OpenCL C (.cl) nor SPIR-V (.spv)", .0.display())]
+    #[error("`{}` is not OpenCL C (.cl), SPIR-V (.spv) or C++ (.cpp)", .0.display())]
     Language(PathBuf),
     #[error("the output would overwrite the input, `{}`", .0.display())]
     Overwrite(PathBuf),

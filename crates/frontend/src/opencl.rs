@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 pub use extensions::{EXTENSIONS, FEATURES, VERSIONS, version};
-pub use options::{Options, OptionsError};
+pub use options::{Options, OptionsError, split_options};
 
 use crate::clang;
 

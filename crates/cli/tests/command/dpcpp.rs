@@ -2,20 +2,11 @@
 //! `LOCKSTEP_DPCPP` names the folder that holds `bin/icpx`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
-use std::{env, fs, io};
+use std::{env, io};
 
-use crate::{Folder, succeeds};
-
-const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/dpcpp");
-
-fn sources() -> Vec<PathBuf> {
-    let files = fs::read_dir(SOURCES).unwrap().map(|entry| entry.unwrap().path());
-    let sources: Vec<_> = files.filter(|path| path.extension() == Some("cpp".as_ref())).collect();
-    assert!(!sources.is_empty());
-    sources
-}
+use crate::{Folder, sources, succeeds};
 
 /// The compiler, which looks for its own tools on the path.
 fn icpx(dpcpp: &Path) -> Command {
@@ -34,7 +25,7 @@ fn programs_pass(flags: &[&str]) {
         return io::stderr().write_all(notice).unwrap();
     };
     let folder = Folder::new();
-    for source in sources() {
+    for source in sources("dpcpp") {
         let name = source.file_stem().unwrap().to_str().unwrap();
         succeeds(icpx(dpcpp.as_ref()).args(flags).arg(&source).arg("-o").arg(folder.path(name)));
         let output = folder.command(&format!("run -- ./{name}")).output().unwrap();

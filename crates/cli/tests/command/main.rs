@@ -1,5 +1,6 @@
 //! The `lockstep` command, run as a user would.
 
+mod cxx;
 mod dpcpp;
 
 use std::fs;
@@ -9,6 +10,7 @@ use std::process::{Command, Output};
 
 use tempfile::TempDir;
 
+const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests");
 const DRIVER: &str = "liblockstep_opencl.so";
 const SOURCE: &str = "#include \"scale.h\"
 kernel void scale(global float *x) { x[get_global_id(0)] *= SCALE; }
@@ -26,6 +28,7 @@ impl Folder {
         let driver = std::env::current_exe().unwrap().with_file_name(DRIVER);
         fs::hard_link(driver, folder.path(DRIVER)).unwrap();
         fs::hard_link(env!("CARGO_BIN_EXE_lockstep"), folder.path("lockstep")).unwrap();
+        std::os::unix::fs::symlink(format!("{TESTS}/../include"), folder.path("include")).unwrap();
         fs::write(folder.path("k.cl"), SOURCE).unwrap();
         fs::write(folder.path("scale.h"), "#ifndef SCALE\n#define SCALE 3\n#endif\n").unwrap();
         folder
@@ -40,6 +43,16 @@ impl Folder {
         command.current_dir(&self.0).args(words.split_whitespace());
         command
     }
+}
+
+/// The C++ files in a folder of `tests`.
+fn sources(folder: &str) -> Vec<PathBuf> {
+    let files = fs::read_dir(format!("{TESTS}/{folder}")).unwrap().map(|file| file.unwrap().path());
+    let mut sources: Vec<_> =
+        files.filter(|path| path.extension() == Some("cpp".as_ref())).collect();
+    sources.sort();
+    assert!(!sources.is_empty());
+    sources
 }
 
 #[track_caller]
@@ -161,7 +174,7 @@ fn compile_refuses_bad_input_and_keeps_the_output() {
         ("calls.cl", "calls.cl:2:19: error: kernel `k`: unresolved call to `f`"),
         ("empty.cl", "`empty.cl` has no kernels"),
         ("absent.cl", "cannot read `absent.cl`"),
-        ("scale.h", "neither OpenCL C"),
+        ("scale.h", "not OpenCL C"),
         ("k.cl --kernel other", "the kernels are scale, clear"),
         ("k.cl --target mips", "unknown target `mips`"),
         ("k.cl --cpu z80", "unknown CPU `z80`"),

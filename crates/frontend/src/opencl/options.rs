@@ -85,7 +85,7 @@ impl Options {
     /// Reads options that are separated by white space, and may be quoted.
     pub fn parse(text: &str) -> Result<Self, OptionsError> {
         let mut options = Self::default();
-        let mut words = split(text)?.into_iter();
+        let mut words = split_options(text)?.into_iter();
         while let Some(word) = words.next() {
             if let Some(flag @ ("-D" | "-U" | "-I")) = word.get(..2) {
                 let value = if word == flag { words.next() } else { Some(word[2..].to_owned()) };
@@ -187,7 +187,7 @@ fn is_warning_switch(flag: &str) -> bool {
 /// Splits at white space outside double quotes, which are dropped. A backslash protects a quote or
 /// a space, and is otherwise itself. Single quotes group only at the start of a word or of a path,
 /// so that `-DLETTER='a'` defines a character.
-fn split(text: &str) -> Result<Vec<String>, OptionsError> {
+pub fn split_options(text: &str) -> Result<Vec<String>, OptionsError> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
     let mut quote = None;

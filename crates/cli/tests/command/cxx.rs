@@ -1,0 +1,103 @@
+//! `lockstep c++`, on the files in `tests/sycl` and `tests/cxx`.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::{Folder, TESTS, sources, succeeds};
+
+/// A folder with the files of `tests/cxx`, saved as on Windows.
+fn project() -> Folder {
+    let folder = Folder::new();
+    for path in fs::read_dir(Path::new(TESTS).join("cxx")).unwrap().map(|file| file.unwrap().path())
+    {
+        let text = format!("\u{feff}{}", fs::read_to_string(&path).unwrap().replace('\n', "\r\n"));
+        fs::write(folder.0.path().join(path.file_name().unwrap()), text).unwrap();
+    }
+    folder
+}
+
+fn errors(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    String::from_utf8(output.stderr).unwrap()
+}
+
+/// A line `// flags: ...` replaces the usual flags.
+fn programs_pass(half: usize) {
+    let folder = Folder::new();
+    for source in sources("sycl").into_iter().skip(half).step_by(2) {
+        let text = fs::read_to_string(&source).unwrap();
+        let flags = text.lines().find_map(|line| line.strip_prefix("// flags: ")).unwrap_or("-O1");
+        succeeds(folder.command(&format!("c++ {flags} -o program")).arg(&source));
+        let output = Command::new(folder.path("program")).env_clear().output().unwrap();
+        assert!(output.status.success(), "{}: {output:?}", source.display());
+    }
+}
+
+#[test]
+fn even_programs_pass() {
+    programs_pass(0);
+}
+
+#[test]
+fn odd_programs_pass() {
+    programs_pass(1);
+}
+
+#[test]
+fn broken_rules_are_reported_at_their_lines() {
+    let folder = project();
+    fs::write(folder.path("rules.o"), "stale").unwrap();
+    let log = errors(&mut folder.command("c++ -c rules.cpp"));
+    let source = fs::read_to_string(folder.path("rules.cpp")).unwrap();
+    let marked = (1..).zip(source.lines()).filter_map(|(number, line)| {
+        Some((number, line.split_once("; // ").or_else(|| line.split_once("  // "))?.1))
+    });
+    let mut expected_errors = 0;
+    for (number, mark) in marked {
+        let place = format!("rules.cpp:{number}:");
+        let is_said = log.lines().any(|line| line.starts_with(&place) && line.contains(mark));
+        assert!(is_said, "no `{mark}` for line {number} in:\n{log}");
+        expected_errors += usize::from(mark.starts_with("error"));
+    }
+    assert_eq!(log.matches("error: ").count(), expected_errors, "{log}");
+    assert!(log.contains("in kernel `main::Throws`") && !folder.path("rules.o").exists(), "{log}");
+}
+
+#[test]
+fn device_code_links_across_objects_archives_and_shared_libraries() {
+    let folder = project();
+    succeeds(&mut folder.command("c++ -fsycl -fPIC -O2 -g -MMD -c library.cpp program.cpp"));
+    assert!(fs::read_to_string(folder.path("library.d")).unwrap().contains("shared.hpp"));
+    succeeds(Command::new("ar").current_dir(&folder.0).args(["rc", "libstatic.a", "library.o"]));
+    succeeds(&mut folder.command("c++ -shared library.o -o libdynamic.so"));
+    for library in ["library.o", "-L. -lstatic", "-L. -ldynamic -Wl,-rpath,$ORIGIN"] {
+        succeeds(&mut folder.command(&format!("c++ -fsycl program.o {library} -o program")));
+        assert_eq!(succeeds(Command::new(folder.path("program")).env_clear()), "18 3 104 4\n");
+    }
+    let log = errors(&mut folder.command("c++ program.o -o program"));
+    assert!(log.starts_with("program.cpp:16:") && log.contains("function: `scaled`"), "{log}");
+}
+
+#[test]
+fn plain_files_and_questions_go_to_clang() {
+    let folder = Folder::new();
+    fs::hard_link(env!("CARGO_BIN_EXE_lockstep-cxx"), folder.path("lockstep-cxx")).unwrap();
+    assert!(succeeds(Command::new(folder.path("lockstep-cxx")).arg("--version")).contains("clang"));
+
+    fs::write(folder.path("plain.cpp"), "int main() { return WORD[1] != '$'; }").unwrap();
+    let mut command = folder.command("c++ -x c++ - -o plain");
+    command.stdin(fs::File::open(folder.path("plain.cpp")).unwrap());
+    succeeds(command.arg("-DWORD=\"\\\"$(a b)\""));
+    fs::remove_file(folder.path(crate::DRIVER)).unwrap();
+    succeeds(&mut Command::new(folder.path("plain")));
+}
+
+#[test]
+fn mistakes_are_clangs_to_explain() {
+    let folder = Folder::new();
+    fs::write(folder.path("bad.cpp"), "int main() {\n  return x;\n}").unwrap();
+    assert!(errors(&mut folder.command("c++ bad.cpp")).starts_with("bad.cpp:2:10: error"));
+    assert!(errors(&mut folder.command("c++ none.cpp")).contains("no such file"));
+}
