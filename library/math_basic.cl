@@ -53,5 +53,9 @@ ELEMENTWISE half fma(half x, half y, half z) {
     return convert_half((double)((float)x * (float)y) + (double)(float)z);
 }
 
-ELEMENTWISE float rsqrt(float x) { return 1 / sqrt(x); }
+ELEMENTWISE float rsqrt(float x) {
+    // This lets a code generator refine an estimate instead.
+#pragma clang fp reciprocal(on)
+    return 1 / sqrt(x);
+}
 ELEMENTWISE double rsqrt(double x) { return 1 / sqrt(x); }

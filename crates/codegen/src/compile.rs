@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use lockstep_ir::{Facts, Kernel};
 use lockstep_llvm::{Context, Module, Output, TargetMachine};
-use lockstep_simd::{GroupFunction, Options, Rows, vectorize};
+use lockstep_simd::{GroupFunction, Options, vectorize};
 
 use crate::{Error, Target, text};
 
@@ -32,13 +32,13 @@ pub fn listing(
     target: &Target,
     form: Listing,
 ) -> Result<String, Error> {
-    let options = Options { machine: target.machine(), lanes: None, rows: Rows::One };
+    let options = Options::new(target.machine());
     let (context, generator) = (Context::new(), target.code_generator()?);
     let module = context.empty_module();
     generator.configure(&module);
     for kernel in kernels {
         let group = vectorize(kernel, facts, &options)?;
-        module.link(optimized(&context, kernel, &group, &generator)?)?;
+        module.link(optimized(&context, kernel, &group, target, &generator)?)?;
     }
     show(&module, &generator, form)
 }
@@ -54,7 +54,7 @@ pub fn dump(
     let name: String = kernel.name.chars().filter(char::is_ascii_alphanumeric).take(80).collect();
     let stem = format!("{name}-{}", COUNT.fetch_add(1, Relaxed));
     let (context, generator) = (Context::new(), target.code_generator()?);
-    let module = optimized(&context, kernel, group, &generator)?;
+    let module = optimized(&context, kernel, group, target, &generator)?;
     let stages = [
         ("ir", kernel.to_string()),
         ("simd", group.function.to_string()),
@@ -80,7 +80,7 @@ fn show(module: &Module<'_>, generator: &TargetMachine, form: Listing) -> Result
 /// An object file that defines the group function as [`symbol`].
 pub fn object(kernel: &Kernel, group: &GroupFunction, target: &Target) -> Result<Vec<u8>, Error> {
     let (context, generator) = (Context::new(), target.code_generator()?);
-    let module = optimized(&context, kernel, group, &generator)?;
+    let module = optimized(&context, kernel, group, target, &generator)?;
     Ok(generator.emit(&module, Output::Object)?)
 }
 
@@ -93,9 +93,11 @@ fn optimized<'c>(
     context: &'c Context,
     kernel: &Kernel,
     group: &GroupFunction,
+    target: &Target,
     generator: &TargetMachine,
 ) -> Result<Module<'c>, Error> {
-    let module = context.parse_text(&text::module(kernel, &group.function, &symbol(kernel)))?;
+    let module =
+        context.parse_text(&text::module(kernel, &group.function, &symbol(kernel), target))?;
     generator.configure(&module);
     module.verify()?;
     module.run_passes(PASSES, Some(generator))?;

@@ -4,12 +4,15 @@
 //! [`Request`] with a [`Plan`]: numbered units of work that any threads may run.
 
 mod compile;
+mod copies;
 mod kernel;
 mod plan;
+mod premises;
 mod settings;
 mod shape;
 mod target;
 mod text;
+mod variant;
 
 pub use compile::{Listing, listing};
 pub use kernel::CpuKernel;

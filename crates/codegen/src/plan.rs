@@ -4,13 +4,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use lockstep_ir::Grid;
-use lockstep_llvm::jit::Loaded;
-use lockstep_simd::{Context, Frame, Scratch};
+use lockstep_simd::{Context, Scratch};
 
-use crate::shape::items;
+use crate::copies::Copy;
+use crate::premises::Observed;
+use crate::shape::{free_box, items};
+use crate::variant::Variant;
 
 /// What the caller's scratch memory is aligned to.
-const SCRATCH_ALIGN: u64 = 128;
+const SCRATCH_ALIGN: usize = 128;
 
 /// A launch that is wanted. Unused dimensions have size 1 and offset 0.
 pub struct Request<'a> {
@@ -28,8 +30,10 @@ pub struct Request<'a> {
     pub local_argument_bytes: u64,
     /// How many threads will share the work.
     pub threads: usize,
-    /// The size of the allocation that holds an address, if it is known.
-    pub allocation_size: &'a dyn Fn(u64) -> Option<u64>,
+    /// The size of the last level of the cache that they share.
+    pub cache_bytes: u64,
+    /// The allocation that holds an address, if it is known.
+    pub allocation: &'a dyn Fn(u64) -> Option<Range<u64>>,
 }
 
 /// What a running kernel may ask for. The parameters are addresses.
@@ -50,30 +54,52 @@ pub struct Environment<'a> {
     pub host: &'a (dyn Host + Sync),
 }
 
-/// A group function that is ready to run.
-pub(crate) struct Code {
-    pub loaded: Loaded,
-    pub frame: Frame,
-    pub tile: [u32; 2],
-    pub lanes: u32,
-    pub work: Option<u64>,
-}
-
 /// Compiled code with the index space to run it over.
 pub struct Plan {
-    code: Arc<Code>,
+    code: Arc<Variant>,
     grid: Grid,
     scratch: Scratch,
+    /// If there are any, a copy of the argument block follows the kernel's scratch memory, and
+    /// they follow that.
+    copies: Vec<Copy>,
+    argument_bytes: usize,
+    end: usize,
 }
 
 impl Plan {
-    pub(crate) fn new(code: Arc<Code>, request: &Request, local: [u64; 3]) -> Self {
-        let &Request { global, offset, dims, .. } = request;
-        Self {
-            grid: Grid { global, local, offset, dims: dims.into() },
-            scratch: code.frame.scratch(local, request.local_argument_bytes),
-            code,
+    /// `local` is absent if the kernel cannot tell.
+    pub(crate) fn new(
+        code: Arc<Variant>,
+        request: &Request,
+        launch: &Observed,
+        local: Option<[u64; 3]>,
+    ) -> Self {
+        let exchanged = |mut sizes: [u64; 3]| {
+            sizes.swap(0, code.axis.into());
+            sizes
+        };
+        let [global, offset] = [request.global, request.offset].map(exchanged);
+        let local = local
+            .map_or_else(|| free_box(global, code.tile, code.lanes, request.threads), exchanged);
+        let scratch = code.frame.scratch(local, request.local_argument_bytes);
+        let (mut end, mut copies) = (scratch.bytes as usize, Vec::new());
+        for &of in &code.combined {
+            let allocation = launch.allocations[of.index].clone().unwrap_or_default();
+            let at = aligned(if copies.is_empty() {
+                aligned(end) + request.arguments.len()
+            } else {
+                end
+            });
+            end = at + (allocation.end - allocation.start) as usize;
+            copies.push(Copy { of, allocation, at });
         }
+        let grid = Grid { global, local, offset, dims: request.dims.into() };
+        Self { code, grid, scratch, copies, argument_bytes: request.arguments.len(), end }
+    }
+
+    /// Tells the kernel how much processor time the launch took, which may earn it better code.
+    pub fn took(&self, nanoseconds: u64) {
+        self.code.took(nanoseconds);
     }
 
     /// How many units of work there are.
@@ -83,7 +109,7 @@ impl Plan {
 
     /// The scratch memory that each thread needs.
     pub fn scratch_bytes(&self) -> usize {
-        (self.scratch.bytes + self.code.frame.align - SCRATCH_ALIGN) as usize
+        self.end + self.code.frame.align as usize - SCRATCH_ALIGN
     }
 
     /// Roughly the instructions in all; `u64::MAX` if that depends on loops.
@@ -98,13 +124,26 @@ impl Plan {
     /// # Safety
     /// `scratch` is aligned to 128 bytes, has [`Self::scratch_bytes`] and is this thread's own. The
     /// environment is that of the request, and all that the kernel reaches from it is valid.
-    pub unsafe fn run(&self, environment: &Environment, scratch: *mut u8, groups: Range<u64>) {
-        if groups.is_empty() {
-            return;
+    pub unsafe fn run(
+        &self,
+        environment: &Environment,
+        scratch: *mut u8,
+        pieces: impl Iterator<Item = Range<u64>>,
+    ) {
+        let scratch = scratch.wrapping_add(scratch.align_offset(self.code.frame.align as usize));
+        let mut arguments = environment.arguments;
+        if !self.copies.is_empty() {
+            // SAFETY: the scratch memory has room for the arguments and for each copy.
+            unsafe {
+                let own = scratch.add(aligned(self.scratch.bytes as usize));
+                own.copy_from_nonoverlapping(arguments, self.argument_bytes);
+                self.copies.iter().for_each(|copy| copy.begin(scratch, own));
+                arguments = own;
+            }
         }
         let context = Context {
             grid: self.grid,
-            arguments: environment.arguments as u64,
+            arguments: arguments as u64,
             variables: environment.variables as u64,
             scratch: self.scratch,
             host: serve as *const () as u64,
@@ -115,10 +154,16 @@ impl Plan {
         // scratch size has room for the alignment, and the caller vouches for the rest.
         unsafe {
             let entry = std::mem::transmute::<usize, Entry>(self.code.loaded.address());
-            let scratch = scratch.add(scratch.align_offset(self.code.frame.align as usize));
-            entry(&context, scratch, groups.start, groups.end);
+            for groups in pieces.filter(|groups| !groups.is_empty()) {
+                entry(&context, scratch, groups.start, groups.end);
+            }
+            self.copies.iter().for_each(|copy| copy.merge(scratch));
         }
     }
+}
+
+fn aligned(offset: usize) -> usize {
+    offset.next_multiple_of(SCRATCH_ALIGN)
 }
 
 extern "C" fn serve(environment: &Environment, service: u64, first: u64, second: u64) -> i64 {

@@ -9,20 +9,23 @@ pub struct Settings {
     pub lanes: Option<u32>,
     /// A processor whose code this machine can run.
     pub target: Target,
+    /// The first launch gets the code that a long series of large ones would.
+    pub is_eager: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { lanes: None, target: Target::host() }
+        Self { lanes: None, target: Target::host(), is_eager: false }
     }
 }
 
 impl Settings {
-    /// The defaults, as changed by `LOCKSTEP_LANES` and `LOCKSTEP_CPU`.
+    /// The defaults, as changed by `LOCKSTEP_LANES`, `LOCKSTEP_CPU` and `LOCKSTEP_EAGER`.
     pub fn from_environment() -> Result<Self, Error> {
         let read = |variable| std::env::var(variable).ok().filter(|value| !value.is_empty());
         let refuse = |variable, value, expected| Error::Variable { variable, value, expected };
-        let mut settings = Self::default();
+        let is_eager = read("LOCKSTEP_EAGER").is_some_and(|value| value != "0");
+        let mut settings = Self { is_eager, ..Self::default() };
         if let Some(value) = read("LOCKSTEP_LANES") {
             let lanes = value.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= 64);
             let refusal = || refuse("LOCKSTEP_LANES", value, "a power of two up to 64");

@@ -1,13 +1,9 @@
 //! Cuts a launch into groups, where the user or the kernel leaves that to the device.
 
-use lockstep_simd::Rows;
-
 /// Enough units that threads finish together, and few enough that handing them out is free.
 const UNITS_A_THREAD: u64 = 32;
 /// The most work-items in a box.
 const MAX_BOX: u64 = 1 << 20;
-/// A shorter row wastes too many of a vector's lanes.
-const SHORTEST_ROW: u64 = 12;
 /// The size that kernels written for GPUs are used to.
 const USUAL_GROUP: u64 = 256;
 
@@ -20,15 +16,6 @@ pub fn suggest_local_size(global: [u64; 3], threads: usize) -> [u64; 3] {
         room /= best.unwrap_or(1);
         best.unwrap_or(1)
     })
-}
-
-/// What code for boxes of this size should be tuned for.
-pub fn rows_of([x, y, z]: [u64; 3]) -> Rows {
-    match () {
-        () if y == 1 && z == 1 => Rows::One,
-        () if x < SHORTEST_ROW => Rows::Short,
-        () => Rows::Long,
-    }
 }
 
 /// The box of work-items that one unit runs, for a kernel that cannot tell how it is cut. Rows stay

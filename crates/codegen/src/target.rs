@@ -123,13 +123,20 @@ impl Target {
             Vectors::Neon => (16, 32),
         };
         let is_zen = self.cpu.starts_with("znver");
+        let gathers = matches!(self.vectors, Vectors::Avx2 | Vectors::Avx512);
         Machine {
             vector_bytes,
             registers,
             masks_are_cheap: self.vectors == Vectors::Avx512,
-            gathers: matches!(self.vectors, Vectors::Avx2 | Vectors::Avx512),
+            wide_integers: self.vectors == Vectors::Avx512,
+            masked_gathers: gathers,
+            gathers: gathers && !is_zen,
             scatters: self.vectors == Vectors::Avx512 && !is_zen,
         }
+    }
+
+    pub(crate) fn has_avx512(&self) -> bool {
+        self.vectors == Vectors::Avx512
     }
 
     pub(crate) fn code_generator(&self) -> Result<TargetMachine, Error> {

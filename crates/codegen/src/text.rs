@@ -12,6 +12,7 @@ use cranelift_entity::SecondaryMap;
 use lockstep_ir::{Block, Cfg, Edge, Function, Kernel, Op, Storage, Terminator, Type, Value};
 
 use self::operand::{Escaped, Operand, Ty};
+use crate::Target;
 
 /// LLVM would otherwise split 512-bit vectors on the processors where it distrusts them.
 const ATTRIBUTES: &str =
@@ -25,11 +26,13 @@ struct Writer<'f> {
     function: &'f Function,
     out: String,
     temporaries: u32,
+    has_avx512: bool,
 }
 
 /// A module that defines `function` as `symbol`, with the constants that it names.
-pub fn module(kernel: &Kernel, function: &Function, symbol: &str) -> String {
-    let mut writer = Writer { function, out: String::new(), temporaries: 0 };
+pub fn module(kernel: &Kernel, function: &Function, symbol: &str, target: &Target) -> String {
+    let mut writer =
+        Writer { function, out: String::new(), temporaries: 0, has_avx512: target.has_avx512() };
     for (object, data) in &kernel.objects {
         if let Storage::Constant(bytes) = &data.storage {
             let (len, align) = (bytes.len(), data.align);
@@ -148,11 +151,13 @@ impl<'f> Writer<'f> {
             }
             Op::Load(access)
             | Op::Store(access)
+            | Op::StreamStore(access)
             | Op::MaskedLoad(access)
             | Op::MaskedStore(access)
             | Op::Gather(access)
             | Op::Scatter(access) => self.access(value, access, &args),
             Op::Atomic(op, _, ordering) => self.atomic(value, op, ordering, &args),
+            Op::Prefetch => self.prefetch(args[0], args[1]),
             Op::Fence(_, ordering) => self.fence(ordering),
             Op::Call => {
                 let passed: Vec<String> = args[1..].iter().map(Operand::to_string).collect();

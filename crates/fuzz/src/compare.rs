@@ -6,7 +6,7 @@ use fastrand::Rng;
 use lockstep_codegen::{CpuKernel, Environment, Error, Host, Request, Target};
 use lockstep_ir::{Facts, Grid, Launch, Memory, Space, interpret, verify};
 use lockstep_module::{ARGUMENT_ALIGN, Simplify};
-use lockstep_simd::{Options, Rows, vectorize};
+use lockstep_simd::{Options, Reach, vectorize};
 
 use crate::guarded::Guarded;
 use crate::{Case, Failure, Variant};
@@ -83,9 +83,10 @@ impl Case {
             zero_offset: offset == [0; 3],
             small_grid: (0..3).all(|dim| offset[dim] + global[dim] < Facts::SMALL),
             small_buffers: self.buffers.iter().map(|buffer| buffer.offset as u32).collect(),
+            ..Facts::default()
         };
         let kernel = self.program.prepare(self.index)?.lower(&facts, Simplify::Yes)?;
-        let options = Options { machine: target.machine(), lanes: None, rows: Rows::One };
+        let options = Options { reach: local.map(Reach::of), ..Options::new(target.machine()) };
         Ok(vectorize(&kernel, &facts, &options)?.function.to_string())
     }
 
@@ -98,9 +99,10 @@ impl Case {
     ) -> Result<(), Failure> {
         let addresses: Vec<_> = buffers.iter().map(|buffer| buffer.address() as u64).collect();
         let arguments = self.arguments_with(&addresses);
-        let size_at = |address| {
+        let allocation = |address| {
             let index = addresses.iter().position(|&start| start == address)?;
-            (!variant.hides_sizes).then(|| self.buffers[index].bytes.len() as u64)
+            (!variant.hides_sizes)
+                .then(|| address..address + self.buffers[index].bytes.len() as u64)
         };
         let plan = kernel.plan(&Request {
             dims: self.grid.dims as u32,
@@ -110,7 +112,8 @@ impl Case {
             arguments: &arguments,
             local_argument_bytes: self.local_argument_bytes,
             threads: if guards_end { 1 } else { 5 },
-            allocation_size: &size_at,
+            cache_bytes: if variant.streams { 0 } else { u64::MAX },
+            allocation: &allocation,
         })?;
 
         // Scratch memory starts with whatever another kernel left in it.
@@ -127,7 +130,7 @@ impl Case {
         for groups in [middle..plan.groups(), 0..middle] {
             // SAFETY: the scratch memory is aligned and large enough, and the interpreter has seen
             // the kernel stay within buffers of these sizes.
-            unsafe { plan.run(&environment, scratch.address(), groups) };
+            unsafe { plan.run(&environment, scratch.address(), std::iter::once(groups)) };
         }
         scratch.intact().map(drop).ok_or_else(|| Failure::Overrun("the scratch memory".into()))
     }

@@ -8,12 +8,21 @@ use lockstep_codegen::{Settings, Target};
 const LANES: [u32; 7] = [1, 2, 4, 8, 16, 32, 64];
 const CPUS: [&str; 5] = ["x86-64", "x86-64-v2", "x86-64-v3", "znver3", "generic"];
 
-/// One way to compile a kernel. The default is what users get on this machine.
-#[derive(Clone, Debug, Default)]
+/// One way to compile a kernel. The default is what a hot kernel gets on this machine.
+#[derive(Clone, Debug)]
 pub struct Variant {
     pub(crate) settings: Settings,
     /// The compiler does not learn that the buffers are small.
     pub(crate) hides_sizes: bool,
+    /// The launch is taken to be too large for the cache.
+    pub(crate) streams: bool,
+}
+
+impl Default for Variant {
+    fn default() -> Self {
+        let settings = Settings { is_eager: true, ..Settings::default() };
+        Self { settings, hides_sizes: false, streams: false }
+    }
 }
 
 impl Variant {
@@ -23,15 +32,20 @@ impl Variant {
         let widest = rng.usize(4..LANES.len());
         let lanes = (rng.u8(..3) > 0).then(|| LANES[rng.usize(..=widest)]);
         let target = rng.choice(targets()).unwrap_or_else(Target::host);
-        Self { settings: Settings { lanes, target }, hides_sizes: rng.u8(..4) == 0 }
+        let settings = Settings { lanes, target, is_eager: rng.u8(..3) > 0 };
+        Self { settings, hides_sizes: rng.u8(..4) == 0, streams: rng.bool() }
     }
 
     /// Each lane width on this machine, and each processor at the width that suits it.
     pub fn sweep() -> Vec<Self> {
-        let widths = LANES.map(|lanes| Settings { lanes: Some(lanes), ..Settings::default() });
-        let targets = targets().into_iter().map(|target| Settings { lanes: None, target });
-        let all = targets.chain(widths).map(|settings| Self { settings, hides_sizes: false });
-        all.chain([Self { hides_sizes: true, ..Self::default() }]).collect()
+        let usual = Self::default();
+        let widths = LANES.map(|lanes| Settings { lanes: Some(lanes), ..usual.settings.clone() });
+        let targets =
+            targets().into_iter().map(|target| Settings { target, ..usual.settings.clone() });
+        let settings = targets.chain(widths).chain([Settings::default()]);
+        let others =
+            [Self { hides_sizes: true, ..usual.clone() }, Self { streams: true, ..usual.clone() }];
+        settings.map(|settings| Self { settings, ..usual }).chain(others).collect()
     }
 }
 
@@ -47,6 +61,8 @@ impl fmt::Display for Variant {
         if let Some(lanes) = self.settings.lanes {
             write!(f, ", {lanes} lanes")?;
         }
+        f.write_str(if self.settings.is_eager { "" } else { ", first launch" })?;
+        f.write_str(if self.streams { ", streaming" } else { "" })?;
         f.write_str(if self.hides_sizes { ", buffers of unknown size" } else { "" })
     }
 }

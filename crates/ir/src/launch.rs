@@ -30,9 +30,26 @@ pub struct Facts {
     pub zero_offset: bool,
     /// Global ids and sizes are below [`Facts::SMALL`].
     pub small_grid: bool,
+    /// These integers in the argument block have these values.
+    pub integers: Vec<KnownInteger>,
     /// The offsets, in rising order, of those pointers in the argument block that are null or
     /// point into an allocation of less than [`Facts::SMALL`] bytes.
     pub small_buffers: Vec<u32>,
+    /// Likewise those whose allocation no other pointer in the argument block leads to.
+    pub separate_buffers: Vec<u32>,
+    /// Likewise those that each thread has a copy of.
+    pub copied_buffers: Vec<u32>,
+    /// Likewise those whose new contents would leave the cache before anything reads them.
+    pub streamed_buffers: Vec<u32>,
+}
+
+/// The value of `size` bytes of the argument block.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct KnownInteger {
+    pub offset: u32,
+    pub size: u32,
+    pub bits: u64,
 }
 
 impl Facts {

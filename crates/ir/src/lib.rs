@@ -27,7 +27,7 @@ pub use cfg::{Cfg, reverse_postorder};
 pub use function::{Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};
 pub use interpret::{Fault, Host, Launch, Memory, Trap, interpret};
 pub use kernel::{File, Kernel, Location, Object, ObjectData, Storage};
-pub use launch::{Facts, Grid};
+pub use launch::{Facts, Grid, KnownInteger};
 pub use op::{
     Access, AtomicOp, BinaryOp, CastOp, Collective, Dim, FloatRules, Op, Ordering, Predicate,
     Query, Scope, Service, Space, TernaryOp, UnaryOp,

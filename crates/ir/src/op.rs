@@ -48,6 +48,9 @@ pub enum Op {
     Load(Access),
     /// `[base, offset, value]`
     Store(Access),
+    /// `[base, offset, value]`: a store that passes the cache by, and that other threads see only
+    /// after a sequential fence. Only in the vectorizer's output.
+    StreamStore(Access),
     /// `[base, offset, mask]`. An element whose bit is clear is not touched, and reads as zero.
     MaskedLoad(Access),
     /// `[base, offset, value, mask]`
@@ -56,6 +59,8 @@ pub enum Op {
     Gather(Access),
     /// `[base, offset, value, mask]`. Later elements win where addresses are equal.
     Scatter(Access),
+    /// `[base, offset]`: says that the address, which need not be valid, will be read soon.
+    Prefetch,
     /// `[pointer, operand...]`: the value before the operation; nothing for a store.
     Atomic(AtomicOp, Space, Ordering),
     /// Orders this work-item's accesses as seen within the scope.
@@ -93,8 +98,10 @@ impl Op {
         match self {
             Self::Load(access) | Self::MaskedLoad(access) | Self::Gather(access) => access.volatile,
             Self::Store(_)
+            | Self::StreamStore(_)
             | Self::MaskedStore(_)
             | Self::Scatter(_)
+            | Self::Prefetch
             | Self::Atomic(..)
             | Self::Fence(..)
             | Self::Barrier(..)

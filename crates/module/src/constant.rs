@@ -139,3 +139,16 @@ impl<'c> Displacement<'c> {
         step
     }
 }
+
+/// A pointer as another plus a constant.
+pub fn fixed_place<'c>(layout: Layout<'_>, mut pointer: Value<'c>) -> Option<(Value<'c>, u64)> {
+    let mut offset = 0u64;
+    while pointer.is(Opcode::ElementPtr) || pointer.is(Opcode::SpaceCast) {
+        if pointer.is(Opcode::ElementPtr) {
+            let step = Displacement::of(layout, pointer);
+            offset = step.scaled.is_empty().then_some(offset.wrapping_add(step.fixed))?;
+        }
+        pointer = pointer.operand(0);
+    }
+    Some((pointer, offset))
+}

@@ -43,7 +43,7 @@ impl Prepared {
         let kernel = module.function(KERNEL).ok_or_else(|| {
             Error::in_kernel(&self.signature.name, Cause::UnresolvedCall(KERNEL.into()))
         })?;
-        facts::fold(&module, facts, self.signature.sub_group_size);
+        facts::fold(&module, kernel, facts, &self.signature);
         match simplify {
             Simplify::Yes => {
                 module.run_passes(TIDY, None)?;

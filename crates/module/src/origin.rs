@@ -15,7 +15,7 @@ pub const LOCAL: u32 = 3;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Origin<'c> {
     pub space: Space,
-    /// The parameter, the variable or the `alloca` that it is derived from.
+    /// The parameter, the load from one, the variable or the `alloca` that it is derived from.
     pub root: Option<Value<'c>>,
 }
 
@@ -79,9 +79,12 @@ impl<'c> Origins<'c> {
             ) => 0..1,
             (_, Some(Opcode::Select)) => 1..3,
             (_, Some(Opcode::Phi)) => 0..pointer.operand_count(),
-            (_, Some(Opcode::Load | Opcode::IntToPtr)) if space == Space::Generic => {
-                let space = if self.is_from_host(pointer)? { Space::Global } else { space };
-                return Some(Origin { space, root: None });
+            (_, Some(Opcode::Load | Opcode::IntToPtr)) => {
+                let from_host = self.is_from_host(pointer)?;
+                let space =
+                    if from_host && space == Space::Generic { Space::Global } else { space };
+                let root = (from_host && pointer.is(Opcode::Load)).then_some(pointer);
+                return Some(Origin { space, root });
             }
             _ => return Some(Origin { space, root: None }),
         };

@@ -4,7 +4,7 @@
 //! defended here, before any pass can draw such conclusions. Inlining folds constants, which is why
 //! arithmetic is guarded before it; all else waits until there is only one function.
 
-mod aliasing;
+pub(crate) mod aliasing;
 mod arithmetic;
 mod by_value;
 mod convergence;
@@ -19,7 +19,7 @@ use lockstep_llvm::{Linkage, Module, Opcode, Slot, Value};
 
 use crate::calls::CallChecker;
 use crate::vocabulary::Builtin;
-use crate::{Cause, Error, Signature, VariableBlock, program, variables};
+use crate::{Cause, Error, Inputs, Signature, VariableBlock, program, variables};
 
 /// The kernel's name in a prepared module, where it can clash with nothing.
 pub(crate) const KERNEL: &str = "lockstep.kernel";
@@ -38,6 +38,7 @@ pub struct Prepared {
     pub(crate) bitcode: Arc<[u8]>,
     pub(crate) signature: Arc<Signature>,
     usage: Usage,
+    inputs: Arc<Inputs>,
     local_bytes: u64,
 }
 
@@ -59,6 +60,11 @@ impl Prepared {
     /// What the kernel may depend on or do.
     pub fn usage(&self) -> Usage {
         self.usage
+    }
+
+    /// The arguments that [`lockstep_ir::Facts`] can be about.
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
     }
 
     /// The size of the kernel's own local variables, without its local arguments.
@@ -104,6 +110,7 @@ pub(crate) fn prepare(
     kernel.set_name(KERNEL);
     Ok(Prepared {
         usage: usage(&module, kernel),
+        inputs: Arc::new(Inputs::of(&module, kernel, signature)),
         bitcode: module.to_bitcode().into(),
         signature: Arc::new(signature.clone()),
         local_bytes,

@@ -9,7 +9,9 @@ use lockstep_module::is_system_header;
 /// A place in the source.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Place {
-    text: String,
+    /// `FILE:LINE`
+    line: String,
+    column: u32,
     is_users: bool,
 }
 
@@ -17,8 +19,8 @@ impl Place {
     pub fn of(inst: Value<'_>) -> Option<Self> {
         let frame = inst.source_frames().find(|frame| frame.line != 0)?;
         let file = String::from_utf8_lossy(frame.file);
-        let text = format!("{file}:{}:{}", frame.line, frame.column);
-        Some(Self { text, is_users: !is_system_header(frame.file) })
+        let line = format!("{file}:{}", frame.line);
+        Some(Self { line, column: frame.column, is_users: !is_system_header(frame.file) })
     }
 }
 
@@ -54,16 +56,16 @@ impl Diagnostic {
         self
     }
 
-    /// Whether both are about the same fault at the same line.
+    /// Whether both are about the same line, where one fault tends to bring others.
     pub(crate) fn repeats(&self, other: &Self) -> bool {
-        (self.kind, &self.place) == (other.kind, &other.place)
+        self.place.as_ref().map(|it| &it.line) == other.place.as_ref().map(|it| &it.line)
     }
 }
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let lead = |place: &Option<Place>| match place {
-            Some(place) => format!("{}: ", place.text),
+            Some(place) => format!("{}:{}: ", place.line, place.column),
             None => String::new(),
         };
         write!(f, "{}error: {}: {}", lead(&self.place), self.kind, self.message)?;

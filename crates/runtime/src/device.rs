@@ -7,6 +7,9 @@ use std::time::Instant;
 /// Refuses a mistyped `LOCKSTEP_THREADS` before it exhausts the process.
 const MAX_THREADS: usize = 4096;
 
+/// For a system that does not describe its caches.
+const USUAL_CACHE: (u64, usize) = (16 << 20, 8);
+
 /// Something that runs commands: the CPU, or a share of its threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Device {
@@ -39,6 +42,12 @@ impl Device {
         self.hardware().memory_bytes / 2
     }
 
+    /// How much a launch can touch and still find in the cache.
+    pub(crate) fn cache_bytes(self) -> u64 {
+        let Hardware { cache_bytes, cache_sharers, .. } = *self.hardware();
+        cache_bytes * self.threads.div_ceil(cache_sharers) as u64
+    }
+
     /// What the device is made of.
     pub fn hardware(self) -> &'static Hardware {
         static HARDWARE: LazyLock<Hardware> = LazyLock::new(Hardware::of_host);
@@ -57,6 +66,8 @@ pub struct Hardware {
     pub memory_bytes: u64,
     /// The size of the last cache level.
     pub cache_bytes: u64,
+    /// How many processors share one such cache.
+    pub cache_sharers: usize,
     /// The size of a cache line.
     pub cache_line_bytes: u32,
 }
@@ -75,15 +86,36 @@ impl Hardware {
             .into_iter()
             .filter_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok());
         let megahertz = field("cpu MHz").and_then(|text| text.parse::<f64>().ok());
+        let (cache_bytes, cache_sharers) = last_cache().unwrap_or(USUAL_CACHE);
         Self {
             name: field("model name").unwrap_or(std::env::consts::ARCH).to_owned(),
             megahertz: megahertz.unwrap_or(0.0) as u32,
             memory_bytes: limits.fold(physical, u64::min),
-            cache_bytes: system(libc::_SC_LEVEL3_CACHE_SIZE)
-                .max(system(libc::_SC_LEVEL2_CACHE_SIZE)),
+            cache_bytes,
+            cache_sharers,
             cache_line_bytes: system(libc::_SC_LEVEL1_DCACHE_LINESIZE) as u32,
         }
     }
+}
+
+/// The size of the largest cache of one processor, and how many share it. The C library gives the
+/// sum for a whole socket, most of which a core may be unable to use.
+fn last_cache() -> Option<(u64, usize)> {
+    (2..=3).rev().find_map(|index| {
+        let read = |name| {
+            std::fs::read_to_string(format!(
+                "/sys/devices/system/cpu/cpu0/cache/index{index}/{name}"
+            ))
+            .ok()
+        };
+        let kibibytes: u64 = read("size")?.trim().strip_suffix('K')?.parse().ok()?;
+        let sharers: u32 = read("shared_cpu_map")?
+            .chars()
+            .filter_map(|c| c.to_digit(16))
+            .map(u32::count_ones)
+            .sum();
+        Some((kibibytes << 10, sharers.max(1) as usize))
+    })
 }
 
 /// The first entry of `/proc/cpuinfo`. Reading them all takes milliseconds on a large machine.

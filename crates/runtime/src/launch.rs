@@ -114,9 +114,10 @@ impl<'a> Launch<'a> {
         shape: &Shape,
         borrowed: impl Fn(usize) -> Option<usize>,
     ) -> Result<Self, CompileError> {
-        let allocation_size = |address: u64| {
-            let own = allocation_holding(address as usize).map(|range| range.len());
-            own.or_else(|| borrowed(address as usize)).map(|size| size as u64)
+        let allocation = |address: u64| {
+            let start = address as usize;
+            let found = allocation_holding(start).or_else(|| Some(start..start + borrowed(start)?));
+            found.map(|range| range.start as u64..range.end as u64)
         };
         let request = Request {
             dims: shape.dims,
@@ -126,7 +127,8 @@ impl<'a> Launch<'a> {
             arguments: arguments.bytes(),
             local_argument_bytes: shape.local_argument_bytes,
             threads: device.threads(),
-            allocation_size: &allocation_size,
+            cache_bytes: device.cache_bytes(),
+            allocation: &allocation,
         };
         Ok(Self {
             plan: kernel.plan(&request)?,
@@ -171,6 +173,7 @@ impl<'a> Launch<'a> {
     }
 
     pub(crate) fn took(&self, nanoseconds: u64) {
+        self.plan.took(nanoseconds);
         self.kernel.set_nanoseconds_per_item(nanoseconds as f32 / self.items);
     }
 
@@ -187,13 +190,9 @@ impl<'a> Launch<'a> {
             variables: self.kernel.variables_address() as *mut u8,
             host: &services,
         };
-        shielded(|| {
-            for groups in pieces {
-                // SAFETY: the plan was made for these arguments, the scratch memory is large enough
-                // and this thread's own, and the caller of `new` vouched for the rest.
-                unsafe { self.plan.run(&environment, scratch.address() as *mut u8, groups) };
-            }
-        });
+        // SAFETY: the plan was made for these arguments, the scratch memory is large enough and
+        // this thread's own, and the caller of `new` vouched for the rest.
+        shielded(|| unsafe { self.plan.run(&environment, scratch.address() as *mut u8, pieces) });
         let _ = SCRATCH.try_with(|slot| slot.set(Some(scratch)));
         services.finish()
     }

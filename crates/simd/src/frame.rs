@@ -6,9 +6,9 @@
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{Grid, Kernel, Object, ObjectData, Storage, Type, Variable};
 
-use crate::analysis::shape::{Lanes, Shape, Spread};
+use crate::analysis::shape::{Lanes, Shape};
 use crate::layout::Layout;
-use crate::regions::Regions;
+use crate::regions::{Regions, is_kept_once};
 
 /// The most private memory that a work-item may have.
 pub const MAX_PRIVATE_BYTES: u64 = 16 << 20;
@@ -124,7 +124,7 @@ pub(crate) fn lay_out(
     let natural = |size: u64| size.next_power_of_two().min(64);
     for (slot, &ty) in &regions.slots {
         let shape = regions.saved[slot].unwrap_or(Shape::SAME);
-        if !(shape.lanes.is_exact() && shape.spread == Spread::NONE) {
+        if !is_kept_once(shape) {
             let size = saved_type(ty, shape, layout.lanes).size();
             offsets.saved[slot] = Some(record.take(size, natural(size)));
         }

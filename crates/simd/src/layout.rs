@@ -3,23 +3,33 @@
 //! A vector holds neighbours along one row of the group. Where rows are too short for that, or
 //! where sub-groups would straddle them, the layout is *linear*: the group is one long row.
 
-use lockstep_ir::{AtomicOp, Cfg, Facts, Function, Op, Query, Scope};
+use lockstep_ir::{AtomicOp, Cfg, Dim, Facts, Function, Op, Query, Scope};
 
 use crate::Options;
 use crate::analysis::loops::Loops;
 use crate::tiling::Tile;
 use crate::transform::instructions;
 
-/// What launches look like. Code that is tuned for one kind still runs the others.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Rows {
-    /// A group is a single row.
-    #[default]
+/// How far groups reach in a dimension. Code that is tuned for one still runs the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reach {
+    /// One work-item.
     One,
-    /// It has several rows, each of which fills vectors.
-    Long,
-    /// It has several rows, too short to fill a vector.
+    /// Too few to fill a vector.
     Short,
+    /// Enough for that.
+    Long,
+}
+
+impl Reach {
+    /// The reach of so many work-items.
+    pub fn of(size: u64) -> Self {
+        match size {
+            ..=1 => Self::One,
+            2..12 => Self::Short,
+            _ => Self::Long,
+        }
+    }
 }
 
 /// The mapping of work-items to lanes.
@@ -27,8 +37,12 @@ pub struct Layout {
     /// Work-items in a vector. If the kernel uses sub-groups, a vector is one.
     pub lanes: u32,
     pub linear: bool,
-    pub local_size: Option<[u32; 3]>,
-    pub zero_offset: bool,
+    /// The dimension of the launch that has changed places with the first.
+    pub axis: Dim,
+    /// With the dimensions in their new places.
+    pub facts: Facts,
+    /// See [`Options::is_thorough`].
+    pub is_thorough: bool,
     /// The first lane's global id is a multiple of `lanes`.
     pub aligned_ids: bool,
     /// The fewest vectors that must run in lockstep.
@@ -45,7 +59,11 @@ impl Layout {
         sub_group_size: u32,
         facts: &Facts,
         options: &Options,
+        axis: Dim,
     ) -> Self {
+        let (mut facts, mut reach) = (facts.clone(), options.reach);
+        facts.local_size.iter_mut().for_each(|size| size.swap(0, axis.into()));
+        reach.swap(0, axis.into());
         let any =
             |test: fn(&Op) -> bool| instructions(function).any(|value| test(&function[value].op));
         let sub_groups = any(|op| {
@@ -68,7 +86,10 @@ impl Layout {
 
         let mut rows = 1;
         let linear = match facts.local_size {
-            None => lanes > 1 && (sub_groups || options.rows == Rows::Short),
+            None => {
+                lanes > 1
+                    && (sub_groups || reach[0] != Reach::Long && reach[1..] != [Reach::One; 2])
+            }
             Some([x, y, z]) if sub_groups => y * z > 1 && x % lanes != 0,
             Some([x, y, z]) => {
                 let fitted = lanes.min(x.next_power_of_two());
@@ -83,23 +104,26 @@ impl Layout {
                 linear
             }
         };
-        let has_rows = facts.local_size.map_or(options.rows == Rows::Long, |size| size[1] > 1);
+        let has_rows = facts.local_size.map_or(reach[1] != Reach::One, |size| size[1] > 1);
         Self {
             lanes,
             linear,
-            local_size: facts.local_size,
+            axis,
+            is_thorough: options.is_thorough,
             aligned_ids: facts.zero_offset
                 && facts.local_size.is_some_and(|size| size[0] % lanes == 0),
-            zero_offset: facts.zero_offset,
             narrow: Tile { columns: 1, rows },
             has_rows: has_rows && !linear,
             is_free: !sub_groups && !barriers && options.lanes.is_none() && lanes > 1,
+            facts,
         }
     }
 
     /// What the loops over a group count to, if it is known.
     pub fn extent(&self) -> Option<[u32; 3]> {
-        self.local_size.map(|size| if self.linear { [size.iter().product(), 1, 1] } else { size })
+        self.facts
+            .local_size
+            .map(|size| if self.linear { [size.iter().product(), 1, 1] } else { size })
     }
 
     /// Whether tiles of this shape are sure to cover the group exactly.

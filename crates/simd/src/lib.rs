@@ -19,16 +19,21 @@ mod regions;
 mod tiling;
 mod transform;
 
-use lockstep_ir::{Facts, Function, Kernel, Op, Storage};
+use lockstep_ir::{Dim, Facts, Function, Kernel, Op, Storage};
 
+pub use crate::analysis::buffers::{BufferUse, buffer_uses};
 use crate::analysis::origins::{Origins, Root};
+pub use crate::emit::identity_bits;
 pub use crate::frame::{Context, Frame, MAX_PRIVATE_BYTES, Scratch};
 use crate::layout::Layout;
-pub use crate::layout::Rows;
+pub use crate::layout::Reach;
 pub use crate::machine::Machine;
 use crate::regions::Regions;
 use crate::transform::interleave::{Granules, choose_granules, interleave};
-use crate::transform::{addresses, instructions, queries, split, tidy::tidy};
+use crate::transform::{addresses, axes, instructions, prefetch, queries, split, tidy::tidy};
+
+/// How much cheaper lanes must be along another dimension than along the one that the user put first.
+const EXCHANGE_GAIN: f64 = 1.25;
 
 /// The choices that are not the kernel's.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +44,21 @@ pub struct Options {
     /// A kernel that uses sub-groups always has one sub-group a vector.
     pub lanes: Option<u32>,
     /// What to tune for while the local size is unknown.
-    pub rows: Rows,
+    pub reach: [Reach; 3],
+    /// The code will run for long enough to repay several times the compile time.
+    pub is_thorough: bool,
+}
+
+impl Options {
+    /// For the best code for long rows.
+    pub fn new(machine: Machine) -> Self {
+        Self {
+            machine,
+            lanes: None,
+            reach: [Reach::Long, Reach::One, Reach::One],
+            is_thorough: true,
+        }
+    }
 }
 
 /// A kernel as code for one thread.
@@ -55,6 +74,8 @@ pub struct GroupFunction {
     pub work: Option<u64>,
     /// Work-items in a vector.
     pub lanes: u32,
+    /// The dimension that lanes run along. The caller exchanges it with the first in the grid.
+    pub axis: Dim,
 }
 
 /// Why a kernel cannot be vectorized.
@@ -81,13 +102,28 @@ pub fn vectorize(
     function.variables.clear();
     tidy(&mut function);
 
-    let mut layout = Layout::choose(&function, kernel.sub_group_size, facts, options);
-    let (mut regions, mut granules) = cut(function.clone(), kernel, facts, &layout);
-    if layout.is_free && regions.prefers_one_lane(kernel, &layout, &granules, &options.machine) {
-        layout = Layout::choose(&function, 1, facts, &Options { lanes: Some(1), ..*options });
-        (regions, granules) = cut(function, kernel, facts, &layout);
+    prefetch::prefetch_far_strides(&mut function);
+
+    let arrange = |axis: Dim, options: &Options| {
+        let function = axes::exchanged(&function, axis);
+        let layout = Layout::choose(&function, kernel.sub_group_size, facts, options, axis);
+        Arrangement::new(function, kernel, layout, &options.machine)
+    };
+    let mut best = arrange(0, options);
+    for axis in [1, 2] {
+        let is_long = options.reach[usize::from(axis)] != Reach::One;
+        if is_long && options.is_thorough && axes::may_exchange(&function, axis) {
+            let other = arrange(axis, options);
+            if other.as_lane * EXCHANGE_GAIN < best.as_lane {
+                best = other;
+            }
+        }
     }
-    Ok(emit::group_function(kernel, &layout, &granules, &regions, &options.machine))
+    if best.layout.is_free && best.alone < best.as_lane {
+        best = arrange(best.layout.axis, &Options { lanes: Some(1), ..*options });
+    }
+    let Arrangement { layout, granules, regions, .. } = &best;
+    Ok(emit::group_function(kernel, layout, granules, regions, &options.machine))
 }
 
 fn check(kernel: &Kernel) -> Result<(), Error> {
@@ -100,32 +136,44 @@ fn check(kernel: &Kernel) -> Result<(), Error> {
     let is_foreign = |op: &&Op| {
         matches!(
             op,
-            Op::MaskedLoad(_) | Op::MaskedStore(_) | Op::Gather(_) | Op::Scatter(_) | Op::Call
+            Op::StreamStore(_)
+                | Op::MaskedLoad(_)
+                | Op::MaskedStore(_)
+                | Op::Gather(_)
+                | Op::Scatter(_)
+                | Op::Call
         )
     };
     ops.find(is_foreign).map_or(Ok(()), |op| Err(Error::Operation(format!("{op:?}"))))
 }
 
-/// Everything before emission that depends on the layout.
-fn cut(
-    mut function: Function,
-    kernel: &Kernel,
-    facts: &Facts,
-    layout: &Layout,
-) -> (Regions, Granules) {
-    queries::lower_queries(&mut function, layout);
-    let origins = Origins::new(&function);
-    let granules = match layout.lanes {
-        1 => Granules::new(),
-        _ => choose_granules(kernel, &function, &origins),
-    };
-    if layout.lanes > 1 {
-        addresses::narrow_offsets(&mut function, &origins, |root| match root {
-            Root::Object(object) => kernel.objects[object].size < Facts::SMALL,
-            Root::Buffer(offset) => facts.small_buffers.contains(&offset),
-        });
-        interleave(&mut function, &granules, layout.lanes);
+/// A kernel with its work-items dealt out to lanes, ready to be emitted.
+struct Arrangement {
+    layout: Layout,
+    granules: Granules,
+    regions: Regions,
+    /// What a work-item costs this way.
+    as_lane: f64,
+    /// What it would cost without vectors.
+    alone: f64,
+}
+
+impl Arrangement {
+    fn new(mut function: Function, kernel: &Kernel, layout: Layout, machine: &Machine) -> Self {
+        queries::lower_queries(&mut function, &layout);
+        let origins = Origins::new(&function);
+        let mut granules = Granules::new();
+        if layout.lanes > 1 {
+            granules = choose_granules(kernel, &function, &origins);
+            addresses::narrow_offsets(&mut function, &origins, |root| match root {
+                Root::Object(object) => kernel.objects[object].size < Facts::SMALL,
+                Root::Buffer(offset) => layout.facts.small_buffers.contains(&offset),
+            });
+            interleave(&mut function, &granules, layout.lanes);
+        }
+        tidy(&mut function);
+        let regions = Regions::new(function, kernel, &layout, &granules);
+        let [as_lane, alone] = regions.costs(kernel, &layout, &granules, machine);
+        Self { layout, granules, regions, as_lane, alone }
     }
-    tidy(&mut function);
-    (Regions::new(function, kernel, layout, &granules), granules)
 }

@@ -1,5 +1,7 @@
 //! What the vectorizer needs to know about a CPU.
 
+use lockstep_ir::{Function, Inst};
+
 /// A CPU's vector unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Machine {
@@ -9,8 +11,24 @@ pub struct Machine {
     pub registers: u32,
     /// Masked loads and stores of any element size cost about as much as plain ones.
     pub masks_are_cheap: bool,
-    /// A gather instruction beats loading each lane.
+    /// Vectors of 64-bit integers can be multiplied, and converted to floats and back.
+    pub wide_integers: bool,
+    /// A gather instruction beats loading each active lane.
+    pub masked_gathers: bool,
+    /// It does even if all lanes are active.
     pub gathers: bool,
     /// A scatter instruction beats storing each lane.
     pub scatters: bool,
+}
+
+impl Machine {
+    /// Whether a division of vectors is best done in floats. Code generators know how to multiply
+    /// in place of a constant divisor, but not for 64 bits.
+    pub(crate) fn divides_as_floats(&self, function: &Function, division: &Inst) -> bool {
+        match (division.ty.bits(), function.as_constant(division.args[1])) {
+            (2..=32, divisor) => divisor.is_none(),
+            (64, divisor) => self.wide_integers && !divisor.is_some_and(u128::is_power_of_two),
+            _ => false,
+        }
+    }
 }

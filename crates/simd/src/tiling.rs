@@ -4,26 +4,30 @@
 //! each other's latencies in loops. A region has up to two bodies: a fast one for whole tiles away
 //! from the edges of the launch, and a narrow one that takes everything else.
 
-use lockstep_ir::{Block, Function, Value};
-use rustc_hash::FxHashSet;
+use cranelift_entity::SecondaryMap;
+use lockstep_ir::{Block, Function, Op, Value};
 
 use crate::analysis::cost::{Costs, weight};
+use crate::analysis::latency::{least_times, level_of};
 use crate::analysis::shape::{Lanes, Spread};
 use crate::analysis::shapes::{Among, Shapes, Sources};
 use crate::machine::Machine;
 use crate::regions::{Region, Regions};
 use crate::transform::instructions;
 
-/// What an iteration costs however many vectors share it: the latency of its longest chain.
-const ITERATION_COST: f64 = 24.0;
+/// What a turn of a loop costs however many vectors share it.
+const TURN_COST: f64 = 8.0;
+/// What a vector costs in each pass for which it has no register.
+const SPILL_COST: f64 = 6.0;
 /// A larger tile must be this much cheaper, to pay for its compile time and its remainders.
 const REQUIRED_GAIN: f64 = 1.15;
+const MAX_VECTORS: u32 = 16;
 /// No body is made larger than this many instructions by tiling.
 const MAX_TILED_SIZE: u32 = 1200;
 /// A larger region gets a single body.
 const MAX_VERSIONED_SIZE: usize = 1500;
-/// Registers that are left for temporaries.
-const SPARE_REGISTERS: u32 = 8;
+/// Registers that are left for constants and addresses.
+const SPARE_REGISTERS: u32 = 4;
 
 /// Vectors side by side along a row, in several rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +79,10 @@ pub fn plan(region: &Region, regions: &Regions, sources: &Sources, machine: &Mac
         shapes: Shapes::new(&region.function, &region.nest, sources, among(tile.spread())),
     };
     let narrow = || Some(version(layout.narrow, Among::Tile));
-    if layout.lanes == 1 || instructions(&region.function).count() > MAX_VERSIONED_SIZE {
+    if layout.lanes == 1
+        || !layout.is_thorough
+        || instructions(&region.function).count() > MAX_VERSIONED_SIZE
+    {
         return Plan { fast: None, narrow: narrow() };
     }
 
@@ -83,12 +90,13 @@ pub fn plan(region: &Region, regions: &Regions, sources: &Sources, machine: &Mac
     let scans =
         region.exits().any(|(_, next)| regions.list[next].after.is_some_and(|after| after.is_scan));
     let mut candidates = Vec::new();
-    for columns in [1, 2, 4] {
+    for columns in [1, 2, 4, 8] {
         for rows in [1, 2, 4].map(|rows| rows * layout.narrow.rows) {
             let tile = Tile { columns, rows };
             let rows_allowed = rows == layout.narrow.rows || layout.has_rows && !scans;
             if tile != layout.narrow
                 && rows_allowed
+                && tile.vectors() <= MAX_VECTORS
                 && (layout.extent().is_none() || layout.is_covered_by(tile))
             {
                 candidates.push(tile);
@@ -98,18 +106,15 @@ pub fn plan(region: &Region, regions: &Regions, sources: &Sources, machine: &Mac
     candidates.sort_by_key(|tile| tile.vectors());
 
     let mut fast = version(layout.narrow, Among::InnerTile);
+    let times = least_times(&region.function, &region.nest);
     let estimate = |version: &Version| {
-        let costs = Costs {
-            function: &region.function,
-            shapes: &version.shapes,
-            lanes: layout.lanes,
-            machine,
-        };
-        cost_per_vector(region, &costs, version.tile)
+        let costs = Costs { function: &region.function, shapes: &version.shapes, layout, machine };
+        cost_per_vector(region, &costs, &times, version.tile)
     };
     let mut best = estimate(&fast).unwrap_or(0.0);
     for tile in candidates {
-        if best > 0.0 {
+        // A prefix ends within the first vectors of a row.
+        if best > 0.0 && (region.prefix.is_none() || tile.columns == 1) {
             let candidate = version(tile, Among::InnerTile);
             let gain = if tile.vectors() == fast.tile.vectors() { 1.0 } else { REQUIRED_GAIN };
             if let Some(cost) = estimate(&candidate).filter(|&cost| cost * gain < best) {
@@ -123,28 +128,42 @@ pub fn plan(region: &Region, regions: &Regions, sources: &Sources, machine: &Mac
     Plan { narrow: if always_fits && !assumes { None } else { narrow() }, fast: Some(fast) }
 }
 
-/// None if the tile is too large for the registers or for the compiler.
-fn cost_per_vector(region: &Region, costs: &Costs, tile: Tile) -> Option<f64> {
+/// None if the tile is too large for the compiler.
+fn cost_per_vector(
+    region: &Region,
+    costs: &Costs,
+    times: &SecondaryMap<Block, f64>,
+    tile: Tile,
+) -> Option<f64> {
     let (function, nest) = (&region.function, &region.nest);
-    let (mut total, mut size) = (0.0, 0);
+    let (mut work, mut size) = (SecondaryMap::<Block, f64>::new(), 0);
+    let mut is_masked = SecondaryMap::<Block, bool>::new();
     for &block in &nest.order {
-        let mut cost = 0.0;
-        if nest.loops.is_header(block) {
-            cost += ITERATION_COST;
-            if pressure(region, costs, tile, block) + SPARE_REGISTERS > costs.machine.registers {
-                return None;
-            }
-        }
+        let level = level_of(nest, block);
         for &value in &function[block].insts {
-            let copies = tile.copies(spread_of(function, costs.shapes, value));
-            cost += f64::from(costs.of(value) * copies);
-            size += copies;
+            let (inst, cost) = (&function[value], costs.of(value));
+            let spread = match inst.op {
+                Op::Prefetch => Spread::ROWS,
+                _ if costs.is_contended(value) && inst.ty.is_int() => {
+                    costs.shapes.of(inst.args[0]).spread
+                }
+                _ => spread_of(function, costs.shapes, value),
+            };
+            work[level] += f64::from(cost * tile.copies(spread));
+            size += tile.copies(spread) * (1 + cost / 8).min(3 * costs.layout.lanes);
         }
+        is_masked[level] |= costs.shapes.schedule[block].mask_of != Some(Function::ENTRY);
+    }
+    let (pressure, mut total) = (pressure(region, costs, tile), 0.0);
+    for &level in nest.order.iter().filter(|&&block| level_of(nest, block) == block) {
+        let spills = (pressure[level] + SPARE_REGISTERS).saturating_sub(costs.machine.registers);
+        let turn = if level == Function::ENTRY { 0.0 } else { TURN_COST };
+        let mut cost = (work[level] + SPILL_COST * f64::from(spills) + turn).max(times[level]);
         // The more lanes share a mask, the longer they wait for the slowest.
-        if costs.shapes.schedule[block].mask_of != Some(Function::ENTRY) {
+        if is_masked[level] {
             cost *= 1.0 + 0.08 * f64::from(tile.vectors().ilog2());
         }
-        total += weight(nest, block) * cost;
+        total += weight(nest, level) * cost;
     }
     (size <= MAX_TILED_SIZE).then_some(total / f64::from(tile.vectors()))
 }
@@ -153,29 +172,49 @@ fn cost_per_vector(region: &Region, costs: &Costs, tile: Tile) -> Option<f64> {
 pub fn spread_of(function: &Function, shapes: &Shapes, value: Value) -> Spread {
     let operands = function[value].args.iter().map(|&arg| shapes.of(arg).spread);
     match function[value].op {
-        lockstep_ir::Op::Store(_) => operands.fold(Spread::NONE, |all, spread| all | spread),
+        Op::Store(_) => operands.fold(Spread::NONE, |all, spread| all | spread),
         _ => shapes.of(value).spread,
     }
 }
 
-/// The vector registers that stay occupied throughout a loop.
-fn pressure(region: &Region, costs: &Costs, tile: Tile, header: Block) -> u32 {
+/// For each level, the most vector registers that its own values take at once. What a loop only
+/// reads may as well be an operand in memory.
+fn pressure(region: &Region, costs: &Costs, tile: Tile) -> SecondaryMap<Block, u32> {
     let (function, nest) = (&region.function, &region.nest);
-    let blocks = nest.order[nest.position[header]..]
-        .iter()
-        .take_while(|&&block| nest.loops.contains(header, block));
-    let mut held = FxHashSet::from_iter(function[header].params.iter().copied());
-    let mut defined = FxHashSet::default();
-    for &block in blocks {
-        defined.extend(function[block].params.iter().chain(&function[block].insts).copied());
-        let operands = function[block].insts.iter().flat_map(|&inst| &function[inst].args);
-        held.extend(operands.filter(|arg| !defined.contains(*arg)));
+    let mut home = SecondaryMap::<Value, Option<Block>>::new();
+    for &block in &nest.order {
+        for &value in function[block].params.iter().chain(&function[block].insts) {
+            home[value] = Some(level_of(nest, block));
+        }
     }
-    let registers = |&value: &Value| match costs.shapes.of(value) {
-        shape if shape.lanes == Lanes::Varying => {
+    let registers = |value: Value| match costs.shapes.of(value) {
+        shape if shape.lanes == Lanes::Varying && function[value].ty.bits() > 1 => {
             costs.registers(function[value].ty) * tile.copies(shape.spread)
         }
         _ => 0,
     };
-    held.iter().map(registers).sum()
+    let (mut now, mut peak) =
+        (SecondaryMap::<Block, u32>::new(), SecondaryMap::<Block, u32>::new());
+    let mut live = SecondaryMap::<Value, bool>::new();
+    for &block in nest.order.iter().rev() {
+        let (data, level) = (&function[block], level_of(nest, block));
+        let mut mark = |value: Value, is_live: bool| {
+            if home[value] == Some(level) && std::mem::replace(&mut live[value], is_live) != is_live
+            {
+                now[level] = if is_live {
+                    now[level] + registers(value)
+                } else {
+                    now[level] - registers(value)
+                };
+                peak[level] = peak[level].max(now[level]);
+            }
+        };
+        data.terminator.uses().for_each(|value| mark(value, true));
+        for &value in data.insts.iter().rev() {
+            mark(value, false);
+            function[value].args.iter().for_each(|&arg| mark(arg, true));
+        }
+        data.params.iter().for_each(|&param| mark(param, false));
+    }
+    peak
 }

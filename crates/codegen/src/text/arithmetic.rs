@@ -1,6 +1,6 @@
 //! Arithmetic, comparisons and casts.
 
-use lockstep_ir::{BinaryOp, CastOp, Predicate, TernaryOp, Type, UnaryOp, Value};
+use lockstep_ir::{BinaryOp, CastOp, Op, Predicate, TernaryOp, Type, UnaryOp, Value};
 
 use super::Writer;
 use super::operand::{Operand, Ty};
@@ -51,6 +51,17 @@ impl<'f> Writer<'f> {
 
     pub(super) fn binary(&mut self, value: Value, op: BinaryOp, x: Operand<'f>, y: Operand<'f>) {
         use BinaryOp::*;
+        let inst = &self.function[value];
+        let root = &self.function[inst.args[1]];
+        if op == FDiv
+            && inst.rules.reciprocal
+            && root.op == Op::Unary(UnaryOp::Sqrt)
+            && self.has_avx512
+            && inst.ty == Type::F32.with_len(16)
+        {
+            let factor = self.reciprocal_root(self.operand(root.args[0]));
+            return self.define(value, format_args!("fmul {x}, {}", factor.bare()));
+        }
         let y = match op {
             Shl | LShr | AShr => self.modulo(y, x.ty().bits()),
             UDiv | URem | SDiv | SRem => self.safe_divisor(x, y, matches!(op, SDiv | SRem)),
@@ -64,6 +75,29 @@ impl<'f> Writer<'f> {
                 self.define(value, format_args!("{name}{flags} {x}, {}", y.bare()));
             }
         }
+    }
+
+    /// A 14-bit estimate and one step of Newton's method, which is within 2 ulp. For zero and
+    /// infinity the step gives a NaN, and the estimate is exact.
+    fn reciprocal_root(&mut self, x: Operand<'f>) -> Operand<'f> {
+        let (ty, name) = (x.ty(), Ty(x.ty()));
+        let [one, half] = [1f32, 0.5].map(|number| Operand::Constant(ty, number.to_bits().into()));
+        let estimate = self.temporary(
+            ty,
+            format_args!("call {name} @llvm.x86.avx512.rsqrt14.ps.512({x}, {x}, i16 -1)"),
+        );
+        let root = self.temporary(ty, format_args!("fmul {x}, {}", estimate.bare()));
+        let negated = self.temporary(ty, format_args!("fneg {root}"));
+        let error =
+            self.temporary(ty, format_args!("call {name} @llvm.fma({negated}, {estimate}, {one})"));
+        let halved = self.temporary(ty, format_args!("fmul {estimate}, {}", half.bare()));
+        let refined = self
+            .temporary(ty, format_args!("call {name} @llvm.fma({error}, {halved}, {estimate})"));
+        let is_number = self.temporary(
+            Type::BOOL.with_len(ty.len),
+            format_args!("fcmp ord {error}, {}", error.bare()),
+        );
+        self.temporary(ty, format_args!("select {is_number}, {refined}, {estimate}"))
     }
 
     /// `x % modulus`, unsigned.

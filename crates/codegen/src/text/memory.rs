@@ -34,6 +34,12 @@ impl<'f> Writer<'f> {
             Op::Store(_) => {
                 self.line(format_args!("store{volatile} {}, {address}, align {align}", args[2]));
             }
+            Op::StreamStore(_) => {
+                let data = args[2];
+                self.line(format_args!(
+                    "store {data}, {address}, align {align}, !nontemporal !{{i32 1}}"
+                ));
+            }
             Op::MaskedLoad(_) | Op::Gather(_) => {
                 let (name, mask) = (if apart { "gather" } else { "load" }, args[2]);
                 let zeros = Operand::Constant(inst.ty, 0);
@@ -89,6 +95,11 @@ impl<'f> Writer<'f> {
             AtomicOp::Update(op) => unreachable!("{op:?} has no atomic form"),
         };
         self.define(value, format_args!("atomicrmw {name} {pointer}, {} {both}", args[1]));
+    }
+
+    pub(super) fn prefetch(&mut self, base: Operand, offset: Operand) {
+        let address = self.temporary(Type::PTR, format_args!("getelementptr i8, {base}, {offset}"));
+        self.line(format_args!("call void @llvm.prefetch({address}, i32 0, i32 3, i32 1)"));
     }
 
     pub(super) fn fence(&mut self, order: Ordering) {

@@ -103,7 +103,9 @@ impl Context<'_, '_> {
 
     fn execute(&mut self, item: &mut Item, inst: &Inst, result: usize) -> Result<(), Fault> {
         let elements = match inst.op {
-            Op::Store(_) | Op::MaskedStore(_) | Op::Scatter(_) => self.ty(inst, 2).len,
+            Op::Store(_) | Op::StreamStore(_) | Op::MaskedStore(_) | Op::Scatter(_) => {
+                self.ty(inst, 2).len
+            }
             Op::Set(_) => self.ty(inst, 0).len,
             _ => inst.ty.len,
         };
@@ -173,7 +175,7 @@ impl Context<'_, '_> {
                 self.memory.load(address(ty), size)? & ty.all_ones()
             }
             Op::MaskedStore(_) | Op::Scatter(_) if arg(3) == 0 => return Ok(None),
-            Op::Store(_) | Op::MaskedStore(_) | Op::Scatter(_) => {
+            Op::Store(_) | Op::StreamStore(_) | Op::MaskedStore(_) | Op::Scatter(_) => {
                 let data = operand_ty(2);
                 self.memory.store(address(data), data.element().size(), arg(2))?;
                 return Ok(None);
@@ -201,7 +203,12 @@ impl Context<'_, '_> {
             }
             Op::Get(variable) => item.registers[program.variable_slots[*variable] + index],
             Op::Call => return Err(Fault::Unsupported("calls")),
-            Op::Const(_) | Op::Param | Op::Fence(..) | Op::Barrier(..) | Op::Collective(..) => {
+            Op::Const(_)
+            | Op::Param
+            | Op::Prefetch
+            | Op::Fence(..)
+            | Op::Barrier(..)
+            | Op::Collective(..) => {
                 return Ok(None);
             }
         }))

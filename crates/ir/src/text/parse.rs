@@ -278,6 +278,7 @@ fn plain_op(words: &[&str]) -> Option<Op> {
         ["splat"] => Op::Splat,
         ["extract"] => Op::Extract,
         ["insert"] => Op::Insert,
+        ["prefetch"] => Op::Prefetch,
         ["call"] => Op::Call,
         ["reduce", op] => Op::Reduce(word(op)?),
         ["host", service] => Op::Host(word(service)?),
@@ -298,6 +299,7 @@ fn plain_op(words: &[&str]) -> Option<Op> {
             match op {
                 "load" => Op::Load(access),
                 "store" => Op::Store(access),
+                "stream_store" => Op::StreamStore(access),
                 "masked_load" => Op::MaskedLoad(access),
                 "masked_store" => Op::MaskedStore(access),
                 "gather" => Op::Gather(access),

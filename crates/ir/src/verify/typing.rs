@@ -85,12 +85,14 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
         (
             Op::Load(access)
             | Op::Store(access)
+            | Op::StreamStore(access)
             | Op::MaskedLoad(access)
             | Op::MaskedStore(access)
             | Op::Gather(access)
             | Op::Scatter(access),
             &[base, offset, ref rest @ ..],
         ) => access.align.is_power_of_two() && accesses(op, base, offset, rest, ty),
+        (Op::Prefetch, &[Type::PTR, Type::I32 | Type::I64]) => ty == Type::VOID,
         (Op::Atomic(op, ..), &[Type::PTR, ref rest @ ..]) => match (op, rest) {
             (AtomicOp::Load, []) => is_data(ty) && !ty.is_vector(),
             (AtomicOp::Store, [value]) => ty == Type::VOID && !value.is_vector(),
@@ -129,7 +131,7 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
 fn accesses(op: &Op, base: Type, offset: Type, rest: &[Type], ty: Type) -> bool {
     let (data, mask) = match (op, rest, ty) {
         (Op::Load(_), [], _) => (ty, None),
-        (Op::Store(_), &[value], Type::VOID) => (value, None),
+        (Op::Store(_) | Op::StreamStore(_), &[value], Type::VOID) => (value, None),
         (Op::MaskedLoad(_) | Op::Gather(_), &[mask], _) => (ty, Some(mask)),
         (Op::MaskedStore(_) | Op::Scatter(_), &[value, mask], Type::VOID) => (value, Some(mask)),
         _ => return false,

@@ -10,7 +10,7 @@ use std::ops::Range;
 use lockstep_llvm::{Opcode, Value};
 
 use super::Lifter;
-use crate::constant::Displacement;
+use crate::constant::fixed_place;
 use crate::writers::{is_copy, is_lifetime, writers};
 
 impl<'c> Lifter<'_, 'c> {
@@ -21,22 +21,9 @@ impl<'c> Lifter<'_, 'c> {
     }
 
     fn argument_offset(&self, pointer: Value<'c>, size: u64) -> Option<u32> {
-        let (root, offset) = self.fixed_place(pointer)?;
+        let (root, offset) = fixed_place(self.module.layout(), pointer)?;
         let param = self.params.get(&root).filter(|param| param.is_by_value)?;
         (offset.checked_add(size)? <= param.size.into()).then(|| param.offset + offset as u32)
-    }
-
-    /// A pointer as another plus a constant.
-    fn fixed_place(&self, mut pointer: Value<'c>) -> Option<(Value<'c>, u64)> {
-        let mut offset = 0u64;
-        while pointer.is(Opcode::ElementPtr) || pointer.is(Opcode::SpaceCast) {
-            if pointer.is(Opcode::ElementPtr) {
-                let step = Displacement::of(self.module.layout(), pointer);
-                offset = step.scaled.is_empty().then_some(offset.wrapping_add(step.fixed))?;
-            }
-            pointer = pointer.operand(0);
-        }
-        Some((pointer, offset))
     }
 
     /// Records each mirror, and the writes that fill it, which are not lifted.
@@ -78,7 +65,8 @@ impl<'c> Lifter<'_, 'c> {
         } else {
             return None;
         };
-        let (_, offset) = self.fixed_place(to).filter(|&(root, _)| root == alloca)?;
+        let (_, offset) =
+            fixed_place(self.module.layout(), to).filter(|&(root, _)| root == alloca)?;
         from.checked_sub(offset.try_into().ok()?)
     }
 

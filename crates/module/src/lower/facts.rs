@@ -1,16 +1,41 @@
-//! Tells LLVM the range of each query, and replaces one that has a single answer.
+//! Tells LLVM what holds for a launch.
 
 use std::ops::Range;
 
 use lockstep_ir::{Facts, Query};
-use lockstep_llvm::{Module, Slot};
+use lockstep_llvm::{Module, Slot, TypeKind, Value};
+use rustc_hash::FxHashMap;
 
+use crate::origin::Origins;
+use crate::prepare::aliasing::{MAX_SCOPES, keep_apart};
 use crate::vocabulary::Builtin;
+use crate::{Signature, inputs};
 
 /// No device has groups this large.
 const GROUP_BOUND: u64 = 1 << 16;
 
-pub fn fold(module: &Module<'_>, facts: &Facts, sub_group_size: u32) {
+pub fn fold<'c>(module: &Module<'c>, kernel: Value<'c>, facts: &Facts, signature: &Signature) {
+    fold_queries(module, facts, signature.sub_group_size);
+    let mut pointers = FxHashMap::default();
+    for (offset, value) in inputs::values(module, kernel, signature) {
+        match value.ty().kind() {
+            TypeKind::Int(bits) => {
+                let mut known = facts.integers.iter();
+                if let Some(known) = known.find(|it| (it.offset, it.size * 8) == (offset, bits)) {
+                    value.replace_uses(value.ty().constant(known.bits as i64));
+                }
+            }
+            TypeKind::Pointer(_) => pointers.extend([(value, offset)]),
+            _ => {}
+        }
+    }
+    let separate = &facts.separate_buffers[..facts.separate_buffers.len().min(MAX_SCOPES)];
+    let origins = Origins::new(kernel);
+    keep_apart(module, kernel, separate, |at| pointers.get(&origins.of(at).root?).copied());
+}
+
+/// Gives each query its range, and replaces one that has a single answer.
+fn fold_queries(module: &Module<'_>, facts: &Facts, sub_group_size: u32) {
     for function in module.functions() {
         let Some(Builtin::Query(query)) = Builtin::of(function) else { continue };
         match range(query, facts, sub_group_size.into()).filter(|range| !range.is_empty()) {

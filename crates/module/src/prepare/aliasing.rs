@@ -5,14 +5,14 @@
 //! gets a scope for its address space, and one for the `restrict` parameter that it comes from.
 
 use lockstep_ir::Space;
-use lockstep_llvm::{Context, Module, Opcode, Slot, Value};
+use lockstep_llvm::{Module, Opcode, Slot, Value};
 use rustc_hash::FxHashMap;
 
 use crate::origin::{GLOBAL, LOCAL, Origins, PRIVATE, accessed_pointer};
 use crate::vocabulary::Builtin;
 
 /// The lists grow with the square of this, and those beyond it are treated as plain pointers.
-const MAX_RESTRICTED: usize = 32;
+pub const MAX_SCOPES: usize = 32;
 
 pub fn describe<'c>(module: &Module<'c>, kernel: Value<'c>) {
     let context = module.context();
@@ -22,35 +22,17 @@ pub fn describe<'c>(module: &Module<'c>, kernel: Value<'c>) {
         .filter(|&(index, _)| kernel.by_value_type(index).is_none())
         .filter(|&(index, _)| kernel.has_attribute(Slot::Param(index), "noalias"))
         .collect();
-    let by_space = new_scopes(context, [PRIVATE, GLOBAL, LOCAL]);
-    let by_param =
-        new_scopes(context, restricted.iter().take(MAX_RESTRICTED).map(|&(_, param)| param));
-    let kinds = ["alias.scope", "noalias"].map(|name| context.metadata_kind(name));
+    let roots: Vec<_> = restricted.iter().map(|&(_, param)| param).collect();
+    let roots = &roots[..roots.len().min(MAX_SCOPES)];
+    keep_apart(module, kernel, &[PRIVATE, GLOBAL, LOCAL], |at| space_number(origins.of(at).space));
+    keep_apart(module, kernel, roots, |at| origins.of(at).root);
     let invariant = context.metadata_kind("invariant.load");
-
-    let mut lists = FxHashMap::default();
-    let mut synchronizes = false;
-    for inst in kernel.instructions() {
-        synchronizes |= is_synchronizing(inst);
-        let Some(origin) = accessed_pointer(inst).map(|pointer| origins.of(pointer)) else {
-            continue;
-        };
-        let space = space_number(origin.space);
-        for (kind, inside) in kinds.into_iter().zip([true, false]) {
-            let before = inst.metadata(kind);
-            let list = lists.entry((before, inside, space, origin.root)).or_insert_with(|| {
-                let mut scopes = before.map(Value::items).unwrap_or_default();
-                scopes.extend(select(&by_space, space, inside));
-                scopes.extend(select(&by_param, origin.root, inside));
-                (!scopes.is_empty()).then(|| context.node(&scopes))
-            });
-            inst.set_metadata(kind, *list);
-        }
-        if origin.space == Space::Constant && inst.is(Opcode::Load) && !inst.is_volatile() {
-            inst.set_metadata(invariant, Some(context.node(&[])));
+    for load in kernel.instructions().filter(|inst| inst.is(Opcode::Load) && !inst.is_volatile()) {
+        if origins.of(load.operand(0)).space == Space::Constant {
+            load.set_metadata(invariant, Some(context.node(&[])));
         }
     }
-    if synchronizes {
+    if kernel.instructions().any(is_synchronizing) {
         for (index, _) in restricted {
             kernel.remove_attribute(Slot::Param(index), "noalias");
         }
@@ -58,20 +40,31 @@ pub fn describe<'c>(module: &Module<'c>, kernel: Value<'c>) {
     fold_address_spaces(module, &origins);
 }
 
-/// Scopes of one new domain, one for each key.
-fn new_scopes<K>(context: &Context, keys: impl IntoIterator<Item = K>) -> Vec<(K, Value<'_>)> {
+/// Says that an access with one of these keys overlaps no access with any other key.
+pub fn keep_apart<'c, K: Copy + Eq + std::hash::Hash>(
+    module: &Module<'c>,
+    kernel: Value<'c>,
+    keys: &[K],
+    key_of: impl Fn(Value<'c>) -> Option<K>,
+) {
+    let context = module.context();
     let domain = context.unique_node(&[]);
-    keys.into_iter().map(|key| (key, context.unique_node(&[domain]))).collect()
-}
-
-/// The scopes that an access is known to be inside of, or outside of.
-fn select<'c, K: PartialEq>(
-    scopes: &[(K, Value<'c>)],
-    own: Option<K>,
-    inside: bool,
-) -> impl Iterator<Item = Value<'c>> {
-    let fits = move |key: &K| own.as_ref().is_some_and(|own| (own == key) == inside);
-    scopes.iter().filter(move |(key, _)| fits(key)).map(|&(_, scope)| scope)
+    let scopes: Vec<_> = keys.iter().map(|&key| (key, context.unique_node(&[domain]))).collect();
+    let kinds = ["alias.scope", "noalias"].map(|name| context.metadata_kind(name));
+    let mut lists = FxHashMap::default();
+    for inst in kernel.instructions().filter(|_| !keys.is_empty()) {
+        let Some(own) = accessed_pointer(inst).and_then(&key_of) else { continue };
+        for (kind, inside) in kinds.into_iter().zip([true, false]) {
+            let before = inst.metadata(kind);
+            let list = lists.entry((before, inside, own)).or_insert_with(|| {
+                let mut all = before.map(Value::items).unwrap_or_default();
+                let chosen = scopes.iter().filter(|&&(key, _)| (key == own) == inside);
+                all.extend(chosen.map(|&(_, scope)| scope));
+                (!all.is_empty()).then(|| context.node(&all))
+            });
+            inst.set_metadata(kind, *list);
+        }
+    }
 }
 
 fn is_synchronizing(inst: Value<'_>) -> bool {

@@ -1,10 +1,14 @@
 //! Rough costs, in quarters of a cycle. They only rank the ways to emit one kernel.
 
-use lockstep_ir::{BinaryOp, Block, Function, Op, Type, UnaryOp, Value};
+use cranelift_entity::SecondaryMap;
+use lockstep_ir::{BinaryOp, Block, Function, Op, Space, Type, UnaryOp, Value};
 
+use super::latency::{least_times, level_of};
 use super::nest::Nest;
+use super::origins::Place;
 use super::shape::Lanes;
 use super::shapes::Shapes;
+use crate::layout::Layout;
 use crate::machine::Machine;
 
 /// A loop is taken to run this often.
@@ -12,11 +16,16 @@ const TRIPS: f64 = 16.0;
 /// The share of lanes taken to be active in a loop that they leave at different times.
 const DIVERGENT_OCCUPANCY: f64 = 0.5;
 
+/// An atomic operation on an address that other cores are after too.
+const CONTENDED: u32 = 400;
+/// Reaching a place in memory that is far from the last, however much is then read there.
+const FAR_STRIDE: u32 = 400;
+
 /// The costs within one region.
 pub struct Costs<'a> {
     pub function: &'a Function,
     pub shapes: &'a Shapes,
-    pub lanes: u32,
+    pub layout: &'a Layout,
     pub machine: &'a Machine,
 }
 
@@ -28,7 +37,7 @@ pub fn weight(nest: &Nest, block: Block) -> f64 {
 impl Costs<'_> {
     /// The registers that a vector of `ty` takes.
     pub fn registers(&self, ty: Type) -> u32 {
-        (ty.size() as u32 * self.lanes).div_ceil(self.machine.vector_bytes)
+        (ty.size() as u32 * self.layout.lanes).div_ceil(self.machine.vector_bytes)
     }
 
     /// The cost of an instruction for one vector.
@@ -37,13 +46,20 @@ impl Costs<'_> {
         match inst.op {
             Op::Load(_) => self.access(value, inst.ty, 1),
             Op::Store(_) => self.access(value, self.function[inst.args[2]].ty, 2),
-            Op::Atomic(..) | Op::Host(_) => 12 * self.lanes,
-            Op::Collective(..) => 8 * self.lanes.ilog2(),
+            Op::Atomic(..) if self.is_contended(value) => CONTENDED,
+            Op::Atomic(..) | Op::Host(_) => 12 * self.layout.lanes,
+            Op::Prefetch => FAR_STRIDE,
+            Op::Collective(..) => 8 * self.layout.lanes.ilog2(),
             _ if self.shapes.of(value).lanes != Lanes::Varying => self.scalar(value).min(4),
+            Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem)
+                if self.machine.divides_as_floats(self.function, inst) =>
+            {
+                inst.ty.bits() / 2 * self.registers(Type::F64)
+            }
             Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem)
                 if inst.ty.bits() > 32 =>
             {
-                self.scalar(value) * self.lanes
+                (self.scalar(value) + 4) * self.layout.lanes
             }
             _ => {
                 let widest = inst.args.iter().map(|&arg| self.registers(self.function[arg].ty));
@@ -72,9 +88,22 @@ impl Costs<'_> {
             Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => 10,
             Op::Load(_) => 2 * inst.ty.len,
             Op::Store(_) => 3 * self.function[inst.args[2]].ty.len,
+            Op::Atomic(..) if self.is_contended(value) => CONTENDED,
             Op::Atomic(..) | Op::Host(_) => 8,
+            Op::Prefetch => FAR_STRIDE,
             _ => 1,
         }
+    }
+
+    /// Whether an instruction is an atomic on one address for all lanes, in memory that threads share.
+    pub fn is_contended(&self, value: Value) -> bool {
+        let inst = &self.function[value];
+        let Op::Atomic(_, space @ (Space::Global | Space::Generic), _) = inst.op else {
+            return false;
+        };
+        self.shapes.of(inst.args[0]).lanes == Lanes::UNIFORM
+            && !Place::of(self.function, inst.args[0], space)
+                .is_among(&self.layout.facts.copied_buffers)
     }
 
     fn access(&self, value: Value, ty: Type, factor: u32) -> u32 {
@@ -88,7 +117,8 @@ impl Costs<'_> {
                 Some(stride) if stride <= 4 * ty.size() => {
                     6 * whole * stride.div_ceil(ty.size()) as u32
                 }
-                _ => 5 * self.lanes + 6 * (whole - 1),
+                Some(_) => 3 * self.layout.lanes + 6 * (whole - 1),
+                None => 5 * self.layout.lanes + 6 * (whole - 1),
             }
     }
 
@@ -104,16 +134,20 @@ impl Costs<'_> {
             .is_some_and(|header| self.shapes.schedule[header].mask_of == Some(header))
     }
 
-    /// The cost of the region for one vector, and for as many work-items one by one.
+    /// The cost of the region for one vector, and for one work-item on its own.
     pub fn vector_and_scalar(&self, nest: &Nest) -> (f64, f64) {
-        let (mut vector, mut scalar) = (0.0, 0.0);
+        let (mut vector, mut alone) = (0.0, SecondaryMap::<Block, f64>::new());
         for &block in &nest.order {
             let occupancy = if self.loop_diverges(nest, block) { DIVERGENT_OCCUPANCY } else { 1.0 };
-            let alone: u32 =
-                self.function[block].insts.iter().map(|&value| self.scalar(value)).sum();
             vector += weight(nest, block) * f64::from(self.block(block)) / occupancy;
-            scalar += weight(nest, block) * f64::from(alone * self.lanes);
+            let insts = self.function[block].insts.iter();
+            alone[level_of(nest, block)] +=
+                f64::from(insts.map(|&value| self.scalar(value)).sum::<u32>());
         }
-        (vector, scalar)
+        // The next work-item starts before this one's chains have ended.
+        let times = least_times(self.function, nest);
+        let levels =
+            alone.iter().map(|(level, cost)| weight(nest, level) * cost.max(times[level] / 2.0));
+        (vector, levels.sum())
     }
 }

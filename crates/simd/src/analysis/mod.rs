@@ -1,6 +1,8 @@
 //! Facts about one function, kept in side tables.
 
+pub mod buffers;
 pub mod cost;
+pub mod latency;
 pub mod loops;
 pub mod nest;
 pub mod origins;

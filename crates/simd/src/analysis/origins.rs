@@ -1,10 +1,13 @@
 //! The object or buffer that each pointer comes from.
 
 use cranelift_entity::SecondaryMap;
-use lockstep_ir::{Function, Kernel, Object, Op, Space, Storage, Type, Value, reverse_postorder};
+use lockstep_ir::{
+    Facts, Function, Kernel, Object, Op, Space, Storage, Type, Value, reverse_postorder,
+};
+use rustc_hash::FxHashSet;
 
 /// Where a chain of pointer arithmetic starts.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Root {
     Object(Object),
     /// The pointer at this offset in the argument block.
@@ -51,7 +54,7 @@ impl Origin {
 /// The roots of a function's pointers.
 pub struct Origins {
     origins: SecondaryMap<Value, Origin>,
-    escaped: SecondaryMap<Object, bool>,
+    escaped: FxHashSet<Root>,
 }
 
 impl Origins {
@@ -72,8 +75,9 @@ impl Origins {
                 match function[value].op {
                     Op::PtrAdd => flows.push((args[0], value)),
                     Op::Select => flows.extend([(args[1], value), (args[2], value)]),
-                    Op::Load(_) | Op::Compare(_) => {}
+                    Op::Load(_) | Op::Prefetch | Op::Compare(_) => {}
                     Op::Store(_) => leaks.push(args[2]),
+                    Op::Atomic(..) => leaks.extend(&args[1..]),
                     _ => leaks.extend(args),
                 }
                 // Arithmetic on null makes an address out of an integer.
@@ -98,13 +102,9 @@ impl Origins {
         leaks.extend(
             flows.iter().filter(|flow| origins[flow.1] == Origin::Anywhere).map(|flow| flow.0),
         );
-        let mut escaped = SecondaryMap::new();
-        for leak in leaks {
-            if let Origin::From(Root::Object(object)) = origins[leak] {
-                escaped[object] = true;
-            }
-        }
-        Self { origins, escaped }
+        let mut origins = Self { origins, escaped: FxHashSet::default() };
+        origins.escaped = leaks.into_iter().filter_map(|leak| origins.root(leak)).collect();
+        origins
     }
 
     /// The one root that the pointer can have.
@@ -115,9 +115,9 @@ impl Origins {
         }
     }
 
-    /// Whether the object may be reached other than by loads and stores with it as their root.
-    pub fn escapes(&self, object: Object) -> bool {
-        self.escaped[object]
+    /// Whether its memory may be reached other than by accesses with it as their root.
+    pub fn escapes(&self, root: Root) -> bool {
+        self.escaped.contains(&root)
     }
 }
 
@@ -149,6 +149,11 @@ impl Place {
         Self { root: Root::of(&function[pointer].op), space }
     }
 
+    /// Whether it is in one of the buffers at these offsets of the argument block.
+    pub fn is_among(self, buffers: &[u32]) -> bool {
+        matches!(self.root, Some(Root::Buffer(offset)) if buffers.contains(&offset))
+    }
+
     /// The address space, as exactly as it is known.
     pub fn space(self, kernel: &Kernel) -> Space {
         match self.root {
@@ -165,9 +170,15 @@ impl Place {
     }
 
     /// Whether a write to one can change what the other holds.
-    pub fn may_overlap(self, other: Self, kernel: &Kernel) -> bool {
-        if let (Some(Root::Object(x)), Some(Root::Object(y))) = (self.root, other.root) {
-            return x == y;
+    pub fn may_overlap(self, other: Self, kernel: &Kernel, facts: &Facts) -> bool {
+        match (self.root, other.root) {
+            (Some(Root::Object(x)), Some(Root::Object(y))) => return x == y,
+            (Some(Root::Buffer(x)), Some(Root::Buffer(y)))
+                if x != y && [x, y].iter().any(|it| facts.separate_buffers.contains(it)) =>
+            {
+                return false;
+            }
+            _ => {}
         }
         match (self.space(kernel), other.space(kernel)) {
             (Space::Constant, _) | (_, Space::Constant) => false,

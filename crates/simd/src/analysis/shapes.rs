@@ -160,7 +160,10 @@ impl Solver<'_> {
             Op::Load(access) => {
                 let place = Place::of(function, inst.args[0], access.space);
                 // A vector that runs later may see what an earlier one wrote.
-                let changes = self.written.iter().any(|&to| to.may_overlap(place, sources.kernel));
+                let changes = self
+                    .written
+                    .iter()
+                    .any(|&to| to.may_overlap(place, sources.kernel, &sources.layout.facts));
                 let lanes = if uniform(0) && uniform(1) { Lanes::UNIFORM } else { Lanes::Varying };
                 Shape::new(lanes, if changes || access.volatile { Spread::ALL } else { spread })
             }

@@ -69,6 +69,10 @@ pub fn rule(function: &Function, inst: &Inst, args: &[Shape], lanes: u32) -> Opt
         (Op::Select, &[0, x, y]) if (x == 0 || y == 0) && args[0].lanes != Lanes::UNIFORM => {
             Some(Rule { stride: x | y, proviso: Some(Proviso::Chooses(y == 0)) })
         }
+        // A special case, such as a guard on a divisor.
+        (Op::Select, &[0, _, y]) if function[inst.args[0]].op == Op::Compare(Predicate::Eq) => {
+            Some(Rule { stride: y, proviso: Some(Proviso::Chooses(false)) })
+        }
         (Op::Compare(Predicate::Eq | Predicate::Ne), &[x, y]) if x == y => sure(0),
         (_, &[stride] | &[stride, 0]) => {
             bounded(function, inst, run(function, inst, args, 0, stride, lanes)?)
@@ -114,6 +118,8 @@ fn bounded(function: &Function, inst: &Inst, run: Run) -> Option<Rule> {
         Op::Binary(op @ (SMin | SMax | UMin | UMax)) => {
             ends(stride, matches!(op, SMin | SMax), false)
         }
+        Op::Binary(BinaryOp::USubSat) if operand == 0 => ends(stride, false, false),
+        Op::Binary(BinaryOp::UAddSat) => ends(stride, false, false),
         Op::Binary(op @ (LShr | AShr)) if operand == 0 => {
             match constant.map(|count| count as u32 % inst.ty.bits()) {
                 Some(count) if count <= run.low => ends(stride >> count, op == AShr, run.aligned),

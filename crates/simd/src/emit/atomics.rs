@@ -1,13 +1,15 @@
-//! Atomics. A group runs on one thread, so those on its own memory are plain operations.
+//! Atomics. Those on memory that only this thread touches are plain operations, and those of a
+//! whole tile on one address are one operation.
 
 use lockstep_ir::{
-    Access, AtomicOp, BinaryOp, Builder, Op, Ordering, Predicate, Space, Type, Value,
+    Access, AtomicOp, BinaryOp, Builder, CastOp, Edge, Op, Ordering, Predicate, Space, Type, Value,
 };
 
 use super::body::{Body, Wide};
 use super::collectives::{reduce, scan};
 use crate::analysis::origins::Place;
 use crate::analysis::shape::{Lanes, Spread};
+use crate::transform::bits::{from_int, to_int};
 
 #[derive(Clone, Copy)]
 struct Atomic {
@@ -15,11 +17,12 @@ struct Atomic {
     space: Space,
     ordering: Ordering,
     ty: Type,
+    is_plain: bool,
 }
 
 impl Atomic {
     fn emit(self, b: &mut Builder, args: &[Value]) -> Value {
-        if !matches!(self.space, Space::Local | Space::Private) {
+        if !self.is_plain {
             return b.emit(Op::Atomic(self.op, self.space, self.ordering), self.ty, args);
         }
         let ty = args.get(1).map_or(self.ty, |&operand| b.ty(operand));
@@ -49,29 +52,71 @@ impl Body<'_> {
         ordering: Ordering,
     ) -> Vec<Wide> {
         let inst = &self.source[value];
-        let space = Place::of(self.source, inst.args[0], space).space(self.group.kernel);
-        let atomic = Atomic { op, space, ordering, ty: inst.ty };
-        let one_address = self.lanes > 1 && self.shapes.of(inst.args[0]).lanes == Lanes::UNIFORM;
+        let place = Place::of(self.source, inst.args[0], space);
+        let space = place.space(self.group.kernel);
+        let is_plain = matches!(space, Space::Local | Space::Private)
+            || place.is_among(&self.group.layout.facts.copied_buffers);
+        let atomic = Atomic { op, space, ordering, ty: inst.ty, is_plain };
+        let address = self.shapes.of(inst.args[0]);
+        let one_address = self.lanes > 1 && address.lanes == Lanes::UNIFORM;
+        if let (AtomicOp::Update(update), true) = (op, one_address && inst.ty.is_int()) {
+            return self.update_once(value, atomic, update, address.spread);
+        }
         self.each(Spread::ALL, |body, vector| match op {
             AtomicOp::Load if one_address => {
-                let pointer = body.one_pointer(inst.args[0], vector);
+                let pointer = body.one_pointer(inst.args[0], vector, Spread::ALL);
                 Wide::strided(atomic.emit(&mut body.b, &[pointer]))
             }
-            // Floats stay out: a regrouped sum may be one that no order of work-items gives.
-            AtomicOp::Update(update) if one_address && inst.ty.is_int() => {
-                body.update_once(value, atomic, update, vector)
+            AtomicOp::Update(update) if one_address && !is_plain && !body.used[value] => {
+                body.update_in_order(value, atomic, update, vector)
+            }
+            AtomicOp::Update(_) if is_plain && body.lanes > 1 && !body.used[value] => {
+                body.update_each(value, atomic, vector)
             }
             _ => body.lane_by_lane(value, vector, |b, args| atomic.emit(b, args)),
         })
     }
 
-    fn one_pointer(&mut self, pointer: Value, vector: usize) -> Value {
+    fn one_pointer(&mut self, pointer: Value, vector: usize, spread: Spread) -> Value {
         let (pointer, zero) = (self.first(pointer, vector), self.b.int(Type::I64, 0));
-        self.unless_idle([pointer, zero], vector, Spread::ALL)[0]
+        self.unless_idle([pointer, zero], vector, spread)[0]
     }
 
-    /// Applies the lanes' combined operand, and gives each lane what it would have seen in turn.
+    /// Applies the combined operand of all lanes that share an address, and gives each lane what it
+    /// would have seen in turn.
     fn update_once(
+        &mut self,
+        value: Value,
+        atomic: Atomic,
+        update: BinaryOp,
+        spread: Spread,
+    ) -> Vec<Wide> {
+        let (args, tile) = (&self.source[value].args, self.tile);
+        let combine = if update == BinaryOp::Sub { BinaryOp::Add } else { update };
+        let operands =
+            self.each(Spread::ALL, |body, vector| body.contributions(combine, args[1], vector));
+        let mut seen = self.each(spread, |body, first| {
+            let sharing =
+                (0..operands.len()).filter(|&other| tile.representative(other, spread) == first);
+            let all =
+                sharing.map(|other| operands[other]).reduce(|x, y| body.b.binary(combine, x, y));
+            let total = reduce(&mut body.b, combine, all.unwrap_or(operands[first]));
+            let pointer = body.one_pointer(args[0], first, spread);
+            atomic.emit(&mut body.b, &[pointer, total])
+        });
+        self.each(Spread::ALL, |body, vector| {
+            let (b, old) = (&mut body.b, &mut seen[tile.representative(vector, spread)]);
+            let (before, [through, earlier]) =
+                (b.splat(*old, body.lanes), scan(b, combine, operands[vector]));
+            let total = b.extract(through, body.lanes - 1);
+            *old = b.binary(update, *old, total);
+            Wide::varying(b.binary(update, before, earlier))
+        })
+    }
+
+    /// Floats are not regrouped, since the sum might be one that no order of work-items gives. But
+    /// the lanes can take their turns in a register.
+    fn update_in_order(
         &mut self,
         value: Value,
         atomic: Atomic,
@@ -79,13 +124,70 @@ impl Body<'_> {
         vector: usize,
     ) -> Wide {
         let args = &self.source[value].args;
-        let combine = if update == BinaryOp::Sub { BinaryOp::Add } else { update };
-        let operands = self.contributions(combine, args[1], vector);
-        let pointer = self.one_pointer(args[0], vector);
+        let pointer = self.one_pointer(args[0], vector, Spread::ALL);
+        let (operands, mask) =
+            (self.all_lanes(args[1], vector), self.mask_for(vector, Spread::ALL));
         let b = &mut self.b;
-        let total = reduce(b, combine, operands);
-        let old = atomic.emit(b, &[pointer, total]);
-        let (old, [_, earlier]) = (b.splat(old, self.lanes), scan(b, combine, operands));
-        Wide::varying(b.binary(update, old, earlier))
+        let bits = Type::int(atomic.ty.bits());
+        let guess = Atomic { op: AtomicOp::Load, ordering: Ordering::Relaxed, ty: bits, ..atomic }
+            .emit(b, &[pointer]);
+        let (retry, done) = (b.function.add_block(), b.function.add_block());
+        let expected = b.function.add_param(retry, bits);
+        b.jump(Edge { target: retry, args: vec![guess] });
+        b.block = retry;
+        let mut total = from_int(b, expected, atomic.ty);
+        for lane in 0..self.lanes {
+            let operand = b.extract(operands, lane);
+            let next = b.binary(update, total, operand);
+            total = match mask.map(|mask| b.extract(mask, lane)) {
+                Some(is_active) => b.select(is_active, next, total),
+                None => next,
+            };
+        }
+        let new = to_int(b, total);
+        let found = Atomic { op: AtomicOp::CompareExchange, ty: bits, ..atomic }
+            .emit(b, &[pointer, expected, new]);
+        let succeeded = b.compare(Predicate::Eq, found, expected);
+        b.branch(succeeded, done, Edge { target: retry, args: vec![found] });
+        b.block = done;
+        Wide::strided(total)
+    }
+
+    /// Plain updates are so short that a loop over the lanes would take most of the time.
+    fn update_each(&mut self, value: Value, atomic: Atomic, vector: usize) -> Wide {
+        let (source, args) = (self.source, &self.source[value].args);
+        let narrowed = match source[args[0]].args[..] {
+            [base, offset]
+                if source[args[0]].op == Op::PtrAdd
+                    && source[offset].op == Op::Cast(CastOp::SExt) =>
+            {
+                let offset = source[offset].args[0];
+                (source[offset].ty == Type::I32 && self.shapes.of(base).lanes == Lanes::UNIFORM)
+                    .then_some([base, offset])
+            }
+            _ => None,
+        };
+        let Some([base, offset]) = narrowed else {
+            return self.lane_by_lane(value, vector, |b, args| atomic.emit(b, args));
+        };
+        let is_full = self.is_full(vector, Spread::ALL);
+        let base = self.first(base, vector);
+        let [offsets, operands] = [offset, args[1]].map(|part| self.all_lanes(part, vector));
+        self.either(
+            is_full,
+            |body| {
+                for lane in 0..body.lanes {
+                    let b = &mut body.b;
+                    let (offset, operand) = (b.extract(offsets, lane), b.extract(operands, lane));
+                    let offset = b.cast(CastOp::SExt, offset, Type::I64);
+                    let pointer = b.ptr_add(base, offset);
+                    atomic.emit(b, &[pointer, operand]);
+                }
+            },
+            |body| {
+                body.lane_by_lane(value, vector, |b, args| atomic.emit(b, args));
+            },
+        );
+        Wide::strided(base)
     }
 }

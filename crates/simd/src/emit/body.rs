@@ -12,7 +12,7 @@ use crate::analysis::nest::Nest;
 use crate::analysis::shape::{Lanes, Spread};
 use crate::analysis::shapes::Shapes;
 use crate::tiling::{Tile, Version};
-use crate::transform::instructions;
+use crate::transform::{instructions, used_values};
 
 /// Where a body is placed.
 #[derive(Clone, Copy)]
@@ -74,14 +74,8 @@ impl<'a> Body<'a> {
         version: &'a Version,
     ) -> Self {
         let region = &group.regions.list[site.region];
-        let mut used = SecondaryMap::new();
-        for data in region.nest.order.iter().map(|&block| &region.function[block]) {
-            let operands =
-                data.insts.iter().flat_map(|&inst| region.function[inst].args.iter().copied());
-            operands.chain(data.terminator.uses()).for_each(|value| used[value] = true);
-        }
         Self {
-            used,
+            used: used_values(&region.function),
             b: Builder::new(at.function, at.block),
             group,
             site,
@@ -132,6 +126,17 @@ impl<'a> Body<'a> {
             self.mask = Some(self.each(Spread::ALL, Self::existing_lanes));
         }
         self.run(done);
+    }
+
+    /// The first lane of a value that the region computes before it does anything.
+    pub fn foresee(&mut self, value: Value) -> Value {
+        if self.source.as_constant(value).is_none() {
+            for &arg in &self.source[value].args {
+                self.foresee(arg);
+            }
+            self.instruction(value);
+        }
+        self.first(value, 0)
     }
 
     fn existing_lanes(&mut self, vector: usize) -> Value {
@@ -232,6 +237,29 @@ impl<'a> Body<'a> {
         }
     }
 
+    /// Whether all of [`Self::mask_for`] are active; nothing if they are for sure.
+    pub fn is_full(&mut self, vector: usize, spread: Spread) -> Option<Value> {
+        self.mask_for(vector, spread).map(|mask| reduce(&mut self.b, BinaryOp::And, mask))
+    }
+
+    /// Emits `then` alone, or both behind a test if there is one.
+    pub fn either(
+        &mut self,
+        test: Option<Value>,
+        then: impl FnOnce(&mut Self),
+        otherwise: impl FnOnce(&mut Self),
+    ) {
+        let Some(test) = test else { return then(self) };
+        let (other, join) = (self.b.function.add_block(), self.b.function.add_block());
+        require(&mut self.b, test, other);
+        then(self);
+        self.b.jump(join);
+        self.b.block = other;
+        otherwise(self);
+        self.b.jump(join);
+        self.b.block = join;
+    }
+
     /// A mask as a vector, also if it is full.
     pub fn or_full(&mut self, mask: Option<Value>) -> Value {
         mask.unwrap_or_else(|| self.b.int(Type::BOOL.with_len(self.lanes), 1))
@@ -258,6 +286,7 @@ impl<'a> Body<'a> {
         match inst.op {
             Op::Load(access) => self.load(value, access),
             Op::Store(access) => self.store(value, access),
+            Op::Prefetch => self.prefetch(inst.args[0], inst.args[1]),
             Op::Extract => self.values[value] = self.word(inst.args[0], inst.args[1]),
             // The store that uses it takes its operands.
             Op::Build => {}

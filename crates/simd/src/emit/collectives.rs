@@ -11,13 +11,18 @@ use crate::regions::cut_number;
 
 /// The value that `op` leaves others unchanged with, in every element of `ty`.
 pub fn identity(b: &mut Builder, op: BinaryOp, ty: Type) -> Value {
+    b.function.constant(ty, identity_bits(op, ty))
+}
+
+/// The bits of the value that `op` leaves others unchanged with.
+pub fn identity_bits(op: BinaryOp, ty: Type) -> u128 {
     let sign = 1u128 << (ty.bits().min(128) - 1);
     let (one, infinity) = match ty.bits() {
         16 => (0x3c00, 0x7c00),
         32 => (1f32.to_bits().into(), f32::INFINITY.to_bits().into()),
         _ => (1f64.to_bits().into(), f64::INFINITY.to_bits().into()),
     };
-    let bits = match op {
+    match op {
         BinaryOp::Mul => 1,
         BinaryOp::And | BinaryOp::UMin => ty.all_ones(),
         BinaryOp::SMin => sign - 1,
@@ -26,8 +31,7 @@ pub fn identity(b: &mut Builder, op: BinaryOp, ty: Type) -> Value {
         BinaryOp::FMin => infinity,
         BinaryOp::FMax => sign | infinity,
         _ => 0,
-    };
-    b.function.constant(ty, bits)
+    }
 }
 
 /// All elements combined.

@@ -157,12 +157,12 @@ impl Environment {
         for dim in 0..3 {
             let index = usize::from(dim);
             let id = b.get(cursor.0[index]);
-            let known = layout.local_size.map(|size| b.int(Type::I64, size[index]));
+            let known = layout.facts.local_size.map(|size| b.int(Type::I64, size[index]));
             let full = known.unwrap_or_else(|| self.query(Query::EnqueuedLocalSize(dim)));
             let before = b.binary(BinaryOp::Mul, id, full);
             let left = b.binary(BinaryOp::Sub, self.query(Query::GlobalSize(dim)), before);
             self.extent[index] = known.unwrap_or_else(|| b.binary(BinaryOp::UMin, full, left));
-            self.origin[index] = match layout.zero_offset {
+            self.origin[index] = match layout.facts.zero_offset {
                 true => before,
                 false => b.binary(BinaryOp::Add, before, self.query(Query::GlobalOffset(dim))),
             };

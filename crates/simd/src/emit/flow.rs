@@ -109,7 +109,7 @@ impl Body<'_> {
         let costs = Costs {
             function: self.source,
             shapes: self.shapes,
-            lanes: self.lanes,
+            layout: self.group.layout,
             machine: self.group.machine,
         };
         let harmless = data.insts.iter().all(|&value| self.source[value].op.is_pure());

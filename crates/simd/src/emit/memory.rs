@@ -2,18 +2,20 @@
 //!
 //! An access has one or more words for each lane. Inactive lanes never touch the user's memory.
 
-use lockstep_ir::{Access, BinaryOp, Op, Type, UnaryOp, Value};
+use lockstep_ir::{Access, BinaryOp, CastOp, Op, Predicate, Type, UnaryOp, Value};
 
 use super::body::{Body, Wide};
 use super::collectives::reduce;
 use super::environment::offset_by;
 use super::transpose::{by_word, concatenate, in_memory_order, shuffle};
+use crate::analysis::origins::Place;
 use crate::analysis::shape::{Lanes, Spread};
 use crate::frame::DUMMY;
 use crate::tiling::spread_of;
 
 /// The widest piece that one lane loads or stores on its own.
 const PIECE_BYTES: u64 = 32;
+const LINE_BYTES: u64 = 64;
 
 /// An access by one vector, on behalf of those that `spread` makes one with it.
 #[derive(Clone, Copy)]
@@ -57,6 +59,23 @@ impl Body<'_> {
         } else {
             self.values[value] = words.into_iter().flatten().collect();
         }
+    }
+
+    /// Asks for each cache line of a run of neighbours. Scattered lanes are not worth it.
+    pub(super) fn prefetch(&mut self, base: Value, offset: Value) {
+        let address = self.shapes.address(base, offset);
+        let Some(stride @ 0..=16) = address.lanes.stride() else { return };
+        let span = (stride as u64 * u64::from(self.lanes)).max(1);
+        self.each(address.spread, |body, vector| {
+            let start = u64::from(vector as u32 % body.tile.columns) * span;
+            for line in
+                (start.next_multiple_of(LINE_BYTES)..start + span).step_by(LINE_BYTES as usize)
+            {
+                let [base, offset] = [base, offset].map(|part| body.first(part, vector));
+                let base = offset_by(&mut body.b, base, line - start);
+                body.b.emit(Op::Prefetch, Type::VOID, &[base, offset]);
+            }
+        });
     }
 
     /// One word of an earlier load.
@@ -199,14 +218,33 @@ impl Body<'_> {
 
     fn store_vector(&mut self, transfer: Transfer, words: i64, value: Value, mask: Option<Value>) {
         let [base, offset] = self.first_address(transfer, words);
-        match mask {
-            None => self.b.emit(Op::Store(transfer.access), Type::VOID, &[base, offset, value]),
-            Some(mask) => self.b.emit(
-                Op::MaskedStore(transfer.access),
-                Type::VOID,
-                &[base, offset, value, mask],
-            ),
+        let (access, machine) = (transfer.access, self.group.machine);
+        let store = |body: &mut Self, op, mask: Option<Value>| {
+            let args: Vec<Value> = [base, offset, value].into_iter().chain(mask).collect();
+            body.b.emit(op, Type::VOID, &args);
         };
+        let as_it_is = |body: &mut Self| {
+            store(body, mask.map_or(Op::Store(access), |_| Op::MaskedStore(access)), mask);
+        };
+        let place = Place::of(self.source, transfer.base, access.space);
+        let streams = place.is_among(&self.group.layout.facts.streamed_buffers)
+            && self.b.ty(value).size() >= machine.vector_bytes.into();
+        if !streams && (mask.is_none() || machine.masks_are_cheap) {
+            return as_it_is(self);
+        }
+        let mut tests = Vec::from_iter(mask.map(|mask| reduce(&mut self.b, BinaryOp::And, mask)));
+        let mut whole = Op::Store(access);
+        if streams {
+            let b = &mut self.b;
+            let start = b.cast(CastOp::PtrToInt, base, Type::I64);
+            let [start, within] = [start, offset].map(|part| b.resize(part, Type::I32));
+            let address = b.binary(BinaryOp::Add, start, within);
+            let excess = b.binary_int(BinaryOp::And, address, machine.vector_bytes - 1);
+            tests.push(b.compare_int(Predicate::Eq, excess, 0));
+            whole = Op::StreamStore(Access { align: machine.vector_bytes, ..access });
+        }
+        let is_whole = self.all(tests);
+        self.either(is_whole, |body| store(body, whole, None), as_it_is);
     }
 
     fn reverse(&mut self, vector: Value) -> Value {
@@ -364,8 +402,7 @@ impl Body<'_> {
         if let Some(mask) = transfer.mask {
             let [bases, offsets] = [base, offset]
                 .map(|part| if b.ty(part).is_vector() { part } else { b.splat(part, self.lanes) });
-            let offsets =
-                b.cast(lockstep_ir::CastOp::SExt, offsets, Type::I64.with_len(self.lanes));
+            let offsets = b.cast(CastOp::SExt, offsets, Type::I64.with_len(self.lanes));
             let (wanted, dummy) =
                 (b.ptr_add(bases, offsets), offset_by(b, self.group.environment.scratch, DUMMY));
             let dummy = b.splat(dummy, self.lanes);
@@ -381,7 +418,12 @@ impl Body<'_> {
         start: u32,
         len: u32,
     ) -> Vec<Value> {
-        if len == 1 && transfer.word.size() >= 4 && self.group.machine.gathers {
+        let machine = self.group.machine;
+        let gathers = match transfer.mask {
+            None => machine.gathers && stride.is_none(),
+            Some(_) => machine.masked_gathers,
+        };
+        if len == 1 && transfer.word.size() >= 4 && gathers {
             let ([base, offset], mask) =
                 (self.all_addresses(transfer, start), self.or_full(transfer.mask));
             return vec![self.b.emit(

@@ -5,6 +5,7 @@
 mod atomics;
 mod body;
 mod collectives;
+mod division;
 mod environment;
 mod flow;
 mod lanewise;
@@ -15,9 +16,12 @@ mod tiles;
 mod transpose;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use lockstep_ir::{Block, Builder, Function, Kernel, Op, Predicate, Type, Value, Variable};
+use lockstep_ir::{
+    Block, Builder, Function, Kernel, Op, Ordering, Predicate, Scope, Type, Value, Variable,
+};
 
 use self::collectives::identity;
+pub use self::collectives::identity_bits;
 use self::environment::Environment;
 use crate::GroupFunction;
 use crate::analysis::cost::Costs;
@@ -100,6 +104,10 @@ pub fn group_function(
         group.environment.advance(b, &cursor);
     });
 
+    if !layout.facts.streamed_buffers.is_empty() {
+        b.emit(Op::Fence(Scope::Device, Ordering::Sequential), Type::VOID, &[]);
+    }
+
     promote_variables(&mut function, Variable::new(0));
     function.variables.clear();
     tidy(&mut function);
@@ -110,6 +118,7 @@ pub fn group_function(
         tile: [widest.columns * layout.lanes, widest.rows],
         work,
         lanes: layout.lanes,
+        axis: layout.axis,
     }
 }
 
@@ -122,7 +131,7 @@ fn estimate_work(
     let mut work = 0;
     for (index, (region, plan)) in regions.list.iter().zip(plans).enumerate() {
         let shapes = &plan.narrow.as_ref().or(plan.fast.as_ref())?.shapes;
-        let costs = Costs { function: &region.function, shapes, lanes: layout.lanes, machine };
+        let costs = Costs { function: &region.function, shapes, layout, machine };
         let repeats = region.nest.order.iter().any(|&block| region.nest.loops.is_header(block));
         if repeats || region.exits().any(|(_, next)| next <= index) {
             return None;
@@ -141,6 +150,18 @@ fn counted(
     step: u32,
     body: impl FnOnce(&mut Builder, Value),
 ) {
+    counted_while(b, start, end, step, body, |_, _| None);
+}
+
+/// As [`counted`], but stops before a later turn for which `is_wanted` gives a bit that is clear.
+fn counted_while(
+    b: &mut Builder,
+    start: Value,
+    end: Value,
+    step: u32,
+    body: impl FnOnce(&mut Builder, Value),
+    is_wanted: impl FnOnce(&mut Builder, Value) -> Option<Value>,
+) {
     if let (Some(start_bits), Some(end)) =
         (b.function.as_constant(start), b.function.as_constant(end))
         && end - start_bits <= u128::from(step)
@@ -157,7 +178,11 @@ fn counted(
     let next = b.binary_int(lockstep_ir::BinaryOp::Add, index, step);
     b.set(counter, next);
     let more = b.compare(Predicate::ULt, next, end);
-    b.branch(more, head, after);
+    require(b, more, after);
+    match is_wanted(b, next) {
+        Some(wanted) => b.branch(wanted, head, after),
+        None => b.jump(head),
+    }
     b.block = after;
 }
 

@@ -1,9 +1,10 @@
 //! Pure operations: on the first lane where a stride gives the rest, and otherwise on all.
 
-use lockstep_ir::{BinaryOp, CastOp, Inst, Op, Predicate, Query, Storage, Type, Value};
+use lockstep_ir::{BinaryOp, Inst, Op, Predicate, Query, Storage, Type, Value};
 use smallvec::SmallVec;
 
 use super::body::{Body, Wide};
+use super::division::divide;
 use super::environment::offset_by;
 use crate::analysis::shape::{Lanes, Shape, Spread};
 use crate::analysis::strides::{self, Proviso, Rule};
@@ -83,41 +84,15 @@ impl Body<'_> {
             }
             Op::Binary(
                 op @ (BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem),
-            ) if inst.ty.bits() <= 32 && self.source.as_constant(inst.args[1]).is_none() => {
-                return self.divide_as_floats(op, args[0], args[1]);
+            ) if self.group.machine.divides_as_floats(self.source, inst) => {
+                if self.shapes.of(inst.args[1]).lanes == Lanes::UNIFORM {
+                    args[1] = self.first(inst.args[1], vector);
+                }
+                return divide(&mut self.b, op, args[0], args[1]);
             }
             _ => {}
         }
         self.b.emit(inst.op.clone(), inst.ty.with_len(self.lanes), &args)
-    }
-
-    /// Vector units do not divide integers. A float with room to spare gives the exact quotient:
-    /// the true one is either whole or further from whole than the rounding error.
-    fn divide_as_floats(&mut self, op: BinaryOp, dividend: Value, divisor: Value) -> Value {
-        let b = &mut self.b;
-        let ty = b.ty(dividend);
-        let signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
-        let mut undefined = b.compare_int(Predicate::Eq, divisor, 0);
-        if signed {
-            let smallest = b.compare_int(Predicate::Eq, dividend, 1u64 << (ty.bits() - 1));
-            let negates = b.compare_int(Predicate::Eq, divisor, -1);
-            let overflows = b.binary(BinaryOp::And, smallest, negates);
-            undefined = b.binary(BinaryOp::Or, undefined, overflows);
-        }
-        let one = b.int(ty, 1);
-        let divisor = b.select(undefined, one, divisor);
-        let float = if ty.bits() <= 16 { Type::F32 } else { Type::F64 }.with_len(ty.len);
-        let (to_float, to_int) =
-            if signed { (CastOp::SToF, CastOp::FToS) } else { (CastOp::UToF, CastOp::FToU) };
-        b.rules = lockstep_ir::FloatRules::default();
-        let (x, y) = (b.cast(to_float, dividend, float), b.cast(to_float, divisor, float));
-        let quotient = b.binary(BinaryOp::FDiv, x, y);
-        let quotient = b.cast(to_int, quotient, ty);
-        if matches!(op, BinaryOp::UDiv | BinaryOp::SDiv) {
-            return quotient;
-        }
-        let product = b.binary(BinaryOp::Mul, quotient, divisor);
-        b.binary(BinaryOp::Sub, dividend, product)
     }
 
     /// Tests the instruction's own proviso, if it has one, given its result in the first lane.

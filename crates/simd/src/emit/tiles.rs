@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use lockstep_ir::{BinaryOp, Builder, Predicate, Type, Value, Variable};
 
 use super::body::{Body, Site};
-use super::{Group, counted, require};
+use super::{Group, counted, counted_while, require};
 use crate::tiling::{Plan, Tile};
 
 impl Group<'_> {
@@ -19,11 +19,21 @@ impl Group<'_> {
         let zero = b.int(Type::I64, 0);
         counted(b, zero, depth, 1, |b, z| {
             counted(b, zero, height, tile.rows, |b, y| {
-                counted(b, zero, width, tile.columns * self.layout.lanes, |b, x| {
-                    self.run_tile(b, Site { region, kept: &kept, corner: [x, y, z] }, tile, plan);
-                });
+                let site = |x| Site { region, kept: &kept, corner: [x, y, z] };
+                let run = |b: &mut Builder, x| self.run_tile(b, site(x), tile, plan);
+                let step = tile.columns * self.layout.lanes;
+                counted_while(b, zero, width, step, run, |b, x| self.has_work(b, site(x), plan));
             });
         });
+    }
+
+    /// Whether any work-item from here to the end of its row has work, if that can be told.
+    fn has_work(&self, b: &mut Builder, site: Site, plan: &Plan) -> Option<Value> {
+        let region = &self.regions.list[site.region];
+        let test = &region.function[region.prefix?];
+        let mut body = Body::new(b, self, site, plan.narrow.as_ref().or(plan.fast.as_ref())?);
+        let operands = [0, 1].map(|index| body.foresee(test.args[index]));
+        Some(body.b.emit(test.op.clone(), Type::BOOL, &operands))
     }
 
     fn run_tile(&self, b: &mut Builder, site: Site, tile: Tile, plan: &Plan) {

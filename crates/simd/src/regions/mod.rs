@@ -7,9 +7,10 @@
 
 mod extract;
 mod live;
+mod prefix;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use lockstep_ir::{BinaryOp, Block, Function, Kernel, Op, Scope, Type, Variable};
+use lockstep_ir::{BinaryOp, Block, Function, Kernel, Op, Scope, Type, Value, Variable};
 
 use crate::analysis::cost::Costs;
 use crate::analysis::nest::Nest;
@@ -22,6 +23,7 @@ use crate::transform::instructions;
 use crate::transform::interleave::Granules;
 use crate::transform::normalize::normalize;
 use crate::transform::tidy::remove_dead_code;
+use crate::transform::unroll::unroll_walks;
 
 /// The regions of a kernel. It starts in the first.
 pub struct Regions {
@@ -39,6 +41,8 @@ pub struct Region {
     pub nest: Nest,
     /// The group collective that leads here, if it is not a plain barrier.
     pub after: Option<Combination>,
+    /// See [`prefix::prefix_test`].
+    pub prefix: Option<Value>,
 }
 
 /// A reduction or scan over the group.
@@ -64,7 +68,7 @@ pub fn cut_number(op: &Op) -> Option<usize> {
 impl Region {
     fn new(mut function: Function, after: Option<Combination>) -> Self {
         normalize(&mut function);
-        Self { nest: Nest::new(&function), function, after }
+        Self { nest: Nest::new(&function), function, after, prefix: None }
     }
 
     /// Each block that ends at a barrier, with the region that follows.
@@ -80,12 +84,28 @@ impl Regions {
     pub fn new(function: Function, kernel: &Kernel, layout: &Layout, granules: &Granules) -> Self {
         let (mut list, slots) = extract::regions(function);
         let mut sources = Sources { kernel, layout, granules, saved: SecondaryMap::new() };
-        let shapes = settle_slots(&list, &mut sources);
+        let mut shapes = settle_slots(&list, &mut sources);
+        let mut unrolled = false;
+        for (region, shapes) in list.iter_mut().zip(&shapes) {
+            if layout.lanes > 1
+                && layout.is_thorough
+                && unroll_walks(&mut region.function, &region.nest, shapes)
+            {
+                *region = Region::new(std::mem::take(&mut region.function), region.after);
+                unrolled = true;
+            }
+        }
+        if unrolled {
+            shapes = settle_slots(&list, &mut sources);
+        }
         let converges = list.iter().zip(&shapes).all(|(region, shapes)| {
             region.exits().all(|(block, _)| shapes.schedule[block].mask_of == Some(Function::ENTRY))
         });
         for (region, shapes) in list.iter_mut().zip(&shapes) {
-            if layout.lanes > 1 && coalesce(&mut region.function, kernel, shapes) {
+            let is_kept_once = |slot| sources.saved[slot].is_none_or(is_kept_once);
+            region.prefix =
+                prefix::prefix_test(&region.function, shapes, is_kept_once).filter(|_| converges);
+            if layout.lanes > 1 && coalesce(&mut region.function, &sources, shapes) {
                 remove_dead_code(&mut region.function);
             }
         }
@@ -110,27 +130,31 @@ impl Regions {
         Sources { kernel, layout, granules, saved: self.saved.clone() }
     }
 
-    /// Whether gathers cost so much that one work-item at a time is faster.
-    pub fn prefers_one_lane(
+    /// The cost for one work-item: as a lane, and on its own.
+    pub fn costs(
         &self,
         kernel: &Kernel,
         layout: &Layout,
         granules: &Granules,
         machine: &Machine,
-    ) -> bool {
+    ) -> [f64; 2] {
         let sources = self.sources(kernel, layout, granules);
         let (mut vector, mut scalar) = (0.0, 0.0);
         for region in &self.list {
             let shapes =
                 Shapes::new(&region.function, &region.nest, &sources, Among::Tile(Spread::NONE));
-            let costs =
-                Costs { function: &region.function, shapes: &shapes, lanes: layout.lanes, machine };
+            let costs = Costs { function: &region.function, shapes: &shapes, layout, machine };
             let (as_vector, as_scalar) = costs.vector_and_scalar(&region.nest);
             vector += as_vector;
             scalar += as_scalar;
         }
-        scalar < vector
+        [vector / f64::from(layout.lanes), scalar]
     }
+}
+
+/// Whether one copy of a saved value serves the whole group.
+pub fn is_kept_once(shape: Shape) -> bool {
+    shape.lanes.is_exact() && shape.spread == Spread::NONE
 }
 
 /// Widens the shapes of the slots until they cover what every region writes.

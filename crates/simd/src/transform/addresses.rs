@@ -8,49 +8,16 @@
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{BinaryOp, Builder, CastOp, Function, Op, Type, Value, reverse_postorder};
 
+use super::linear::Low;
 use crate::analysis::origins::{Origins, Root};
 
 /// The largest constant that is kept out of an offset; see `Facts::SMALL`.
 const MAX_DISPLACEMENT: u32 = 1 << 22;
 
-/// `variable + constant`, modulo 2^32. Accesses that share the variable are neighbours.
-#[derive(Clone, Copy, Default)]
-struct Low {
-    variable: Option<Value>,
-    constant: i32,
-}
-
-impl Low {
-    fn of(value: Value) -> Self {
-        Self { variable: Some(value), constant: 0 }
-    }
-
-    fn value(self, b: &mut Builder) -> Value {
-        match self.variable {
-            Some(variable) => b.binary_int(BinaryOp::Add, variable, self.constant),
-            None => b.int(Type::I32, self.constant),
-        }
-    }
-
-    fn plus(self, b: &mut Builder, other: Self) -> Self {
-        let variable = match (self.variable, other.variable) {
-            (Some(x), Some(y)) => Some(b.binary(BinaryOp::Add, x, y)),
-            (x, y) => x.or(y),
-        };
-        Self { variable, constant: self.constant.wrapping_add(other.constant) }
-    }
-
-    fn times(self, b: &mut Builder, factor: i32) -> Self {
-        let variable = self.variable.filter(|_| factor != 0);
-        let variable = variable.map(|value| b.binary_int(BinaryOp::Mul, value, factor));
-        Self { variable, constant: self.constant.wrapping_mul(factor) }
-    }
-}
-
 /// The low 32 bits of each integer, and of each pointer's distance from its root.
 struct Lows(SecondaryMap<Value, Option<Low>>);
 
-/// Rewrites the loads and stores whose root `is_small`. Leaves dead code behind.
+/// Rewrites the accesses whose root `is_small`. Leaves dead code behind.
 pub fn narrow_offsets(function: &mut Function, origins: &Origins, is_small: impl Fn(Root) -> bool) {
     let root_of = |value: Value| origins.root(value).filter(|&root| is_small(root));
     let is_tracked = |function: &Function, value: Value| {
@@ -72,14 +39,23 @@ pub fn narrow_offsets(function: &mut Function, origins: &Origins, is_small: impl
         let mut b = Builder::new(function, block);
         for inst in insts {
             b.location = b.function[inst].location;
-            if let (Op::Load(_) | Op::Store(_), &[base, offset, ..]) =
+            if let (Op::Load(_) | Op::Store(_) | Op::Prefetch, &[base, offset, ..]) =
                 (&b.function[inst].op, &b.function[inst].args[..])
                 && let Some(root) = root_of(base)
             {
-                let (base, offset) = (lows.get(&mut b, base), lows.get(&mut b, offset));
+                let (base, offset) = (lows.get(&b, base), lows.get(&b, offset));
                 let low = base.plus(&mut b, offset);
                 let address = address_of(&mut b, root, low);
                 b.function[inst].args[..2].copy_from_slice(&address);
+            }
+            if let (Op::Atomic(..), &[pointer, ..]) =
+                (&b.function[inst].op, &b.function[inst].args[..])
+                && let Some(root) = root_of(pointer)
+            {
+                let low = lows.get(&b, pointer);
+                let [base, offset] = address_of(&mut b, root, low);
+                let offset = b.cast(CastOp::SExt, offset, Type::I64);
+                b.function[inst].args[0] = b.ptr_add(base, offset);
             }
             b.function[block].insts.push(inst);
             if is_tracked(b.function, inst) || b.ty(inst) == Type::I32 {
@@ -89,7 +65,7 @@ pub fn narrow_offsets(function: &mut Function, origins: &Origins, is_small: impl
         let mut terminator = std::mem::take(&mut b.function[block].terminator);
         for edge in terminator.edges_mut() {
             for &index in &twinned[edge.target] {
-                let low = lows.get(&mut b, edge.args[index]);
+                let low = lows.get(&b, edge.args[index]);
                 edge.args.push(low.value(&mut b));
             }
         }
@@ -103,14 +79,14 @@ fn address_of(b: &mut Builder, root: Root, low: Low) -> [Value; 2] {
         return [base, low.value(b)];
     }
     let displacement = b.int(Type::I64, low.constant);
-    [b.ptr_add(base, displacement), Low { constant: 0, ..low }.value(b)]
+    [b.ptr_add(base, displacement), low.variable_part(b)]
 }
 
 impl Lows {
-    fn get(&self, b: &mut Builder, value: Value) -> Low {
+    fn get(&self, b: &Builder, value: Value) -> Low {
         match b.function.as_constant(value) {
-            Some(bits) => Low { variable: None, constant: bits as i32 },
-            None => self.0[value].unwrap_or_else(|| Low::of(b.resize(value, Type::I32))),
+            Some(bits) => Low::constant(bits as i32),
+            None => self.0[value].clone().unwrap_or_else(|| Low::of(value)),
         }
     }
 
@@ -127,11 +103,11 @@ impl Lows {
                 x.plus(b, y)
             }
             Op::Binary(BinaryOp::Sub) => {
-                let (x, y) = (arg(b, 0), arg(b, 1).times(b, -1));
+                let (x, y) = (arg(b, 0), arg(b, 1).times(-1));
                 x.plus(b, y)
             }
-            Op::Binary(BinaryOp::Mul) if constant.is_some() => arg(b, 0).times(b, constant? as i32),
-            Op::Binary(BinaryOp::Shl) => arg(b, 0).times(b, 1i32.checked_shl(shift?).unwrap_or(0)),
+            Op::Binary(BinaryOp::Mul) if constant.is_some() => arg(b, 0).times(constant? as i32),
+            Op::Binary(BinaryOp::Shl) => arg(b, 0).times(1i32.checked_shl(shift?).unwrap_or(0)),
             Op::Binary(BinaryOp::And) if constant.is_some_and(|mask| mask as u32 == u32::MAX) => {
                 arg(b, 0)
             }
@@ -167,14 +143,14 @@ impl Lows {
         let divide =
             |bits: u128| (bits.trailing_zeros() >= count).then_some((bits >> count) as i32);
         match inst.op {
-            Op::Const(bits) => Some(Low { variable: None, constant: divide(bits)? }),
+            Op::Const(bits) => Some(Low::constant(divide(bits)?)),
             Op::Binary(BinaryOp::Shl) => {
                 let factor = divide(1 << (constant? % 64))?;
-                Some(self.get(b, inst.args[0]).times(b, factor))
+                Some(self.get(b, inst.args[0]).times(factor))
             }
             Op::Binary(BinaryOp::Mul) => {
                 let factor = divide(constant?)?;
-                Some(self.get(b, inst.args[0]).times(b, factor))
+                Some(self.get(b, inst.args[0]).times(factor))
             }
             Op::Binary(BinaryOp::Add) if depth > 0 => {
                 let x = self.shifted_down(b, inst.args[0], count, depth - 1)?;

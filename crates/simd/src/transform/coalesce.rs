@@ -3,13 +3,14 @@
 //! Where lanes lie apart, as in an array of structures, each scalar access would be a gather.
 //! Joined, they become a few whole loads and a transposition.
 
-use lockstep_ir::{Access, Block, Builder, Function, Kernel, Op, Type, Value, reverse_postorder};
+use lockstep_ir::{Access, Block, Builder, Function, Op, Type, Value, reverse_postorder};
 use rustc_hash::FxHashMap;
 
 use super::Replacements;
 use super::bits::Bits;
 use crate::analysis::origins::{Place, without_displacement};
-use crate::analysis::shapes::Shapes;
+use crate::analysis::shape::Lanes;
+use crate::analysis::shapes::{Shapes, Sources};
 
 /// The longest joined access.
 pub const MAX_BYTES: i64 = 128;
@@ -25,6 +26,8 @@ struct Family {
     /// The most bytes that one work-item can call its own.
     reach: i64,
     members: Vec<Member>,
+    /// The stores since its first load, each with the period in which it was told apart.
+    passed: Vec<(Member, i64)>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,12 +40,35 @@ struct Member {
     access: Access,
 }
 
+impl Family {
+    /// Whether an access from the same base, at an offset that is a multiple of `own_period`, keeps
+    /// its order with this family in all lanes: it is to another column of the same array.
+    fn misses(&self, other: Member, own_period: i64, shapes: &Shapes) -> bool {
+        let period = own_period.min(period(shapes, self.offset));
+        self.members.iter().all(|member| apart_in(period, member, &other))
+    }
+}
+
+fn apart_in(period: i64, x: &Member, y: &Member) -> bool {
+    let distance = (y.start - x.start).rem_euclid(period);
+    distance >= x.size && distance + y.size <= period
+}
+
+/// A power of two that divides an offset in every lane.
+fn period(shapes: &Shapes, offset: Value) -> i64 {
+    let shape = shapes.of(offset);
+    match shape.lanes {
+        Lanes::Strided(stride) => 1 << shape.zeros.min(stride.trailing_zeros()).min(30),
+        _ => 1,
+    }
+}
+
 /// Joins what is worth joining; says whether anything was.
-pub fn coalesce(function: &mut Function, kernel: &Kernel, shapes: &Shapes) -> bool {
+pub fn coalesce(function: &mut Function, sources: &Sources, shapes: &Shapes) -> bool {
     let mut replacements = Replacements::default();
     let mut changed = false;
     for block in reverse_postorder(function) {
-        let families = find_families(function, block, kernel, shapes);
+        let families = find_families(function, block, sources, shapes);
         // Loads join at the first of them, and stores at the last.
         let mut fate = FxHashMap::<usize, Option<(&Family, &[Member])>>::default();
         for family in &families {
@@ -72,7 +98,7 @@ pub fn coalesce(function: &mut Function, kernel: &Kernel, shapes: &Shapes) -> bo
 fn find_families(
     function: &Function,
     block: Block,
-    kernel: &Kernel,
+    sources: &Sources,
     shapes: &Shapes,
 ) -> Vec<Family> {
     let (mut open, mut closed) = (Vec::<Family>::new(), Vec::new());
@@ -81,7 +107,7 @@ fn find_families(
         let (access, stores, ty) = match inst.op {
             Op::Load(access) if !access.volatile => (access, false, inst.ty),
             Op::Store(access) if !access.volatile => (access, true, function[inst.args[2]].ty),
-            ref op if op.has_effect() => {
+            ref op if op.has_effect() && *op != Op::Prefetch => {
                 closed.append(&mut open);
                 continue;
             }
@@ -102,9 +128,21 @@ fn find_families(
                 return stores
                     && family.members.iter().any(|other| apart(other) || overlaps(other));
             }
-            (stores || family.stores) && family.place.may_overlap(place, kernel)
+            (stores || family.stores)
+                && family.place.may_overlap(place, sources.kernel, &sources.layout.facts)
+                && !(family.base == base && family.misses(member, period(shapes, offset), shapes))
         };
-        closed.extend(open.extract_if(.., |family| disturbs(family)));
+        // A load moves up to the first of its family, past the stores in between.
+        let is_stale = |family: &Family| {
+            is_kin(family)
+                && family.passed.iter().any(|(store, period)| !apart_in(*period, store, &member))
+        };
+        closed.extend(open.extract_if(.., |family| disturbs(family) || is_stale(family)));
+        for family in
+            open.iter_mut().filter(|family| stores && !family.stores && family.base == base)
+        {
+            family.passed.push((member, period(shapes, offset).min(period(shapes, family.offset))));
+        }
         let reach = match shapes.address(base, offset).lanes.stride() {
             Some(stride) => stride.saturating_abs().min(MAX_BYTES),
             None => MAX_BYTES,
@@ -118,7 +156,8 @@ fn find_families(
             if open.len() == MAX_OPEN {
                 closed.push(open.remove(0));
             }
-            open.push(Family { stores, place, base, offset, reach, members: vec![member] });
+            let (members, passed) = (vec![member], Vec::new());
+            open.push(Family { stores, place, base, offset, reach, members, passed });
         }
     }
     closed.append(&mut open);

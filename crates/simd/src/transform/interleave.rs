@@ -20,13 +20,19 @@ pub type Granules = SecondaryMap<Object, Option<u32>>;
 pub fn choose_granules(kernel: &Kernel, function: &Function, origins: &Origins) -> Granules {
     let mut granules = Granules::new();
     for (object, data) in &kernel.objects {
-        let fits = data.storage == Storage::Private && !origins.escapes(object);
+        let fits = data.storage == Storage::Private && !origins.escapes(Root::Object(object));
         granules[object] = fits.then_some(8);
     }
     for inst in instructions(function).map(|value| &function[value]) {
         let (access, ty) = match inst.op {
             Op::Load(access) => (access, inst.ty),
             Op::Store(access) => (access, function[inst.args[2]].ty),
+            Op::Atomic(..) => {
+                if let Some(Root::Object(object)) = origins.root(inst.args[0]) {
+                    granules[object] = None;
+                }
+                continue;
+            }
             _ => continue,
         };
         if let Some(Root::Object(object)) = origins.root(inst.args[0])

@@ -1,15 +1,19 @@
 //! Rewrites of one function that keep its meaning.
 
 pub mod addresses;
+pub mod axes;
 pub mod bits;
 pub mod coalesce;
 pub mod interleave;
+pub mod linear;
 pub mod normalize;
+pub mod prefetch;
 pub mod promote;
 pub mod queries;
 pub mod reducible;
 pub mod split;
 pub mod tidy;
+pub mod unroll;
 
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{Builder, Function, Value, reverse_postorder};
@@ -64,4 +68,14 @@ pub fn rewrite(
 /// The instructions that the entry reaches, definitions before uses.
 pub fn instructions(function: &Function) -> impl Iterator<Item = Value> {
     reverse_postorder(function).into_iter().flat_map(|block| function[block].insts.iter().copied())
+}
+
+/// Whether anything uses each value.
+pub fn used_values(function: &Function) -> SecondaryMap<Value, bool> {
+    let mut used = SecondaryMap::new();
+    for data in reverse_postorder(function).into_iter().map(|block| &function[block]) {
+        let operands = data.insts.iter().flat_map(|&inst| function[inst].args.iter().copied());
+        operands.chain(data.terminator.uses()).for_each(|value| used[value] = true);
+    }
+    used
 }

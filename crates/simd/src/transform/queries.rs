@@ -52,14 +52,14 @@ fn query(b: &mut Builder, query: Query) -> Value {
 }
 
 fn local_size(b: &mut Builder, layout: &Layout, dim: Dim) -> Value {
-    match layout.local_size {
+    match layout.facts.local_size {
         Some(size) => b.int(Type::I64, size[dim as usize]),
         None => query(b, Query::LocalSize(dim)),
     }
 }
 
 fn linear_id(b: &mut Builder, layout: &Layout) -> Value {
-    let known_flat = layout.local_size.is_some_and(|size| size[1..] == [1, 1]);
+    let known_flat = layout.facts.local_size.is_some_and(|size| size[1..] == [1, 1]);
     if layout.linear || known_flat {
         return query(b, Query::LocalId(0));
     }
@@ -73,7 +73,7 @@ fn linear_id(b: &mut Builder, layout: &Layout) -> Value {
 }
 
 fn local_id(b: &mut Builder, layout: &Layout, dim: Dim) -> Value {
-    let narrow_size = |b: &mut Builder, dim: Dim| match layout.local_size {
+    let narrow_size = |b: &mut Builder, dim: Dim| match layout.facts.local_size {
         Some(size) => b.int(Type::I32, size[dim as usize]),
         None => {
             let size = query(b, Query::LocalSize(dim));
