@@ -1,12 +1,14 @@
 //! From a vectorized kernel to machine code.
 
 use std::fs;
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use lockstep_ir::{Facts, Kernel};
 use lockstep_llvm::{Context, Module, Output, TargetMachine};
 use lockstep_simd::{GroupFunction, Options, vectorize};
+use object::{Object, ObjectSymbol};
 
 use crate::{Error, Target, text};
 
@@ -75,6 +77,17 @@ fn show(module: &Module<'_>, generator: &TargetMachine, form: Listing) -> Result
             String::from_utf8_lossy(&generator.emit(module, Output::Assembly)?).into_owned()
         }
     })
+}
+
+/// Adds loaded code to the file in which `perf` looks for the names of this process's JIT code.
+pub fn name_for_perf(kernel: &Kernel, object: &[u8], address: usize) -> Result<(), Error> {
+    let file = object::File::parse(object).ok();
+    let size = file.and_then(|file| Some(file.symbol_by_name(&symbol(kernel))?.size()));
+    let line = format!("{address:x} {:x} {}\n", size.unwrap_or(0), kernel.name.escape_debug());
+    let path = PathBuf::from(format!("/tmp/perf-{}.map", std::process::id()));
+    let map = fs::OpenOptions::new().create(true).append(true).open(&path);
+    let written = map.and_then(|mut map| map.write_all(line.as_bytes()));
+    written.map_err(|cause| Error::Write { path, cause: cause.into() })
 }
 
 /// An object file that defines the group function as [`symbol`].

@@ -141,13 +141,14 @@ impl Plan {
                 arguments = own;
             }
         }
-        let context = Context {
+        let mut context = Context {
             grid: self.grid,
             arguments: arguments as u64,
             variables: environment.variables as u64,
             scratch: self.scratch,
             host: serve as *const () as u64,
             host_state: std::ptr::from_ref(environment) as u64,
+            is_fresh: 1,
         };
         type Entry = unsafe extern "C" fn(&Context, *mut u8, u64, u64);
         // SAFETY: the address is that of a group function, which `self.code` keeps loaded. The
@@ -156,6 +157,7 @@ impl Plan {
             let entry = std::mem::transmute::<usize, Entry>(self.code.loaded.address());
             for groups in pieces.filter(|groups| !groups.is_empty()) {
                 entry(&context, scratch, groups.start, groups.end);
+                context.is_fresh = 0;
             }
             self.copies.iter().for_each(|copy| copy.merge(scratch));
         }

@@ -129,6 +129,7 @@ impl Target {
             registers,
             masks_are_cheap: self.vectors == Vectors::Avx512,
             wide_integers: self.vectors == Vectors::Avx512,
+            permutes: self.vectors == Vectors::Avx512,
             masked_gathers: gathers,
             gathers: gathers && !is_zen,
             scatters: self.vectors == Vectors::Avx512 && !is_zen,

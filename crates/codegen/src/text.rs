@@ -139,6 +139,11 @@ impl<'f> Writer<'f> {
             Op::Ternary(op) => self.ternary(value, op, &args),
             Op::Compare(predicate) => self.compare(value, predicate, args[0], args[1]),
             Op::Cast(op) => self.cast(value, op, args[0]),
+            Op::Permute => {
+                let kind = if inst.ty.is_float() { "ps" } else { "d" };
+                let name = format!("x86.avx512.vpermi2var.{kind}.512");
+                self.intrinsic(value, &name, &[args[0], args[2], args[1]]);
+            }
             Op::Reduce(op) => self.reduce(value, op, args[0]),
             Op::Select => {
                 self.define(value, format_args!("select {}, {}, {}", args[0], args[1], args[2]));

@@ -108,8 +108,12 @@ impl Variant {
             compile::dump(folder.as_ref(), &kernel, &group, target)?;
         }
         let object = compile::object(&kernel, &group, target)?;
+        let loaded = Loaded::new(&object, &compile::symbol(&kernel))?;
+        if std::env::var_os("LOCKSTEP_PERF_MAP").is_some_and(|value| value == "1") {
+            compile::name_for_perf(&kernel, &object, loaded.address())?;
+        }
         Ok(Self {
-            loaded: Loaded::new(&object, &compile::symbol(&kernel))?,
+            loaded,
             frame: group.frame,
             tile: group.tile,
             lanes: group.lanes,

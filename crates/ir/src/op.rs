@@ -41,6 +41,9 @@ pub enum Op {
     Insert,
     /// `[x, y]`: these elements of the two vectors, of one type, laid end to end.
     Shuffle(Box<[u32]>),
+    /// `[x, y, indices]`: as `Shuffle`, by `i32` indices modulo twice the length. Only in the
+    /// vectorizer's output, for machines that have it.
+    Permute,
     /// `[vector]`: its elements combined in an unspecified order.
     Reduce(BinaryOp),
 

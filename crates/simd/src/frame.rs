@@ -1,12 +1,15 @@
 //! What a group function is handed, and how it lays out its scratch memory.
 //!
-//! Scratch memory holds, in order: a staging area, local variables, local arguments, and a
+//! Scratch memory holds, in order: a staging area, memos, local variables, local arguments, and a
 //! *record* for each vector of work-items, with its private objects and its saved values.
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::SecondaryMap;
-use lockstep_ir::{Grid, Kernel, Object, ObjectData, Storage, Type, Variable};
+use lockstep_ir::{Grid, Kernel, Object, ObjectData, Storage, Type, Value, Variable};
 
 use crate::analysis::shape::{Lanes, Shape};
+use crate::emit::MEMO_BYTES;
 use crate::layout::Layout;
 use crate::regions::{Regions, is_kept_once};
 
@@ -38,6 +41,8 @@ pub struct Context {
     pub host: u64,
     /// For `host`.
     pub host_state: u64,
+    /// May be 0 if the scratch memory is as this function last left it.
+    pub is_fresh: u64,
 }
 
 /// The scratch memory of one thread in one launch.
@@ -85,6 +90,8 @@ pub(crate) struct Offsets {
     pub saved: SecondaryMap<Variable, Option<u64>>,
     /// An `i32` a lane: the region at which it waits, or 0.
     pub waiting: u64,
+    /// Within the scratch memory, by region and access.
+    pub memos: BTreeMap<(usize, Value), u64>,
 }
 
 /// The distance between two lanes' copies of a private object.
@@ -116,6 +123,7 @@ pub(crate) fn lay_out(
     layout: &Layout,
     regions: &Regions,
     widest: u32,
+    patterned: &[(usize, Value)],
 ) -> (Frame, Offsets) {
     let lanes = u64::from(layout.lanes);
     let mut offsets = Offsets::default();
@@ -129,6 +137,7 @@ pub(crate) fn lay_out(
             offsets.saved[slot] = Some(record.take(size, natural(size)));
         }
     }
+    offsets.memos = patterned.iter().map(|&access| (access, local.take(MEMO_BYTES, 64))).collect();
     if !regions.converges {
         offsets.waiting = record.take(4 * lanes, natural(4 * lanes));
     }

@@ -136,7 +136,8 @@ fn check(kernel: &Kernel) -> Result<(), Error> {
     let is_foreign = |op: &&Op| {
         matches!(
             op,
-            Op::StreamStore(_)
+            Op::Permute
+                | Op::StreamStore(_)
                 | Op::MaskedLoad(_)
                 | Op::MaskedStore(_)
                 | Op::Gather(_)

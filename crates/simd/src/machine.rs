@@ -13,6 +13,8 @@ pub struct Machine {
     pub masks_are_cheap: bool,
     /// Vectors of 64-bit integers can be multiplied, and converted to floats and back.
     pub wide_integers: bool,
+    /// It has `Op::Permute` for 16 words of 32 bits.
+    pub permutes: bool,
     /// A gather instruction beats loading each active lane.
     pub masked_gathers: bool,
     /// It does even if all lanes are active.

@@ -150,7 +150,7 @@ fn cost_per_vector(
                 _ => spread_of(function, costs.shapes, value),
             };
             work[level] += f64::from(cost * tile.copies(spread));
-            size += tile.copies(spread) * (1 + cost / 8).min(3 * costs.layout.lanes);
+            size += tile.copies(spread) * instructions_for(costs, value);
         }
         is_masked[level] |= costs.shapes.schedule[block].mask_of != Some(Function::ENTRY);
     }
@@ -165,7 +165,22 @@ fn cost_per_vector(
         }
         total += weight(nest, level) * cost;
     }
-    (size <= MAX_TILED_SIZE).then_some(total / f64::from(tile.vectors()))
+    let bulk = 1.0 + f64::from(size) / f64::from(4 * MAX_TILED_SIZE);
+    (size <= MAX_TILED_SIZE).then_some(total * bulk / f64::from(tile.vectors()))
+}
+
+/// About how many machine instructions a vector's copy of an instruction becomes.
+fn instructions_for(costs: &Costs, value: Value) -> u32 {
+    let (inst, lanes) = (&costs.function[value], costs.layout.lanes);
+    match inst.op {
+        Op::Load(_) | Op::Store(_)
+            if !costs.shapes.address(inst.args[0], inst.args[1]).lanes.is_exact() =>
+        {
+            3 * lanes
+        }
+        Op::Prefetch => 1,
+        _ => (1 + costs.of(value) / 8).min(3 * lanes),
+    }
 }
 
 /// The directions in which an instruction has to be repeated.

@@ -1,4 +1,4 @@
-//! `lockstep c++`, on the files in `tests/sycl` and `tests/cxx`.
+//! `lockstep c++`, on the files in `tests/sycl`, `tests/cxx` and `examples`.
 
 use std::fs;
 use std::path::Path;
@@ -26,7 +26,9 @@ fn errors(command: &mut Command) -> String {
 /// A line `// flags: ...` replaces the usual flags.
 fn programs_pass(half: usize) {
     let folder = Folder::new();
-    for source in sources("sycl").into_iter().skip(half).step_by(2) {
+    for source in
+        [sources("sycl"), sources("../examples")].concat().into_iter().skip(half).step_by(2)
+    {
         let text = fs::read_to_string(&source).unwrap();
         let flags = text.lines().find_map(|line| line.strip_prefix("// flags: ")).unwrap_or("-O1");
         succeeds(folder.command(&format!("c++ {flags} -o program")).arg(&source));

@@ -19,7 +19,7 @@ impl<'f> Writer<'f> {
     }
 
     /// LLVM declares an intrinsic at its first use, and completes its name from the types.
-    fn intrinsic(&mut self, value: Value, name: &str, args: &[Operand]) {
+    pub(super) fn intrinsic(&mut self, value: Value, name: &str, args: &[Operand]) {
         let args: Vec<String> = args.iter().map(Operand::to_string).collect();
         let (flags, ty) = (self.flags(value), Ty(self.function[value].ty));
         self.define(value, format_args!("call{flags} {ty} @llvm.{name}({})", args.join(", ")));

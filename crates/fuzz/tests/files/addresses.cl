@@ -106,3 +106,73 @@ kernel void idle_rows_of_a_tile_load_nothing(global uint *out /*192*/, global ui
         sum += a[y * n + k] * b[k * 16 + x];
     out[y * 16 + x] = sum;
 }
+
+// launch: 64 / 32
+// lacks: gather, scatter, masked
+kernel void row_and_column_make_the_id(global int *out /*256*/, global int *in /*400*/) {
+    int i = get_global_id(0), row = i / 18, column = i % 18;
+    out[row * 18 + column] = in[(row + 1) * 18 + column + 1];
+}
+
+// launch: 32 / 32
+// has: f32x8 = load.global
+kernel void own_rows_are_transposed(global float *out /*128*/, global float *in /*4736*/,
+                                    int n /*37*/) {
+    int row = get_global_id(0);
+    float largest = 0;
+    for (int k = 0; k < n; k++)
+        largest = in[row * n + k] > largest ? in[row * n + k] : largest;
+    out[row] = largest;
+}
+
+// launch: 32 / 32
+kernel void own_rows_of_any_length(global uchar *out /*1280*/, global uchar *in /*1280*/) {
+    int row = get_global_id(0);
+    for (int k = row + 7; k >= 0; k--)
+        out[row * 40 + k] = in[row * 40 + k] + k;
+}
+
+// launch: 64 / 64
+// has: permute
+kernel void butterflies(global float2 *out /*1024*/, global float2 *in /*1024*/, int n /*64*/) {
+    local float2 x[128];
+    int t = get_local_id(0);
+    x[t] = in[t], x[t + 64] = in[t + 64];
+    for (int span = 1; span <= n; span *= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        int i = 2 * t - (t & (span - 1));
+        float2 a = x[i], b = x[i + span];
+        if (as_int(a.x) < as_int(b.y))
+            x[i] = b.yx, x[i + span] = a;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[t ^ (n / 16)] = x[t], out[64 + (t ^ 7)] = x[64 + t / 2];
+}
+
+// launch: 32 / 32
+// has: prefetch
+kernel void strides_over_the_launch(global int *out /*128*/, global int *in /*1000*/) {
+    int sum = 0;
+    for (int i = get_global_id(0); i < 250; i += get_global_size(0))
+        sum ^= in[i];
+    out[get_global_id(0)] = sum;
+}
+
+// launch: 200 / any
+kernel void wide_division(global ulong *out /*6400*/, global ulong *in /*3200*/) {
+    int i = get_global_id(0);
+    ulong y = in[2 * i] >> i % 64, near = in[2 * i + 1] / max(y, 1ul) * y - i % 2;
+    vstore4((ulong4)(near / max(y, 1ul), near % 1000000007, (long)near / ((long)y | 2) + 1,
+                     (uint)near / max((uint)y >> i % 32, 1u)),
+            i, out);
+}
+
+// launch: 96 / 32
+kernel void combined_in_copies(global int *sums /*68*/, global int *least /*20*/,
+                               global uint *bits /*4*/, global int *in /*384*/) {
+    int x = in[get_global_id(0)];
+    atomic_sub(&sums[(uint)x % 17], x);
+    atomic_min(&least[(uint)x % 5], x);
+    if (x > 0)
+        atomic_and(bits, x | 0x7ffffff0);
+}

@@ -279,6 +279,7 @@ fn plain_op(words: &[&str]) -> Option<Op> {
         ["extract"] => Op::Extract,
         ["insert"] => Op::Insert,
         ["prefetch"] => Op::Prefetch,
+        ["permute"] => Op::Permute,
         ["call"] => Op::Call,
         ["reduce", op] => Op::Reduce(word(op)?),
         ["host", service] => Op::Host(word(service)?),

@@ -177,6 +177,7 @@ impl Display for Op {
             Self::Collective(scope, op, site) => write!(f, "{}.{op} #{site}", scope.word()),
             Self::Host(service) => write!(f, "host.{}", service.word()),
             Self::Prefetch => write!(f, "prefetch"),
+            Self::Permute => write!(f, "permute"),
             Self::Call => write!(f, "call"),
             Self::Get(variable) => write!(f, "get {variable}"),
             Self::Set(variable) => write!(f, "set {variable}"),

@@ -81,6 +81,9 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
                 && ty == x.with_len(indices.len() as u32)
                 && indices.iter().all(|&index| index / 2 < x.len)
         }
+        (Op::Permute, &[x, y, indices]) => {
+            x == ty && y == ty && indices == Type::I32.with_len(ty.len)
+        }
         (Op::Reduce(op), &[vector]) => vector.element() == ty && combines(*op, ty),
         (
             Op::Load(access)

@@ -109,17 +109,20 @@ impl Costs<'_> {
     fn access(&self, value: Value, ty: Type, factor: u32) -> u32 {
         let args = &self.function[value].args;
         let whole = self.registers(ty);
-        let stride = self.shapes.address(args[0], args[1]).lanes.stride().map(i64::unsigned_abs);
-        factor
-            * match stride {
-                Some(0) => 2 * ty.len,
-                Some(stride) if stride == ty.element().size() => 3 * whole,
-                Some(stride) if stride <= 4 * ty.size() => {
-                    6 * whole * stride.div_ceil(ty.size()) as u32
+        let lanes = self.shapes.address(args[0], args[1]).lanes;
+        let stride = lanes.stride().map(i64::unsigned_abs);
+        let doubt = if let Lanes::Likely(_) = lanes { self.layout.lanes } else { 0 };
+        doubt
+            + factor
+                * match stride {
+                    Some(0) => 2 * ty.len,
+                    Some(stride) if stride == ty.element().size() => 3 * whole,
+                    Some(stride) if stride <= 4 * ty.size() => {
+                        6 * whole * stride.div_ceil(ty.size()) as u32
+                    }
+                    Some(_) => 3 * self.layout.lanes + 6 * (whole - 1),
+                    None => 5 * self.layout.lanes + 6 * (whole - 1),
                 }
-                Some(_) => 3 * self.layout.lanes + 6 * (whole - 1),
-                None => 5 * self.layout.lanes + 6 * (whole - 1),
-            }
     }
 
     /// The cost of a block for one vector.

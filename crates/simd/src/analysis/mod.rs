@@ -6,6 +6,7 @@ pub mod latency;
 pub mod loops;
 pub mod nest;
 pub mod origins;
+pub mod patterns;
 pub mod schedule;
 pub mod shape;
 pub mod shapes;

@@ -7,6 +7,7 @@ use lockstep_ir::{
 
 use super::body::{Body, Wide};
 use super::collectives::{reduce, scan};
+use super::environment::own_access;
 use crate::analysis::origins::Place;
 use crate::analysis::shape::{Lanes, Spread};
 use crate::transform::bits::{from_int, to_int};
@@ -176,9 +177,15 @@ impl Body<'_> {
         self.either(
             is_full,
             |body| {
+                // Offsets go through memory. Taken straight from the vector, they make the
+                // updates ten times slower on Zen 4.
+                let (b, stage) = (&mut body.b, body.group.environment.scratch);
+                let (access, zero) = (own_access(Type::I32), b.int(Type::I64, 0));
+                b.emit(Op::Store(access), Type::VOID, &[stage, zero, offsets]);
                 for lane in 0..body.lanes {
-                    let b = &mut body.b;
-                    let (offset, operand) = (b.extract(offsets, lane), b.extract(operands, lane));
+                    let at = b.int(Type::I64, 4 * lane);
+                    let offset = b.emit(Op::Load(access), Type::I32, &[stage, at]);
+                    let operand = b.extract(operands, lane);
                     let offset = b.cast(CastOp::SExt, offset, Type::I64);
                     let pointer = b.ptr_add(base, offset);
                     atomic.emit(b, &[pointer, operand]);

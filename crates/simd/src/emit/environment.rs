@@ -51,6 +51,12 @@ fn load(b: &mut Builder, ty: Type, base: Value, offset: usize) -> Value {
     )
 }
 
+/// See [`Context::is_fresh`].
+pub fn is_fresh(b: &mut Builder, context: Value) -> Value {
+    let flag = load(b, Type::I64, context, offset_of!(Context, is_fresh));
+    b.compare_int(Predicate::Ne, flag, 0)
+}
+
 impl Environment {
     pub fn load(
         b: &mut Builder,

@@ -2,12 +2,14 @@
 //!
 //! An access has one or more words for each lane. Inactive lanes never touch the user's memory.
 
-use lockstep_ir::{Access, BinaryOp, CastOp, Op, Predicate, Type, UnaryOp, Value};
+use lockstep_ir::{Access, BinaryOp, Block, CastOp, Edge, Op, Predicate, Type, UnaryOp, Value};
 
 use super::body::{Body, Wide};
 use super::collectives::reduce;
 use super::environment::offset_by;
+use super::require;
 use super::transpose::{by_word, concatenate, in_memory_order, shuffle};
+use super::window::Window;
 use crate::analysis::origins::Place;
 use crate::analysis::shape::{Lanes, Spread};
 use crate::frame::DUMMY;
@@ -19,26 +21,30 @@ const LINE_BYTES: u64 = 64;
 
 /// An access by one vector, on behalf of those that `spread` makes one with it.
 #[derive(Clone, Copy)]
-struct Transfer {
-    access: Access,
-    base: Value,
-    offset: Value,
-    word: Type,
-    words: u32,
-    vector: usize,
-    spread: Spread,
-    mask: Option<Value>,
-    stores: bool,
+pub struct Transfer {
+    pub access: Access,
+    pub base: Value,
+    pub offset: Value,
+    pub word: Type,
+    pub words: u32,
+    pub vector: usize,
+    pub spread: Spread,
+    pub mask: Option<Value>,
+    pub stores: bool,
+    /// Where its memo is, if it goes through a window.
+    memo: Option<u64>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Form {
+#[derive(Clone, Copy)]
+enum Form<'w> {
     /// All lanes have one address.
     Shared,
     /// Each word is a vector in memory, backwards if so flagged.
     Contiguous { reversed: bool },
     /// Whole vectors cover all lanes, which are this many words apart.
     Interleaved { pitch: u32 },
+    /// The lanes are in any order, within a few vectors.
+    Within(&'w Window),
     /// Each lane goes its own way. The stride is known, or not.
     Scattered(Option<i64>),
 }
@@ -114,10 +120,17 @@ impl Body<'_> {
             spread,
             mask: self.mask_for(vector, spread),
             stores: inst.args.len() > 2,
+            memo: self
+                .group
+                .offsets
+                .memos
+                .get(&(self.site.region, value))
+                .copied()
+                .filter(|_| self.shapes.of(inst.args[0]).lanes == Lanes::UNIFORM),
         }
     }
 
-    fn form(&self, transfer: Transfer, stride: i64) -> Form {
+    fn form(&self, transfer: Transfer, stride: i64) -> Form<'static> {
         let size = transfer.word.size() as i64;
         let has_gaps = stride != size * i64::from(transfer.words);
         let needs_masks = transfer.mask.is_some() || transfer.stores && has_gaps;
@@ -136,37 +149,44 @@ impl Body<'_> {
         }
     }
 
-    /// Emits the access in its form; in two, behind a test, if its stride is only likely.
+    /// Emits the access in each form that it may have, behind tests, the cheapest first.
     fn by_form(
         &mut self,
         transfer: Transfer,
         mut emit: impl FnMut(&mut Self, Form) -> Vec<Value>,
     ) -> Vec<Value> {
         let lanes = self.shapes.address(transfer.base, transfer.offset).lanes;
-        let form =
-            lanes.stride().map_or(Form::Scattered(None), |stride| self.form(transfer, stride));
+        let form = lanes.stride().map(|stride| self.form(transfer, stride));
         let doubts =
             [transfer.base, transfer.offset].map(|part| self.wide(part, transfer.vector).holds);
-        let Some(holds) = self.all(doubts.into_iter().flatten()) else { return emit(self, form) };
-        if matches!(form, Form::Scattered(_)) {
-            return emit(self, Form::Scattered(None));
+        let holds = self.all(doubts.into_iter().flatten());
+        if let (Some(form), None) = (form, holds) {
+            return emit(self, form);
         }
-        let [likely, unlikely, join] = [(); 3].map(|()| self.b.function.add_block());
-        self.b.branch(holds, likely, unlikely);
-        let mut results = Vec::new();
-        for (block, form) in [(likely, form), (unlikely, Form::Scattered(None))] {
-            self.b.block = block;
-            let args = emit(self, form);
-            if block == likely {
-                results = args
-                    .iter()
-                    .map(|&arg| self.b.function.add_param(join, self.b.function[arg].ty))
-                    .collect();
+        let join = self.b.function.add_block();
+        let mut finish = |body: &mut Self, form: Form, next: Block| {
+            let args = emit(body, form);
+            let b = &mut body.b;
+            for &arg in &args[b.function[join].params.len()..] {
+                b.function.add_param(join, b.function[arg].ty);
             }
-            self.b.jump(lockstep_ir::Edge { target: join, args });
+            b.jump(Edge { target: join, args });
+            b.block = next;
+        };
+        if let Some((form, holds)) =
+            form.filter(|form| !matches!(form, Form::Scattered(_))).zip(holds)
+        {
+            let otherwise = self.b.function.add_block();
+            require(&mut self.b, holds, otherwise);
+            finish(self, form, otherwise);
         }
-        self.b.block = join;
-        results
+        if let Some(memo) = transfer.memo {
+            let otherwise = self.b.function.add_block();
+            let window = self.window(transfer, memo, otherwise);
+            finish(self, Form::Within(&window), otherwise);
+        }
+        finish(self, Form::Scattered(None), join);
+        self.b.function[join].params.clone()
     }
 
     /// The first lane's base, moved by some words, and its offset.
@@ -296,6 +316,7 @@ impl Body<'_> {
                     .collect();
                 by_word(&mut self.b, &vectors)[..transfer.words as usize].to_vec()
             }
+            Form::Within(window) => self.load_window(transfer, window),
             Form::Scattered(stride) => {
                 let mut words = Vec::new();
                 for (start, len) in self.pieces(transfer) {
@@ -307,7 +328,7 @@ impl Body<'_> {
     }
 
     fn store_as(&mut self, transfer: Transfer, form: Form, words: &[Value]) {
-        if form == Form::Shared {
+        if let Form::Shared = form {
             for (&word, index) in words.iter().zip(0..) {
                 let (value, [base, offset]) =
                     (self.last_active(transfer, word), self.shared_address(transfer, index));
@@ -333,6 +354,7 @@ impl Body<'_> {
                     self.store_vector(transfer, (index * self.lanes).into(), vector, mask);
                 }
             }
+            Form::Within(window) => self.store_window(transfer, window, &words),
             Form::Scattered(stride) => {
                 for (start, len) in self.pieces(transfer) {
                     self.store_apart(
@@ -419,9 +441,12 @@ impl Body<'_> {
         len: u32,
     ) -> Vec<Value> {
         let machine = self.group.machine;
+        // Where a stride is likely, a gather is at least short.
+        let is_rare =
+            matches!(self.shapes.address(transfer.base, transfer.offset).lanes, Lanes::Likely(_));
         let gathers = match transfer.mask {
-            None => machine.gathers && stride.is_none(),
-            Some(_) => machine.masked_gathers,
+            None if !is_rare => machine.gathers && stride.is_none(),
+            _ => machine.masked_gathers,
         };
         if len == 1 && transfer.word.size() >= 4 && gathers {
             let ([base, offset], mask) =

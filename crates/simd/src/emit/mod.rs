@@ -14,6 +14,7 @@ mod pure;
 mod slots;
 mod tiles;
 mod transpose;
+mod window;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use lockstep_ir::{
@@ -23,13 +24,16 @@ use lockstep_ir::{
 use self::collectives::identity;
 pub use self::collectives::identity_bits;
 use self::environment::Environment;
+pub use self::window::MEMO_BYTES;
 use crate::GroupFunction;
 use crate::analysis::cost::Costs;
+use crate::analysis::patterns::is_patterned;
 use crate::frame::{Frame, Offsets, lay_out};
 use crate::layout::Layout;
 use crate::machine::Machine;
-use crate::regions::Regions;
+use crate::regions::{Region, Regions};
 use crate::tiling::{Plan, plan};
+use crate::transform::instructions;
 use crate::transform::interleave::Granules;
 use crate::transform::promote::promote_variables;
 use crate::transform::tidy::tidy;
@@ -63,12 +67,20 @@ pub fn group_function(
         regions.list.iter().map(|region| plan(region, regions, &sources, machine)).collect();
     let tiles = plans.iter().flat_map(|plan| &plan.fast).map(|version| version.tile);
     let widest = tiles.fold(layout.narrow, |a, b| if b.vectors() > a.vectors() { b } else { a });
-    let (frame, offsets) = lay_out(kernel, layout, regions, widest.vectors());
+    let patterned = patterned_accesses(regions, &plans, layout, machine);
+    let (frame, offsets) = lay_out(kernel, layout, regions, widest.vectors(), &patterned);
 
     let mut function = Function::default();
     let [context, scratch, first, end] = [Type::PTR, Type::PTR, Type::I64, Type::I64]
         .map(|ty| function.add_param(Function::ENTRY, ty));
     let mut b = Builder::new(&mut function, Function::ENTRY);
+    if let Some((&first, &last)) = offsets.memos.values().min().zip(offsets.memos.values().max()) {
+        let (is_fresh, ready) = (environment::is_fresh(&mut b, context), b.function.add_block());
+        require(&mut b, is_fresh, ready);
+        window::forget(&mut b, scratch, first..last + MEMO_BYTES);
+        b.jump(ready);
+        b.block = ready;
+    }
     let mut kept = SecondaryMap::new();
     for (slot, &ty) in regions.slots.iter().filter(|(slot, _)| offsets.saved[*slot].is_none()) {
         kept[slot] = Some(b.variable(ty));
@@ -120,6 +132,26 @@ pub fn group_function(
         lanes: layout.lanes,
         axis: layout.axis,
     }
+}
+
+/// By region, the accesses that go through a window in some body.
+fn patterned_accesses(
+    regions: &Regions,
+    plans: &[Plan],
+    layout: &Layout,
+    machine: &Machine,
+) -> Vec<(usize, Value)> {
+    let mut found = Vec::new();
+    for (index, (Region { function, .. }, plan)) in regions.list.iter().zip(plans).enumerate() {
+        let hottest = plan.fast.iter().chain(&plan.narrow).next().filter(|_| layout.is_thorough);
+        let is_wanted = |&value: &Value| {
+            hottest.is_some_and(|body| {
+                is_patterned(function, &body.shapes, value, layout.lanes, machine)
+            })
+        };
+        found.extend(instructions(function).filter(is_wanted).map(|value| (index, value)));
+    }
+    found
 }
 
 fn estimate_work(
