@@ -115,7 +115,7 @@ kernel void row_and_column_make_the_id(global int *out /*256*/, global int *in /
 }
 
 // launch: 32 / 32
-// has: f32x8 = load.global
+// has: i32x8 = load.global
 kernel void own_rows_are_transposed(global float *out /*128*/, global float *in /*4736*/,
                                     int n /*37*/) {
     int row = get_global_id(0);
