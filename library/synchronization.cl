@@ -65,6 +65,36 @@ BUILTIN CONVERGENT void barrier(cl_mem_fence_flags flags) { __lockstep_group_bar
 #define COPIES_OF(T) COPIES(T, T) COPIES(T##3, T##4) EVEN_LENGTHS(UNPADDED_COPIES, T)
 ALL_TYPES(COPIES_OF)
 
+// Offsets, lines and planes count elements of `size` bytes.
+#define BOX_COPIES(to, from)                                                                       \
+    BUILTIN event_t async_work_group_copy_3D3D(                                                    \
+        to void *target, size_t target_offset, const from void *source, size_t source_offset,      \
+        size_t size, size_t width, size_t height, size_t depth, size_t source_line,                \
+        size_t source_plane, size_t target_line, size_t target_plane, event_t event) {             \
+        for (size_t z = 0; z < depth; z++)                                                         \
+            for (size_t y = 0; y < height; y++) {                                                  \
+                size_t written = (target_offset + z * target_plane + y * target_line) * size;      \
+                size_t read = (source_offset + z * source_plane + y * source_line) * size;         \
+                async_work_group_copy((to uchar *)target + written,                                \
+                                      (const from uchar *)source + read, width * size, event);     \
+            }                                                                                      \
+        return event;                                                                              \
+    }                                                                                              \
+    BUILTIN event_t async_work_group_copy_2D2D(                                                    \
+        to void *target, size_t target_offset, const from void *source, size_t source_offset,      \
+        size_t size, size_t width, size_t height, size_t source_line, size_t target_line,          \
+        event_t event) {                                                                           \
+        return async_work_group_copy_3D3D(target, target_offset, source, source_offset, size,      \
+                                          width, height, 1, source_line, 0, target_line, 0,        \
+                                          event);                                                  \
+    }
+BOX_COPIES(__local, __global)
+BOX_COPIES(__global, __local)
+
+BUILTIN CONVERGENT void async_work_group_copy_fence(cl_mem_fence_flags flags) {
+    __lockstep_group_barrier();
+}
+
 #define WAIT(space)                                                                                \
     BUILTIN CONVERGENT void wait_group_events(int count, space event_t *events) {                  \
         __lockstep_group_barrier();                                                                \

@@ -17,3 +17,17 @@ COLLECTIVE int work_group_all(int predicate) { return !fold_group_reduce_or((int
     }
 ALL_TYPES(BROADCASTS)
 ALL_TYPES(ADD_MIN_MAX, work_group, group)
+ALL_TYPES(REDUCE_AND_SCANS, work_group, group, mul)
+
+#define LOGICAL_FORM(form, name)                                                                   \
+    COLLECTIVE int work_group_##form##_logical_##name(int predicate) {                             \
+        return work_group_##form##_##name((int)(predicate != 0)) & 1;                              \
+    }
+#define BITWISE_AND_LOGICAL(name)                                                                  \
+    INTEGER_TYPES(REDUCE_AND_SCANS, work_group, group, name)                                       \
+    LOGICAL_FORM(reduce, name)                                                                     \
+    LOGICAL_FORM(scan_inclusive, name)                                                             \
+    LOGICAL_FORM(scan_exclusive, name)
+BITWISE_AND_LOGICAL(and)
+BITWISE_AND_LOGICAL(or)
+BITWISE_AND_LOGICAL(xor)

@@ -84,21 +84,9 @@ void keep_a_variable(sycl::queue &queue, Checks &checks) {
     checks.expect("device variable", values, 2, [](int i) { return 500 + 100 * i; });
 }
 
-void fail_an_assertion(sycl::queue &queue, Checks &checks) {
-    bool failed[2] = {};
-    for (int wanted : {0, 1}) {
-        try {
-            queue.parallel_for(count, [=](sycl::id<1> i) { assert(!wanted || i != 5); }).wait();
-        } catch (const sycl::exception &) {
-            failed[wanted] = true;
-        }
-    }
-    checks.expect("only a false assertion fails its launch", failed, 2, [](int i) { return i; });
-}
-
 } // namespace
 
-int main() {
+int main(int argc, char **) {
     sycl::queue queue;
     Checks checks;
     double *out = sycl::malloc_shared<double>(count, queue);
@@ -108,6 +96,7 @@ int main() {
     rotate_hierarchically(queue, checks, out);
     keep_a_variable(queue, checks);
     sycl::free(out, queue);
-    fail_an_assertion(queue, checks);
+    // Given an argument, the program ends here.
+    queue.parallel_for(count, [=](sycl::id<1> i) { assert(argc < 2 || i != 5); }).wait();
     return checks.exit_status();
 }

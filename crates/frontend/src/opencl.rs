@@ -1,4 +1,4 @@
-//! OpenCL C 1.0 to 3.0: one run of Clang's front end gives an unoptimized device module.
+//! OpenCL C 1.0 to 3.1: one run of Clang's front end gives an unoptimized device module.
 
 mod extensions;
 mod options;
@@ -39,6 +39,7 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-ferror-limit",
     "50",
     "-D__OPENCL_VERSION__=300",
+    "-DCL_VERSION_3_1=310",
     "-D__LOCKSTEP__=1",
     // The target is only a stand-in, and programs take these to mean another implementation.
     "-U__SPIR",
@@ -99,7 +100,8 @@ pub fn compile(
         return Err(Error::TooLarge(bytes));
     }
     let name = options.file.as_deref().unwrap_or(SOURCE_NAME);
-    let text = [named("<built-in>", PRELUDE.as_bytes()), named(name, source)].concat();
+    let prelude = [PRELUDE, options.directives()].concat();
+    let text = [named("<built-in>", prelude.as_bytes()), named(name, source)].concat();
     let mut command = clang::command();
     command.args(FIXED_ARGUMENTS).args(extensions::clang_arguments()).args(["-o", "-"]);
     let run = if headers.is_empty() {

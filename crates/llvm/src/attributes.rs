@@ -130,6 +130,19 @@ impl<'c> Value<'c> {
         self.attribute(slot, name).is_some()
     }
 
+    /// Whether a function has the attribute `"name"="true"`.
+    pub fn claims(self, name: &str) -> bool {
+        let (start, mut len) = (name.as_ptr().cast(), name.len() as u32);
+        // SAFETY: the value is a live function, and each string comes with its length.
+        unsafe {
+            let raw = LLVMGetStringAttributeAtIndex(self.0, Slot::Function.index(), start, len);
+            !raw.is_null() && {
+                let text = LLVMGetStringAttributeValue(raw, &mut len);
+                len > 0 && std::slice::from_raw_parts(text.cast::<u8>(), len as usize) == b"true"
+            }
+        }
+    }
+
     /// The stated alignment of a pointer parameter of a function or a call.
     pub fn param_align(self, index: u32) -> Option<u32> {
         let attribute = self.attribute(Slot::Param(index), "align")?;

@@ -40,6 +40,7 @@ pub struct Prepared {
     usage: Usage,
     inputs: Arc<Inputs>,
     local_bytes: u64,
+    private_bytes: u64,
 }
 
 /// What a kernel may depend on or do.
@@ -70,6 +71,11 @@ impl Prepared {
     /// The size of the kernel's own local variables, without its local arguments.
     pub fn local_bytes(&self) -> u64 {
         self.local_bytes
+    }
+
+    /// The size of the private variables that are left in memory before the kernel is simplified.
+    pub fn private_bytes(&self) -> u64 {
+        self.private_bytes
     }
 }
 
@@ -114,7 +120,20 @@ pub(crate) fn prepare(
         bitcode: module.to_bitcode().into(),
         signature: Arc::new(signature.clone()),
         local_bytes,
+        private_bytes: private_bytes(&module, kernel),
     })
+}
+
+fn private_bytes<'c>(module: &Module<'c>, kernel: Value<'c>) -> u64 {
+    let size = |variable: Value<'c>| {
+        let count = variable.operand(0).as_unsigned().unwrap_or(1);
+        module.layout().size(variable.allocated_type()).saturating_mul(count)
+    };
+    kernel
+        .instructions()
+        .filter(|inst| inst.is(Opcode::Alloca))
+        .map(size)
+        .fold(0, u64::saturating_add)
 }
 
 fn place_variables(module: &Module<'_>, block: &VariableBlock) {

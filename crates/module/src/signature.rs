@@ -27,6 +27,8 @@ pub struct Signature {
     pub argument_bytes: u32,
     /// The only group size that the kernel runs with.
     pub required_size: Option<[u32; 3]>,
+    /// It was compiled for launches whose local size divides their global size.
+    pub uniform_groups: bool,
     /// The group size that the kernel expects.
     pub hinted_size: Option<[u32; 3]>,
     /// The sub-group size that the kernel asks for.
@@ -143,6 +145,7 @@ impl Signature {
             params,
             argument_bytes: end as u32,
             required_size,
+            uniform_groups: kernel.claims("uniform-work-group-size"),
             hinted_size,
             required_sub_group_size,
             sub_group_size,

@@ -97,20 +97,19 @@ fn translate(
     log: &mut String,
 ) -> Step<Code> {
     let parsed = Options::parse(options).map_err(Stop::options)?;
-    // Only source has a default language version, and with it a default of uniform groups.
+    // Kernels from source carry this rule themselves.
     let asks =
         |word: &str| word == "-cl-uniform-work-group-size" || word.starts_with("-cl-std=CL1");
-    let asks_uniform = options.split_whitespace().any(asks);
-    let (units, uniform_groups) = match origin {
+    let uniform_groups = options.split_whitespace().any(asks);
+    let units = match origin {
         Origin::Source(source) => {
             let compiled = frontend::compile(source, &parsed, headers)
                 .map_err(|cause| Stop::Code(cause.to_string()))?;
             log.push_str(&compiled.log);
-            let unit = Unit::from_bitcode(compiled.bitcode).map_err(Stop::code)?;
-            (vec![unit], parsed.uniform_work_groups())
+            vec![Unit::from_bitcode(compiled.bitcode).map_err(Stop::code)?]
         }
-        Origin::Il { unit, .. } => (vec![lock(unit).clone()], asks_uniform),
-        Origin::Binary(code) => (code.units.clone(), asks_uniform),
+        Origin::Il { unit, .. } => vec![lock(unit).clone()],
+        Origin::Binary(code) => code.units.clone(),
         Origin::Link => return Err(Stop::code("a linked program has no source")),
     };
     Ok(Code { stage, units, uniform_groups })

@@ -4,7 +4,9 @@ use lockstep_codegen::{MAX_GROUP_SIZE, SUB_GROUP_SIZES, host_vector_bytes};
 use lockstep_frontend::opencl::{FEATURES, VERSIONS, version};
 use lockstep_module::DEFAULT_SUB_GROUP_SIZE;
 use lockstep_runtime::ALIGNMENT;
+use lockstep_spirv::support;
 use opencl_sys as cl;
+use uuid::Uuid;
 
 use crate::boundary::{Handle, Info, Object};
 use crate::device::Device;
@@ -18,6 +20,11 @@ pub const GROUP_SIZE: usize = MAX_GROUP_SIZE;
 pub const LOCAL_BYTES: u64 = lockstep_runtime::MAX_LOCAL_BYTES;
 /// SPIR-V 1.0 up to this minor version is read.
 const LAST_SPIRV: u32 = 6;
+
+// From OpenCL 3.1, which `opencl-sys` lacks.
+const SPIRV_INSTRUCTION_SETS: u32 = 0x12B9;
+const SPIRV_EXTENSIONS: u32 = 0x12BA;
+const SPIRV_CAPABILITIES: u32 = 0x12BB;
 
 // From `cl_ext_float_atomics`, which `opencl-sys` lacks. Each bit for global memory has a twin for
 // local memory, 16 places up.
@@ -50,6 +57,12 @@ fn identity(device: &Object<Device>, name: u32) -> Option<Info> {
         cl::CL_DEVICE_VERSION => Info::text(platform::VERSION),
         cl::CL_DEVICE_NUMERIC_VERSION => platform::NUMERIC_VERSION.into(),
         cl::CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
+        cl::CL_DEVICE_UUID_KHR => uuid_of(&device.runtime.hardware().name),
+        cl::CL_DRIVER_UUID_KHR => uuid_of(platform::VERSION),
+        // Only Windows has these.
+        cl::CL_DEVICE_LUID_VALID_KHR => false.into(),
+        cl::CL_DEVICE_LUID_KHR => 0u64.into(),
+        cl::CL_DEVICE_NODE_MASK_KHR => 0u32.into(),
         cl::CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
         cl::CL_DEVICE_EXTENSIONS => platform::extension_names(),
         cl::CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::list(platform::extensions()),
@@ -65,6 +78,12 @@ fn identity(device: &Object<Device>, name: u32) -> Option<Info> {
         }
         _ => return None,
     })
+}
+
+/// An id that is the same in every process, and that no other driver gives out.
+fn uuid_of(name: &str) -> Info {
+    const LOCKSTEP: Uuid = uuid::uuid!("4c38685e-1f74-4f0c-a337-0dca04523b2f");
+    Info::list(Uuid::new_v5(&LOCKSTEP, name.as_bytes()).into_bytes())
 }
 
 fn execution(device: &Device, name: u32) -> Option<Info> {
@@ -168,6 +187,9 @@ fn language(name: u32) -> Option<Info> {
         cl::CL_DEVICE_ILS_WITH_VERSION => {
             Info::list((0..=LAST_SPIRV).map(|minor| ("SPIR-V", version(1, minor, 0))))
         }
+        SPIRV_INSTRUCTION_SETS => Info::list(support::INSTRUCTION_SETS.iter().copied()),
+        SPIRV_EXTENSIONS => Info::list(support::EXTENSIONS.iter().copied()),
+        SPIRV_CAPABILITIES => Info::list(support::CAPABILITIES.iter().map(|&known| known as u32)),
         cl::CL_DEVICE_BUILT_IN_KERNELS => Info::text(""),
         cl::CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Info::empty(),
         _ => return None,

@@ -95,8 +95,11 @@ pub fn clGetKernelWorkGroupInfo(
         cl::CL_KERNEL_LOCAL_MEM_SIZE => {
             kernel.own_local_bytes()?.saturating_add(lock(&kernel.bound).local_bytes).into()
         }
-        // Lower bounds: the true figures are known only once a launch has compiled the kernel.
-        cl::CL_KERNEL_PRIVATE_MEM_SIZE | cl::CL_KERNEL_SPILL_MEM_SIZE_INTEL => 0u64.into(),
+        cl::CL_KERNEL_PRIVATE_MEM_SIZE => {
+            kernel.runtime.private_bytes().map_err(|cause| kernel.refuse(&cause))?.into()
+        }
+        // A lower bound: registers are given out only when a launch compiles the kernel.
+        cl::CL_KERNEL_SPILL_MEM_SIZE_INTEL => 0u64.into(),
         _ => return Err(unknown_query(name)),
     })
 }

@@ -1,6 +1,8 @@
 //! Launches of kernels and of native functions, and the rules on their index spaces.
 
-use lockstep_runtime::{Arguments, Command, Launch, Shape, lock};
+use std::sync::{Arc, LazyLock};
+
+use lockstep_runtime::{Arguments, Command, Failure, Launch, Shape, Watcher, lock};
 use opencl_sys as cl;
 
 use crate::boundary::{Array, ArrayOut, Handle, Ref};
@@ -11,6 +13,15 @@ use crate::enqueue::Enqueue;
 use crate::error::Result;
 use crate::kernel::Kernel;
 use crate::queue::Queue;
+
+/// Only SYCL has `assert`, and DPC++ leaves it to the driver to end the process, as the host's does.
+static ABORT_ON_ASSERTION: LazyLock<Watcher> = LazyLock::new(|| {
+    Arc::new(|failure| {
+        if failure == Failure::Assertion {
+            std::process::abort();
+        }
+    })
+});
 
 /// Reads an index space, which may be empty.
 ///
@@ -61,7 +72,7 @@ fn check_local_size(kernel: &Kernel, local: [u64; 3], global: [u64; 3]) -> Resul
         "the local size {local:?} must have between 1 and {GROUP_SIZE} work-items"
     );
     ensure!(
-        !kernel.executable.uniform_groups
+        !(kernel.signature().uniform_groups || kernel.executable.uniform_groups)
             || (0..3).all(|dim| global[dim].is_multiple_of(local[dim])),
         CL_INVALID_WORK_GROUP_SIZE,
         "the local size {local:?} does not divide {global:?}, which needs -cl-std=CL3.0"
@@ -104,7 +115,8 @@ fn launch(
     let device = enqueue.queue.runtime.device();
     // SAFETY: the buffers are kept, and the user answers for what the kernel does.
     let launch = unsafe { Launch::new(device, &kernel.runtime, &bound.block, &shape, borrowed) };
-    enqueue.submit(kind, Command::Launch(launch.map_err(|cause| kernel.refuse(&cause))?), buffers)
+    let launch = launch.map_err(|cause| kernel.refuse(&cause))?.watched_by(&ABORT_ON_ASSERTION);
+    enqueue.submit(kind, Command::Launch(launch), buffers)
 }
 
 pub fn clEnqueueNDRangeKernel(

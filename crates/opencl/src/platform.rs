@@ -17,12 +17,16 @@ pub const NUMERIC_VERSION: u32 = version(3, 0, 0);
 /// The extensions that are the driver's work and not the compiler's.
 const API_EXTENSIONS: &[&str] = &[
     "cl_khr_create_command_queue",
+    "cl_khr_device_uuid",
     "cl_khr_extended_versioning",
     "cl_khr_icd",
     "cl_khr_il_program",
+    "cl_khr_spirv_extended_debug_info",
     "cl_khr_spirv_linkonce_odr",
     "cl_khr_spirv_no_integer_wrap_decoration",
+    "cl_khr_spirv_queries",
     "cl_khr_suggested_local_work_size",
+    "cl_intel_devicelib_assert",
     "cl_intel_unified_shared_memory",
 ];
 

@@ -36,7 +36,7 @@ pub enum Origin {
 pub struct Code {
     pub stage: Stage,
     pub units: Vec<Unit>,
-    /// A launch's local size must divide its global size.
+    /// The options say that a launch's local size divides its global size.
     pub uniform_groups: bool,
 }
 

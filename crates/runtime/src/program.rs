@@ -101,6 +101,11 @@ impl Kernel {
         self.prepared().map(Prepared::local_bytes)
     }
 
+    /// The size of a work-item's variables in memory. The first call links and inlines the kernel.
+    pub fn private_bytes(&self) -> Result<u64, CompileError> {
+        self.prepared().map(Prepared::private_bytes)
+    }
+
     pub(crate) fn prepared(&self) -> Result<&Prepared, CompileError> {
         self.compile(|| self.compiled().cpu.prepared())
     }

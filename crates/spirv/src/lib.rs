@@ -20,6 +20,7 @@ mod kernel;
 pub mod limits;
 mod lines;
 mod module;
+pub mod support;
 mod text;
 mod translate;
 mod types;

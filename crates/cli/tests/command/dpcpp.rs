@@ -2,6 +2,7 @@
 //! `LOCKSTEP_DPCPP` names the folder that holds `bin/icpx`.
 
 use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
 use std::{env, io};
@@ -32,6 +33,10 @@ fn programs_pass(flags: &[&str]) {
         let report = String::from_utf8_lossy(&output.stdout);
         assert!(output.status.success() && report.contains("right: "), "{name}: {output:?}");
     }
+    let failed = folder.command("run -- ./features fail").output().unwrap();
+    let report = String::from_utf8_lossy(&failed.stderr);
+    assert_eq!(failed.status.signal(), Some(6), "it must abort: {failed:?}");
+    assert!(report.contains("features.cpp:") && report.contains("global id: [5,0,0]"), "{report}");
 }
 
 #[test]

@@ -24,14 +24,14 @@ pub enum OptionsError {
     #[error("the build option `{0}` needs a value")]
     MissingValue(String),
     /// `-cl-std` names no version that is supported.
-    #[error("`-cl-std={0}` is not one of CL1.0, CL1.1, CL1.2, CL2.0 and CL3.0")]
+    #[error("`-cl-std={0}` is not one of CL1.0, CL1.1, CL1.2, CL2.0, CL3.0 and CL3.1")]
     Standard(String),
     /// A quotation does not end.
     #[error("the build options lack a closing {0}")]
     OpenQuote(char),
 }
 
-const STANDARDS: [&str; 5] = ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
+const STANDARDS: [&str; 6] = ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CL3.1"];
 
 /// Options that Clang takes as they are.
 const PASSED_ON: &[&str] = &[
@@ -122,7 +122,7 @@ impl Options {
     }
 
     /// Whether the global size of a launch must be a multiple of its local size.
-    pub fn uniform_work_groups(&self) -> bool {
+    fn uniform_work_groups(&self) -> bool {
         self.uniform_work_groups || self.standard.starts_with("CL1")
     }
 
@@ -155,6 +155,20 @@ impl Options {
         Ok(())
     }
 
+    /// Clang does not know OpenCL C 3.1, which is 3.0 with extensions that are always on here.
+    fn is_3_1(&self) -> bool {
+        self.standard == "CL3.1"
+    }
+
+    /// Directives that come after Clang's own header, and before the source.
+    pub(super) fn directives(&self) -> &'static str {
+        if self.is_3_1() {
+            "#undef __OPENCL_C_VERSION__\n#define __OPENCL_C_VERSION__ CL_VERSION_3_1\n"
+        } else {
+            ""
+        }
+    }
+
     pub(super) fn clang_arguments(&self) -> Vec<String> {
         let mut flags = Vec::new();
         if self.uniform_work_groups() {
@@ -170,7 +184,8 @@ impl Options {
             // The older compilers that most kernels were written for only warn of these.
             flags.extend(["-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion"]);
         }
-        let mut arguments = vec![format!("-cl-std={}", self.standard)];
+        let standard = if self.is_3_1() { "CL3.0" } else { self.standard };
+        let mut arguments = vec![format!("-cl-std={standard}")];
         arguments.extend(flags.into_iter().map(str::to_owned));
         arguments.extend_from_slice(&self.passed_on);
         arguments

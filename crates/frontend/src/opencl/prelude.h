@@ -60,3 +60,36 @@ __LOCKSTEP_BLOCKS(uint, _ui);
 __LOCKSTEP_BLOCKS(ulong, _ul);
 __LOCKSTEP_BLOCK(uchar, uchar16, _uc16);
 __LOCKSTEP_BLOCK(ushort, ushort16, _us16);
+
+#define __LOCKSTEP_GROUP_FOLDS(__T, __OP)                                                          \
+    __T __LOCKSTEP_COLLECTIVE work_group_reduce##__OP(__T);                                        \
+    __T __LOCKSTEP_COLLECTIVE work_group_scan_inclusive##__OP(__T);                                \
+    __T __LOCKSTEP_COLLECTIVE work_group_scan_exclusive##__OP(__T)
+#define __LOCKSTEP_INTEGER_FOLDS(__T)                                                              \
+    __LOCKSTEP_GROUP_FOLDS(__T, _mul);                                                             \
+    __LOCKSTEP_GROUP_FOLDS(__T, _and);                                                             \
+    __LOCKSTEP_GROUP_FOLDS(__T, _or);                                                              \
+    __LOCKSTEP_GROUP_FOLDS(__T, _xor)
+
+__LOCKSTEP_INTEGER_FOLDS(int);
+__LOCKSTEP_INTEGER_FOLDS(uint);
+__LOCKSTEP_INTEGER_FOLDS(long);
+__LOCKSTEP_INTEGER_FOLDS(ulong);
+__LOCKSTEP_GROUP_FOLDS(half, _mul);
+__LOCKSTEP_GROUP_FOLDS(float, _mul);
+__LOCKSTEP_GROUP_FOLDS(double, _mul);
+__LOCKSTEP_GROUP_FOLDS(int, _logical_and);
+__LOCKSTEP_GROUP_FOLDS(int, _logical_or);
+__LOCKSTEP_GROUP_FOLDS(int, _logical_xor);
+
+#define __LOCKSTEP_BOX_COPIES(__TO, __FROM)                                                        \
+    event_t __LOCKSTEP_COLLECTIVE async_work_group_copy_2D2D(                                      \
+        __TO void *, size_t, const __FROM void *, size_t, size_t, size_t, size_t, size_t, size_t,  \
+        event_t);                                                                                  \
+    event_t __LOCKSTEP_COLLECTIVE async_work_group_copy_3D3D(                                      \
+        __TO void *, size_t, const __FROM void *, size_t, size_t, size_t, size_t, size_t, size_t,  \
+        size_t, size_t, size_t, event_t)
+
+__LOCKSTEP_BOX_COPIES(__local, __global);
+__LOCKSTEP_BOX_COPIES(__global, __local);
+void __LOCKSTEP_COLLECTIVE async_work_group_copy_fence(cl_mem_fence_flags);

@@ -36,6 +36,13 @@ impl<T> Plain for Handle<T> {
     }
 }
 
+/// As `const char *`.
+impl Plain for &'static std::ffi::CStr {
+    fn bytes(self) -> impl IntoIterator<Item = u8> {
+        (self.as_ptr() as usize).to_ne_bytes()
+    }
+}
+
 /// As `cl_name_version`.
 impl Plain for (&str, u32) {
     fn bytes(self) -> impl IntoIterator<Item = u8> {

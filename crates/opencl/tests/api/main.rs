@@ -4,6 +4,7 @@
 mod host;
 
 mod events;
+mod extensions;
 mod guest;
 mod launches;
 mod memory;

@@ -111,6 +111,14 @@ fn a_kernel_that_fails_at_its_first_launch_says_why() {
 }
 
 #[test]
+fn a_kernel_tells_its_private_memory() {
+    let host = Host::new();
+    let source = "kernel void k(global int *a) { int t[100]; t[a[0]] = 1; a[1] = t[a[2]]; }";
+    let (kernel, name) = (host.kernel(source, &[]), cl::CL_KERNEL_PRIVATE_MEM_SIZE);
+    assert_eq!(query!(clGetKernelWorkGroupInfo(kernel, host.device, name) as u64), [400]);
+}
+
+#[test]
 fn a_binary_builds_again_unless_it_is_damaged() {
     let host = Host::new();
     let program = host.source("kernel void k(global int *a) { *a = ANSWER; }");
@@ -135,7 +143,10 @@ fn a_binary_builds_again_unless_it_is_damaged() {
             null_mut()
         ))
     };
-    assert_eq!(result_of(&host, host.kernel_of(load(&binary).unwrap(), c"")), 42);
+    let kernel = host.kernel_of(load(&binary).unwrap(), c"");
+    assert_eq!(result_of(&host, kernel), 42);
+    // It is still OpenCL C 1.2, whose groups are uniform.
+    assert_eq!(host.launch(kernel, 3, Some(2)), Err(cl::CL_INVALID_WORK_GROUP_SIZE));
     binary[size / 2] ^= 1;
     assert_eq!(load(&binary), Err(cl::CL_INVALID_BINARY));
 }
