@@ -7,7 +7,10 @@ use crate::draft::optional;
 impl Generator {
     pub(super) fn pattern(&self, scope: &Scope) -> String {
         let ty = if self.dice.one_in(4) { self.any_type() } else { self.scalar_type() };
-        let body = match self.dice.below(4) {
+        let body = match self.dice.below(7) {
+            4 => self.butterfly(scope),
+            5 => self.far_strides(ty),
+            6 => self.split_position(scope, ty),
             0 => self.neighbours(scope, ty),
             1 => self.moves(scope, ty.scalar()),
             _ => self.walk(scope, ty),
@@ -60,11 +63,50 @@ impl Generator {
         format!("global {ty} *own = {buffer} + g * {len};\n{moves}")
     }
 
+    /// Exchanges a pair of elements that bits of the id give to this work-item alone.
+    fn butterfly(&self, scope: &Scope) -> String {
+        let ty = if self.dice.one_in(4) { self.any_type() } else { self.scalar_type() };
+        let span = self.number(self.dice.pick(&[1, 2, 4, 8, 16]));
+        let (first, distance) = match self.dice.below(3) {
+            0 => (format!("2 * (g ^ {span})"), "1".into()),
+            1 => (format!("g / {span} * 2 * {span} + g % {span}"), span),
+            _ => (format!("2 * g - (g & ({span} - 1))"), span),
+        };
+        let buffer = self.buffer(ty, 2 * self.shape.items() + 64);
+        let condition = self.condition(scope, self.level_up_to(Level::Item), 0);
+        format!(
+            "global {ty} *low = {buffer} + ({first}), *high = low + {distance};\n\
+             const {ty} kept = *low;\nif ({condition}) *low = *high, *high = kept;\n"
+        )
+    }
+
+    /// Reads every element of a buffer, in strides as long as the launch.
+    fn far_strides(&self, ty: Type) -> String {
+        let len = self.dice.within(1..=4 * self.shape.global[0]);
+        let element = format!("{}[i]", self.buffer(ty, len));
+        let (index, end, read) =
+            (self.index_type, self.number(len), self.assign(Level::Item, &element, ty));
+        format!("for ({index} i = x; i < {end}; i += get_global_size(0)) {read}\n")
+    }
+
+    /// Splits a position into a row and a column, and reads at about that place again.
+    fn split_position(&self, scope: &Scope, ty: Type) -> String {
+        let (declaration, inside, end) = self.position(scope);
+        let width = self.dice.within(2..=40);
+        let [divisor, pitch] = [width, width + self.dice.below(4) / 3].map(|n| self.number(n));
+        let buffer = self.buffer(ty, (end / width + 2) * (width + 1));
+        let element = format!(
+            "{buffer}[(at / {divisor} + {}) * {pitch} + at % {divisor}]",
+            self.dice.below(2)
+        );
+        format!("{declaration}if ({inside}) {}\n", self.assign(Level::Item, &element, ty))
+    }
+
     /// Steps a pointer along a row or a column of one of two buffers.
     fn walk(&self, scope: &Scope, ty: Type) -> String {
         let (declaration, inside, end) = self.position(scope);
-        let trips = self.dice.within(2..=6);
-        let (pitch, step) = self.dice.pick(&[(trips, 1), (1, end)]);
+        let trips = self.dice.within(2..=if end < 1000 { 21 } else { 6 });
+        let (pitch, step) = self.dice.pick(&[(trips, 1), (trips, 1), (1, end)]);
         let buffer = || self.buffer(ty, end * trips);
         let start = match self.dice.below(4) {
             0 => {
