@@ -24,6 +24,13 @@ __attribute__((const)) void *__lockstep_local_memory() noexcept;
 // Local memory that belongs to this call, as each inlined copy of it counts. Takes constants.
 void *__lockstep_local_variable(uint64_t size, uint64_t align) noexcept;
 
+// One level up or down. A kernel starts one level below group scope, where code runs as if once for
+// a whole group, and its variables are shared. These must pair up like brackets.
+void __lockstep_group_scope() noexcept;
+void __lockstep_item_scope() noexcept;
+// A variable of group scope of which each work-item has its own copy.
+void __lockstep_item_variable(void *) noexcept;
+
 // Makes `entry` a kernel, and fills in `record`. What `copy` reaches must be possible on a device.
 void __lockstep_outline(lockstep_kernel *record, void (*entry)(const void *),
                         void (*copy)(const void *), const char *name, uint64_t size,

@@ -69,6 +69,31 @@ static void hierarchy(queue &q, Verdict check) {
      }).wait();
     for (std::size_t i = 0; i < sums.size(); i++)
         check(sums[i] == 32 * (i % 3) + 12);
+
+    // Group scope has its effects once, and sees what the work-items have done.
+    auto counts = shared_zeros<int>(q, 2 + 5 * 40);
+    q.submit([&, out = counts.data()](handler &h) {
+         h.parallel_for_work_group(range(5), range(40), [=](group<1> g) {
+             const int ticket =
+                 atomic_ref<int, memory_order::relaxed, memory_scope::device>(out[0])++;
+             int total = 0, winner = -1;
+             for (int round = 0; round < 3; round++) {
+                 g.parallel_for_work_item([&](h_item<1> at) {
+                     if (int(at.get_local_id(0)) == 17 + round)
+                         winner = 17 + round;
+                 });
+                 total += winner;
+                 winner = 0;
+                 out[2 + 40 * ticket] += 1;
+             }
+             g.parallel_for_work_item([&](h_item<1> at) {
+                 out[2 + 40 * ticket + at.get_local_id(0)] += total + winner;
+             });
+         });
+     }).wait();
+    check(counts[0] == 5);
+    for (std::size_t i = 0; i < 5 * 40; i++)
+        check(counts[2 + i] == (i % 40 == 0 ? 57 : 54));
 }
 
 static void local_memory(queue &q, Verdict check) {

@@ -43,6 +43,42 @@ impl<'c> Value<'c> {
         unsafe { LLVMGetIntrinsicID(self.0) != 0 }
     }
 
+    /// Puts this instruction and those up to `last` under a condition. Nothing else may use them.
+    pub fn run_only_if(self, last: Self, condition: Self) {
+        let (head, function) = (self.block(), self.block().function());
+        let incoming: Vec<_> = (function.blocks())
+            .flat_map(|from| {
+                (0..).zip(from.successors()).map(move |edge| (from.terminator(), edge))
+            })
+            .filter(|&(_, (_, to))| to == head)
+            .collect();
+        // SAFETY: all are live and in one function, and each block ends with a terminator again.
+        unsafe {
+            let context = LLVMGetValueContext(self.0);
+            let [body, rest] =
+                [(); 2].map(|()| LLVMAppendBasicBlockInContext(context, function.0, c"".as_ptr()));
+            // This is the only way to have the successors' phis name the new block.
+            LLVMReplaceAllUsesWith(LLVMBasicBlockAsValue(head.0), LLVMBasicBlockAsValue(rest));
+            incoming
+                .iter()
+                .for_each(|&(branch, (index, _))| LLVMSetSuccessor(branch.0, index, head.0));
+            let builder = LLVMCreateBuilderInContext(context);
+            LLVMPositionBuilderAtEnd(builder, body);
+            for inst in std::iter::successors(Some(self), |inst| inst.next()) {
+                let name = crate::c_string(&inst.name());
+                LLVMInstructionRemoveFromParent(inst.0);
+                LLVMInsertIntoBuilderWithName(builder, inst.0, name.as_ptr());
+                if inst == last {
+                    LLVMBuildBr(builder, rest);
+                    LLVMPositionBuilderAtEnd(builder, rest);
+                }
+            }
+            LLVMPositionBuilderAtEnd(builder, head.0);
+            LLVMBuildCondBr(builder, condition.0, body, rest);
+            LLVMDisposeBuilder(builder);
+        }
+    }
+
     /// Gives a function or a call the default calling convention.
     pub fn reset_convention(self) {
         // SAFETY: the value is a live function or call.

@@ -8,6 +8,7 @@ pub(crate) mod aliasing;
 mod arithmetic;
 mod by_value;
 mod convergence;
+mod hierarchy;
 mod host;
 mod library;
 mod local;
@@ -102,6 +103,8 @@ pub(crate) fn prepare(
     module.set_layout(LAYOUT);
     inline_into(&module, kernel)?;
 
+    convergence::allow_undefined(&module, kernel);
+    hierarchy::lower(&module, kernel)?;
     convergence::defend(&module, kernel, signature.sub_group_size);
     // Copies are forwarded while they are whole.
     module.run_passes("function(mem2reg)", None)?;

@@ -10,6 +10,8 @@
 //! | `address_space` | `i32 (ptr)`, in any address space |
 //! | `local_memory` | `ptr ()`: the kernel's last parameter |
 //! | `local_variable` | `ptr (i64 size, i64 align)`: a variable for each inlined call |
+//! | `group_scope`, `item_scope` | `void ()`: one level up or down in a hierarchical kernel |
+//! | `item_variable` | `void (ptr)`: a variable of group scope that is not shared |
 //! | `assert_fail` | `void (expression, file, i32 line, function)` |
 //!
 //! Preparing a kernel adds `.SITE` to each barrier and collective, and turns `printf` and failed
@@ -37,9 +39,18 @@ pub enum Builtin {
     AddressSpace,
     LocalMemory,
     LocalVariable,
+    Mark(Mark),
     Printf,
     AssertFail,
     Host(Service),
+}
+
+/// What the headers say about a hierarchical kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    GroupScope,
+    ItemScope,
+    ItemVariable,
 }
 
 impl Builtin {
@@ -73,6 +84,9 @@ impl Builtin {
             "address_space" => Self::AddressSpace,
             "local_memory" => Self::LocalMemory,
             "local_variable" => Self::LocalVariable,
+            "group_scope" => Self::Mark(Mark::GroupScope),
+            "item_scope" => Self::Mark(Mark::ItemScope),
+            "item_variable" => Self::Mark(Mark::ItemVariable),
             "assert_fail" => Self::AssertFail,
             "host_print" => Self::Host(Service::Print),
             "host_assert_fail" => Self::Host(Service::AssertFail),
@@ -102,7 +116,8 @@ impl Builtin {
         let arguments: Vec<_> = call.arguments().map(|argument| argument.ty().kind()).collect();
         match self {
             Self::Query(_) | Self::MaxSubGroupSize => is(long, &[]),
-            Self::Barrier(..) => is(context.void(), &[]),
+            Self::Mark(Mark::ItemVariable) => is(context.void(), &[context.pointer(0)]),
+            Self::Barrier(..) | Self::Mark(_) => is(context.void(), &[]),
             Self::Collective(_, Collective::Ballot, _) => is(long, &[int]),
             Self::Collective(_, Collective::Shuffle, _) => is_number && is(result, &[result, int]),
             Self::Collective(..) => is_number && is(result, &[result]),

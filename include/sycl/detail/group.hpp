@@ -62,8 +62,11 @@ private:
     template <class T>
     static device_event copy(T *to, std::size_t to_step, const T *from, std::size_t from_step,
                              std::size_t count) noexcept {
+        // A hierarchical kernel calls this at group scope.
+        __lockstep_item_scope();
         share_out(count, here::local_linear_id<Dims>(), here::local_size<Dims>().size(),
                   [&](std::size_t i) { to[i * to_step] = from[i * from_step]; });
+        __lockstep_group_scope();
         return factory::make<device_event>();
     }
 };

@@ -82,7 +82,7 @@ public:
 
     template <class Name = detail::unnamed, class Functor, int Dims>
     void parallel_for_work_group(range<Dims> groups, const Functor &functor) {
-        parallel_for_work_group<Name>(groups, detail::unit_range<Dims>(), functor);
+        parallel_for_work_group<Name>(groups, detail::default_group_size<Dims>(), functor);
     }
 
     template <class Name = detail::unnamed, class Functor, int Dims>
@@ -92,8 +92,8 @@ public:
                            (size.size() != 0 && size.size() <= detail::max_group_size),
                        errc::nd_range, "the work-group is empty, or larger than the device allows");
         command_.has_groups = true;
-        launch<Name, Functor>(detail::work_group_body<Functor, Dims>{functor, size},
-                              detail::work_group_shape(groups));
+        launch<Name, Functor>(detail::work_group_body<Functor, Dims>{functor},
+                              detail::shape_of(nd_range<Dims>(groups * size, size)));
     }
 
     // These are for the kernels of other languages, which no backend can make.

@@ -1,10 +1,6 @@
-// Hierarchical kernels. One work-item of the device stands for a whole group: it runs the code at
-// group scope once, and each parallel_for_work_item as a loop. So variables at group scope are its
-// own, and the implied barriers need no code.
+// Hierarchical kernels. The compiler shares the variables of group scope and adds the barriers.
 
 #pragma once
-
-#include <new>
 
 #include "launch.hpp"
 
@@ -55,32 +51,32 @@ namespace detail {
 // The largest work-group on any device.
 inline constexpr std::size_t max_group_size = 4096;
 
-// Visits each point of `extent` in order, together with that point wrapped around into `period`.
+// Visits the points of `extent` that lie a whole number of `steps` from `point`.
 template <int Dim, int Dims, class Visit>
-void for_each_point(range<Dims> extent, range<Dims> period, id<Dims> point, id<Dims> wrapped,
-                    const Visit &visit) {
+void for_each_point(range<Dims> extent, range<Dims> steps, id<Dims> point, const Visit &visit) {
     if constexpr (Dim == Dims) {
-        visit(point, wrapped);
+        visit(point);
     } else {
-        for (; point[Dim] < extent[Dim]; point[Dim]++) {
-            for_each_point<Dim + 1>(extent, period, point, wrapped, visit);
-            wrapped[Dim] = wrapped[Dim] + 1 == period[Dim] ? 0 : wrapped[Dim] + 1;
-        }
+        for (; point[Dim] < extent[Dim]; point[Dim] += steps[Dim])
+            for_each_point<Dim + 1>(extent, steps, point, visit);
     }
 }
 
 template <class Functor, int Dims> struct work_group_body {
     Functor functor;
-    range<Dims> size = unit_range<Dims>();
 
     void operator()() const {
-        auto argument = factory::make<group<Dims>>(size);
+        auto argument = factory::make<group<Dims>>(here::local_size<Dims>());
+        __lockstep_group_scope();
         call_kernel(functor, argument);
     }
 };
 
-template <int Dims> launch_shape work_group_shape(const range<Dims> &groups) {
-    return shape_of(nd_range<Dims>(groups, unit_range<Dims>()));
+// For a kernel that leaves the size to the device: one vector.
+template <int Dims> range<Dims> default_group_size() {
+    range<Dims> size = unit_range<Dims>();
+    size[Dims - 1] = 16;
+    return size;
 }
 
 } // namespace detail
@@ -88,50 +84,35 @@ template <int Dims> launch_shape work_group_shape(const range<Dims> &groups) {
 template <int Dims>
 template <class Function>
 void group<Dims>::parallel_for_work_item(const Function &function) const noexcept {
-    detail::for_each_point<0>(size_, size_, {}, {}, [&](id<Dims> point, id<Dims>) {
-        auto argument = detail::factory::make<h_item<Dims>>(*this, point, point, size_);
-        function(argument);
-    });
+    __lockstep_item_scope();
+    auto argument =
+        detail::factory::make<h_item<Dims>>(*this, get_local_id(), get_local_id(), size_);
+    function(argument);
+    __lockstep_group_scope();
 }
 
 template <int Dims>
 template <class Function>
 void group<Dims>::parallel_for_work_item(range<Dims> logical,
                                          const Function &function) const noexcept {
-    detail::for_each_point<0>(logical, size_, {}, {}, [&](id<Dims> point, id<Dims> physical) {
-        auto argument = detail::factory::make<h_item<Dims>>(*this, physical, point, logical);
+    __lockstep_item_scope();
+    detail::for_each_point<0>(logical, size_, get_local_id(), [&](id<Dims> point) {
+        auto argument = detail::factory::make<h_item<Dims>>(*this, get_local_id(), point, logical);
         function(argument);
     });
+    __lockstep_group_scope();
 }
 
-// Room for the largest group, of which only this group's part is ever touched.
 template <class T, int Dims = 1> class private_memory {
 public:
-    private_memory(const group<Dims> &owner) : count_(owner.get_local_linear_range()) {
-        for (std::size_t i = 0; i < count_; i++)
-            ::new (static_cast<void *>(&values_[i])) slot;
-    }
+    private_memory(const group<Dims> &) { __lockstep_item_variable(this); }
     private_memory(const private_memory &) = delete;
     private_memory &operator=(const private_memory &) = delete;
-    ~private_memory() {
-        for (std::size_t i = 0; i < count_; i++)
-            values_[i].~slot();
-    }
 
-    T &operator()(const h_item<Dims> &owner) {
-        return values_[owner.get_physical_local().get_linear_id()].value;
-    }
+    T &operator()(const h_item<Dims> &) { return value_; }
 
 private:
-    // Lets `T` be an array.
-    struct slot {
-        T value;
-    };
-
-    std::size_t count_;
-    union {
-        slot values_[detail::max_group_size];
-    };
+    T value_;
 };
 
 } // namespace sycl

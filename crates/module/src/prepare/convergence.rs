@@ -7,18 +7,24 @@ use lockstep_llvm::{Builder, Context, Module, Slot, Value};
 
 use crate::vocabulary::Builtin;
 
+/// Work-items pass on values that only some of them have set. `noundef` would turn the condition
+/// under which they are set into an assumption.
+pub fn allow_undefined<'c>(module: &Module<'c>, kernel: Value<'c>) {
+    let noundef = module.context().metadata_kind("noundef");
+    for inst in kernel.instructions() {
+        inst.set_metadata(noundef, None);
+        if inst.callee().is_some() {
+            slots(inst).for_each(|slot| inst.remove_attribute(slot, "noundef"));
+        }
+    }
+}
+
 pub fn defend<'c>(module: &Module<'c>, kernel: Value<'c>, sub_group_size: u32) {
     let context = module.context();
-    let noundef = context.metadata_kind("noundef");
     let scopes = ["noalias", "alias.scope"].map(|name| context.metadata_kind(name));
     let mut sites = 0;
     for inst in kernel.instructions() {
-        // Work-items pass on values that only some of them have set. `noundef` would turn the
-        // condition under which they are set into an assumption.
-        inst.set_metadata(noundef, None);
         let Some(callee) = inst.callee() else { continue };
-        slots(inst).for_each(|slot| inst.remove_attribute(slot, "noundef"));
-
         let Some(builtin) = Builtin::of(callee) else { continue };
         slots(inst).chain([Slot::Function]).for_each(|slot| inst.clear_attributes(slot));
         // Inlining a function with `restrict` parameters marks its calls as not touching them.

@@ -1,6 +1,6 @@
 //! A kernel's local memory: what it asks for through the vocabulary, and how much it has.
 
-use lockstep_llvm::{Builder, Linkage, Module, Opcode, TypeKind, Value};
+use lockstep_llvm::{Builder, Linkage, Module, Opcode, Type, TypeKind, Value};
 
 use crate::origin::LOCAL;
 use crate::vocabulary::Builtin;
@@ -24,14 +24,19 @@ pub fn place<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Cause> {
         let request = size.zip(align.filter(|align| align.is_power_of_two()));
         let (size, align) = request.ok_or_else(|| Cause::unsupported(call))?;
         let ty = module.context().int(8).array(size);
-        let variable = module.add_variable("group_local_memory", ty, LOCAL);
-        variable.set_initializer(ty.undefined());
-        variable.set_linkage(Linkage::Internal);
-        variable.set_align(align);
-        call.replace_uses(variable.cast_space(call.ty()));
+        call.replace_uses(add_variable(module, "group_local_memory", ty, align));
         call.erase();
     }
     Ok(())
+}
+
+/// A new variable in local memory, as a plain pointer.
+pub fn add_variable<'c>(module: &Module<'c>, name: &str, ty: Type<'c>, align: u32) -> Value<'c> {
+    let variable = module.add_variable(name, ty, LOCAL);
+    variable.set_initializer(ty.undefined());
+    variable.set_linkage(Linkage::Internal);
+    variable.set_align(align);
+    variable.cast_space(module.context().pointer(0))
 }
 
 /// The size of the kernel's own local variables.

@@ -1,0 +1,202 @@
+//! Hierarchical kernels, in which the code at *group scope* runs once for a whole group.
+//!
+//! Every work-item runs that code, and computes the same values. What they must share becomes local
+//! memory. Its effects are left to the first work-item, with barriers where the others could tell.
+
+use lockstep_llvm::{Block, Builder, Module, Opcode, Predicate, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::local;
+use crate::Error;
+use crate::flow::reverse_postorder;
+use crate::origin::{Origins, accessed_pointer};
+use crate::vocabulary::{Builtin, Mark, PREFIX, intrinsic_name};
+use crate::writers::{is_copy, is_lifetime, writers};
+
+/// Keeps a variable in memory while it is not known whether work-items share it.
+const PIN: &str = "lockstep.pin";
+
+/// Removes the marks from a kernel whose calls have been inlined.
+pub fn lower<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> {
+    if !calls(module, Mark::GroupScope).is_empty() && !group_scope(kernel).is_empty() {
+        share_variables(module, kernel)?;
+        order_effects(module, kernel);
+    }
+    let marks = [Mark::GroupScope, Mark::ItemScope, Mark::ItemVariable];
+    marks.into_iter().flat_map(|mark| calls(module, mark)).for_each(Value::erase);
+    Ok(())
+}
+
+fn calls<'c>(module: &Module<'c>, mark: Mark) -> Vec<Value<'c>> {
+    let functions = module.functions().filter(|&f| Builtin::of(f) == Some(Builtin::Mark(mark)));
+    functions.flat_map(Value::users).collect()
+}
+
+/// The instructions at group scope, with the marks that lead into it and out of it.
+fn group_scope(kernel: Value<'_>) -> FxHashSet<Value<'_>> {
+    let (mut depths, mut found) = (FxHashMap::<Block, i32>::default(), FxHashSet::default());
+    for block in reverse_postorder(kernel) {
+        let mut depth = depths.get(&block).copied().unwrap_or(1);
+        for inst in block.instructions() {
+            let before = depth;
+            match inst.callee().and_then(Builtin::of) {
+                Some(Builtin::Mark(Mark::GroupScope)) => depth -= 1,
+                Some(Builtin::Mark(Mark::ItemScope)) => depth += 1,
+                _ => {}
+            }
+            found.extend((before.min(depth) == 0).then_some(inst));
+        }
+        depths.extend(block.successors().map(|next| (next, depth)));
+    }
+    found
+}
+
+/// A variable of group scope may stay private if only that scope writes it. Each one that does
+/// goes into registers, which may reveal the writers of those whose address it held.
+fn share_variables<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> {
+    let context = module.context();
+    let pin = module.declare(PIN, context.void().function(&[context.pointer(0)]));
+    let scope = group_scope(kernel);
+    for variable in kernel.instructions().filter(|inst| inst.is(Opcode::Alloca)) {
+        if variable.users().into_iter().any(|user| scope.contains(&user) && !is_lifetime(user)) {
+            Builder::before(variable.block().terminator()).call(pin, &[variable]);
+        }
+    }
+    loop {
+        module.run_passes("function(sroa<preserve-cfg>)", None)?;
+        let (scope, origins) = (group_scope(kernel), Origins::new(kernel));
+        let marks = calls(module, Mark::ItemVariable);
+        let own: Vec<_> =
+            marks.iter().filter_map(|mark| origins.of(mark.operand(0)).root).collect();
+        let stays_private = |&pinning: &Value<'c>| {
+            let variable = pinning.operand(0);
+            let is_harmless = |writer: Value<'c>| {
+                let fills = match writer.opcode() {
+                    Some(Opcode::Store) => !may_point_to(&origins, writer.operand(0), variable),
+                    _ => is_transfer(writer),
+                };
+                writer == pinning || is_lifetime(writer) || fills && scope.contains(&writer)
+            };
+            own.contains(&variable) || writers(variable).into_iter().all(is_harmless)
+        };
+        let released: Vec<_> = pin.users().into_iter().filter(stays_private).collect();
+        if released.is_empty() {
+            break;
+        }
+        released.into_iter().for_each(Value::erase);
+    }
+    for pinning in pin.users() {
+        let variable = pinning.operand(0);
+        pinning.erase();
+        variable.users().into_iter().filter(|&user| is_lifetime(user)).for_each(Value::erase);
+        let ty = variable.allocated_type().array(variable.operand(0).as_unsigned().unwrap_or(1));
+        variable.replace_uses(local::add_variable(module, &variable.name(), ty, variable.align()));
+        variable.erase();
+    }
+    Ok(())
+}
+
+fn may_point_to<'c>(origins: &Origins<'c>, value: Value<'c>, variable: Value<'c>) -> bool {
+    let is_choice =
+        value.is(Opcode::Select) || value.is(Opcode::Phi) || value.is(Opcode::ElementPtr);
+    value.ty() == variable.ty() && origins.of(value).root.map_or(is_choice, |root| root == variable)
+}
+
+fn is_transfer(inst: Value<'_>) -> bool {
+    is_copy(inst) || inst.callee().and_then(intrinsic_name).is_some_and(|name| name == "memset")
+}
+
+/// What group scope has done to shared memory since the last barrier.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Pending {
+    read: bool,
+    written: bool,
+}
+
+fn order_effects<'c>(module: &Module<'c>, kernel: Value<'c>) {
+    let (scope, origins) = (group_scope(kernel), Origins::new(kernel));
+    let is_shared = |pointer: Value<'c>| {
+        let origin = origins.of(pointer);
+        !matches!(origin.space, lockstep_ir::Space::Private | lockstep_ir::Space::Constant)
+    };
+    let has_effect = |inst: Value<'c>| match accessed_pointer(inst) {
+        Some(pointer) => {
+            let only_reads =
+                inst.is(Opcode::Load) && !inst.is_volatile() && inst.ordering().is_none();
+            is_shared(pointer) && !only_reads
+        }
+        None if is_transfer(inst) => is_shared(inst.operand(0)),
+        None => matches!(inst.callee().and_then(Builtin::of), Some(Builtin::Host(_))),
+    };
+    let reads = |inst: Value<'c>| {
+        inst.is(Opcode::Load) && is_shared(inst.operand(0))
+            || is_copy(inst) && is_shared(inst.operand(1))
+    };
+
+    let (mut barriers, mut effects) = (Vec::new(), Vec::new());
+    let mut at_start = FxHashMap::<Block, Pending>::default();
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        (barriers, effects) = (Vec::new(), Vec::new());
+        for block in reverse_postorder(kernel) {
+            let mut pending = at_start.get(&block).copied().unwrap_or_default();
+            for inst in block.instructions().filter(|inst| scope.contains(inst)) {
+                let (waits, then) = match inst.callee().and_then(Builtin::of) {
+                    Some(Builtin::Mark(Mark::ItemScope)) => {
+                        (pending != Pending::default(), Pending::default())
+                    }
+                    Some(Builtin::Mark(Mark::GroupScope)) => (true, Pending::default()),
+                    _ if has_effect(inst) => {
+                        effects.push(inst);
+                        (pending.read, Pending { read: false, written: true })
+                    }
+                    _ if reads(inst) => (pending.written, Pending { read: true, written: false }),
+                    _ => continue,
+                };
+                barriers.extend(waits.then_some(inst));
+                // A result is handed round through a barrier of its own, and then read.
+                pending = if then.written && inst.is_used() {
+                    Pending { read: true, written: false }
+                } else {
+                    then
+                };
+            }
+            for next in block.successors() {
+                let known = at_start.entry(next).or_default();
+                let joined = Pending {
+                    read: known.read | pending.read,
+                    written: known.written | pending.written,
+                };
+                changed |= std::mem::replace(known, joined) != joined;
+            }
+        }
+    }
+    barriers.into_iter().for_each(|inst| barrier(module, &Builder::before(inst)));
+    effects.into_iter().for_each(|inst| leave_to_first(module, inst));
+}
+
+fn barrier<'c>(module: &Module<'c>, b: &Builder<'c>) {
+    let ty = module.context().void().function(&[]);
+    b.call(module.declare(&format!("{PREFIX}group_barrier"), ty), &[]);
+}
+
+fn leave_to_first<'c>(module: &Module<'c>, inst: Value<'c>) {
+    let Some(next) = inst.next() else { return };
+    let mut last = inst;
+    if inst.is_used() {
+        let (b, align) = (Builder::before(next), module.layout().align(inst.ty()));
+        let slot = local::add_variable(module, "result", inst.ty(), align);
+        barrier(module, &b);
+        inst.replace_uses(b.load(inst.ty(), slot, align));
+        Builder::before(inst.next().unwrap_or(next)).store(inst, slot, align);
+        last = inst.next().unwrap_or(inst);
+    }
+    let (b, long) = (Builder::before(inst), module.context().int(64));
+    let is_first = [0, 1, 2].map(|dim| {
+        let id =
+            b.call(module.declare(&format!("{PREFIX}local_id_{dim}"), long.function(&[])), &[]);
+        b.compare(Predicate::Eq, id, long.zero())
+    });
+    let row = b.binary(Opcode::And, is_first[1], is_first[2]);
+    inst.run_only_if(last, b.binary(Opcode::And, is_first[0], row));
+}
