@@ -14,7 +14,7 @@ use crate::error::{catch_fatal, install_fatal_handler, take_message};
 use crate::{Error, Module};
 
 /// Settings that LLVM takes only for the whole process. This copy of LLVM is private.
-const OPTIONS: [&CStr; 6] = [
+const OPTIONS: [&CStr; 7] = [
     c"lockstep",
     // The upgrade verifies each module as it is read, and prints what it finds.
     c"-disable-auto-upgrade-debug-info",
@@ -23,6 +23,8 @@ const OPTIONS: [&CStr; 6] = [
     c"-unroll-threshold-default=300",
     c"-pragma-unroll-threshold=8192",
     c"-pragma-unroll-full-max-iterations=1024",
+    // The scheduler orders memory accesses pair by pair, at a cost that is cubic in this window.
+    c"-dag-maps-huge-region=128",
 ];
 
 unsafe extern "C-unwind" {
