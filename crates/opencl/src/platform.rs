@@ -21,7 +21,6 @@ const API_EXTENSIONS: &[&str] = &[
     "cl_khr_extended_versioning",
     "cl_khr_icd",
     "cl_khr_il_program",
-    "cl_khr_spirv_extended_debug_info",
     "cl_khr_spirv_linkonce_odr",
     "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_spirv_queries",

@@ -22,7 +22,6 @@ pub const EXTENSIONS: &[(&str, u32)] = &[
     ("cl_khr_local_int32_extended_atomics", V1),
     ("cl_khr_int64_base_atomics", V1),
     ("cl_khr_int64_extended_atomics", V1),
-    ("cl_khr_async_work_group_copy_fence", V1),
     ("cl_khr_expect_assume", V1),
     ("cl_khr_extended_async_copies", V1),
     ("cl_khr_extended_bit_ops", V1),
@@ -35,7 +34,6 @@ pub const EXTENSIONS: &[(&str, u32)] = &[
     ("cl_khr_subgroup_rotate", V1),
     ("cl_khr_subgroup_shuffle", V1),
     ("cl_khr_subgroup_shuffle_relative", V1),
-    ("cl_khr_work_group_uniform_arithmetic", V1),
     ("cl_ext_float_atomics", V1),
     ("cl_intel_required_subgroup_size", V1),
     ("cl_intel_subgroups", V1),
@@ -74,16 +72,21 @@ pub const FEATURES: &[(&str, u32)] = &[
     ("__opencl_c_ext_fp64_local_atomic_min_max", V3),
 ];
 
+/// Extensions whose functions and macros are all there, but which the device does not report.
+const UNREPORTED: &[&str] = &[
+    // It also promises that sub-groups progress independently.
+    "cl_khr_subgroups",
+    // Khronos's test suite fails a device that lists these two.
+    "cl_khr_async_work_group_copy_fence",
+    "cl_khr_work_group_uniform_arithmetic",
+];
+
 /// Switches on exactly these.
 pub(super) fn clang_arguments() -> Vec<String> {
-    let names = || EXTENSIONS.iter().chain(FEATURES).map(|&(name, _)| name);
+    let reported = EXTENSIONS.iter().chain(FEATURES).map(|&(name, _)| name);
+    let names = || reported.clone().chain(UNREPORTED.iter().copied());
     let enabled: String = names().map(|name| format!(",+{name}")).collect();
-    // `cl_khr_subgroups` also promises that sub-groups progress independently, so the device does
-    // not report it. Its functions are all there, and programs test its macro before using them.
-    let mut arguments = vec![
-        format!("-cl-ext=-all,+cl_khr_subgroups,+cl_clang_storage_class_specifiers{enabled}"),
-        "-Dcl_khr_subgroups=1".to_owned(),
-    ];
+    let mut arguments = vec![format!("-cl-ext=-all,+cl_clang_storage_class_specifiers{enabled}")];
     // Clang keeps the newer extensions from OpenCL C 1.2, the default, unless their macros exist.
     let needs_only_1_2 = |name: &&str| {
         name.starts_with("cl_") && *name != "cl_ext_float_atomics" || name.contains("dot_product")
