@@ -164,6 +164,11 @@ impl<'a> Observed<'a> {
         integers(self.inputs).map(|(_, it)| read(self.arguments, it.offset, it.size))
     }
 
+    /// The formats of the images and the modes of the samplers, which every variant assumes.
+    pub fn modes(&self) -> impl Iterator<Item = u64> {
+        self.inputs.modes.iter().map(|&offset| read(self.arguments, offset, 8))
+    }
+
     /// The claims that hold, where those about integers are that they have `values`.
     pub fn premises(&self, values: &[u64]) -> Premises {
         let pairs = self.values().zip(values).enumerate();
@@ -183,6 +188,7 @@ impl<'a> Observed<'a> {
         let known = integers(self.inputs)
             .zip(self.values())
             .filter(|((claim, _), _)| premises.contains(*claim));
+        let modes = self.inputs.modes.iter().zip(self.modes());
         Facts {
             local_size: form.local_size,
             zero_offset: premises.contains(Premises::ZERO_OFFSET),
@@ -193,6 +199,7 @@ impl<'a> Observed<'a> {
                     size,
                     bits,
                 })
+                .chain(modes.map(|(&offset, bits)| KnownInteger { offset, size: 8, bits }))
                 .collect(),
             small_buffers: offsets(Buffer::Small),
             separate_buffers: offsets(Buffer::Separate),

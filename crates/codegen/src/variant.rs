@@ -46,6 +46,7 @@ pub struct Variant {
     /// The buffers that each thread must be given a copy of.
     pub combined: Vec<Combined>,
     form: Form,
+    modes: Vec<u64>,
     /// What the code was free to assume, and the part of it that it does.
     offered: Premises,
     needed: Premises,
@@ -121,6 +122,7 @@ impl Variant {
             work: group.work,
             combined,
             form: order.form,
+            modes: launch.modes().collect(),
             offered: order.premises,
             needed,
             values: launch.values().collect(),
@@ -132,7 +134,9 @@ impl Variant {
     }
 
     pub fn serves(&self, launch: &Observed, form: Form) -> bool {
-        self.form == form && launch.premises(&self.values).contains(self.needed)
+        self.form == form
+            && launch.modes().eq(self.modes.iter().copied())
+            && launch.premises(&self.values).contains(self.needed)
     }
 
     pub fn took(&self, nanoseconds: u64) {

@@ -46,7 +46,6 @@ const FIXED_ARGUMENTS: &[&str] = &[
     "-U__SPIR__",
     "-U__SPIR64",
     "-U__SPIR64__",
-    "-U__IMAGE_SUPPORT__",
 ];
 
 /// A compiled translation unit.

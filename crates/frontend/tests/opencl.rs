@@ -66,8 +66,9 @@ fn quoted_values_are_data() {
 
 #[test]
 fn macros_describe_this_device() {
-    let mut source = requiring("__OPENCL_VERSION__ == 300 && __ENDIAN_LITTLE__");
-    for absent in ["__SPIR__", "__IMAGE_SUPPORT__", "__opencl_c_pipes", "cl_amd_media_ops"] {
+    let mut source =
+        requiring("__OPENCL_VERSION__ == 300 && __ENDIAN_LITTLE__ && __IMAGE_SUPPORT__");
+    for absent in ["__SPIR__", "__opencl_c_pipes", "cl_amd_media_ops"] {
         source += &requiring(&format!("!defined({absent})"));
     }
     source.extend(EXTENSIONS.iter().chain(FEATURES).map(|(name, _)| requiring(name)));

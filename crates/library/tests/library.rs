@@ -25,20 +25,19 @@ fn declared_in(module: &str) -> impl Iterator<Item = &str> {
     declarations.filter_map(|line| line.split_once('@')?.1.split('(').next())
 }
 
-/// The mangled name and the parameter types of each function in `opencl-c.h`, images aside.
+/// The mangled name and the parameter types of each function in `opencl-c.h`.
 fn built_ins(standard: &str, folder: &Path) -> BTreeMap<String, String> {
     std::fs::write(folder.join("all.cl"), "#include <opencl-c.h>").unwrap();
     let enabled: String =
         EXTENSIONS.iter().chain(FEATURES).map(|(name, _)| format!(",+{name}")).collect();
-    let extensions = format!("-cl-ext=-all,+__opencl_c_images{enabled}");
+    let extensions = format!("-cl-ext=-all{enabled}");
     let arguments = ["-target", "spir64", "-cl-no-stdinc", "-fsyntax-only", standard, "all.cl"];
     let dump = ["-Xclang", &extensions, "-Xclang", "-ast-dump=json"];
     let tree = llvm("clang", &[&arguments[..], &dump].concat(), folder);
     let declarations = tree.split("\"mangledName\": \"").filter_map(|rest| {
         let symbol = rest.split('"').next()?;
         let params = rest.split_once("\"qualType\": \"")?.1.split(['(', ')']).nth(1)?;
-        let is_wanted = symbol.starts_with("_Z") && !symbol.contains("ocl_image");
-        is_wanted.then(|| (symbol.to_owned(), params.to_owned()))
+        symbol.starts_with("_Z").then(|| (symbol.to_owned(), params.to_owned()))
     });
     declarations.collect()
 }

@@ -140,7 +140,7 @@ impl<'c> Displacement<'c> {
     }
 }
 
-/// A pointer as another plus a constant.
+/// A pointer as another plus a constant. An image counts as a pointer to its descriptor.
 pub fn fixed_place<'c>(layout: Layout<'_>, mut pointer: Value<'c>) -> Option<(Value<'c>, u64)> {
     let mut offset = 0u64;
     while pointer.is(Opcode::ElementPtr) || pointer.is(Opcode::SpaceCast) {
@@ -150,5 +150,5 @@ pub fn fixed_place<'c>(layout: Layout<'_>, mut pointer: Value<'c>) -> Option<(Va
         }
         pointer = pointer.operand(0);
     }
-    Some((pointer, offset))
+    Some((crate::image::described(pointer).unwrap_or(pointer), offset))
 }

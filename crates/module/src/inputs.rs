@@ -1,11 +1,12 @@
 //! The values that a kernel takes from its argument block, as parameters or out of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lockstep_llvm::{Module, Opcode, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
 use crate::constant::fixed_place;
+use crate::image::{Descriptor, mode_queries};
 use crate::{ParamKind, Signature};
 
 /// What a launch may tell the compiler about. Each list is in the order of the argument block.
@@ -15,6 +16,9 @@ pub struct Inputs {
     pub pointers: Vec<u32>,
     /// The integers that are worth knowing.
     pub integers: Vec<Integer>,
+    /// The offsets of images' formats and samplers' modes, which are `u64`s. Code that does not
+    /// know them is many times larger, so every variant should.
+    pub modes: Vec<u32>,
 }
 
 /// An integer in the argument block.
@@ -38,8 +42,17 @@ pub enum Role {
 impl Inputs {
     pub(crate) fn of<'c>(module: &Module<'c>, kernel: Value<'c>, signature: &Signature) -> Self {
         let (mut pointers, mut integers) = (Vec::new(), BTreeMap::new());
+        let mut modes = BTreeSet::new();
+        let is_mode = |offset| {
+            signature.params.iter().any(|param| match param.kind {
+                ParamKind::Image => offset == param.offset + Descriptor::FORMAT_OFFSET,
+                ParamKind::Sampler => offset == param.offset,
+                _ => false,
+            })
+        };
         for (offset, value) in values(module, kernel, signature) {
             match value.ty().kind() {
+                TypeKind::Int(64) if is_mode(offset) => modes.extend([offset]),
                 TypeKind::Pointer(_) => pointers.push(offset),
                 TypeKind::Int(bits @ (8 | 16 | 32 | 64)) => {
                     let known = integers.entry((offset, bits / 8)).or_insert(None);
@@ -52,7 +65,8 @@ impl Inputs {
         pointers.dedup();
         let integer =
             |((offset, size), role): (_, Option<Role>)| Some(Integer { offset, size, role: role? });
-        Self { pointers, integers: integers.into_iter().filter_map(integer).collect() }
+        let integers = integers.into_iter().filter_map(integer).collect();
+        Self { pointers, integers, modes: modes.into_iter().collect() }
     }
 }
 
@@ -63,10 +77,18 @@ pub(crate) fn values<'c>(
     signature: &Signature,
 ) -> Vec<(u32, Value<'c>)> {
     let params = (0..).zip(kernel.params()).zip(&signature.params);
-    let (aggregates, plain): (Vec<_>, Vec<_>) =
-        params.partition(|&((index, _), _)| kernel.by_value_type(index).is_some());
+    let (aggregates, plain): (Vec<_>, Vec<_>) = params.partition(|&((index, _), param)| {
+        param.kind == ParamKind::Image || kernel.by_value_type(index).is_some()
+    });
+    let modes = mode_queries(module).into_iter().filter_map(|(call, sampler)| {
+        plain
+            .iter()
+            .find(|((_, value), _)| *value == sampler)
+            .map(|(_, param)| (param.offset, call))
+    });
     let plain = plain
-        .into_iter()
+        .iter()
+        .copied()
         .filter(|((_, value), param)| value.is_used() && param.kind != ParamKind::Local);
     let loads = kernel.instructions().filter(|inst| inst.is(Opcode::Load)).filter_map(|load| {
         let (root, within) = fixed_place(module.layout(), load.operand(0))?;
@@ -74,7 +96,7 @@ pub(crate) fn values<'c>(
         let end = within.checked_add(module.layout().store_size(load.ty()))?;
         (end <= param.size.into()).then(|| (param.offset + within as u32, load))
     });
-    plain.map(|((_, value), param)| (param.offset, value)).chain(loads).collect()
+    plain.map(|((_, value), param)| (param.offset, value)).chain(loads).chain(modes).collect()
 }
 
 /// Follows an integer through sums and conversions.

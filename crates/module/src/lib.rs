@@ -17,6 +17,7 @@ mod constant;
 pub mod container;
 mod error;
 mod flow;
+pub mod image;
 mod inputs;
 mod lift;
 mod lower;

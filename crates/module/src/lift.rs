@@ -70,7 +70,8 @@ pub fn lift<'c>(
     let params =
         (0..).zip(source.params()).zip(&signature.params).map(|((index, value), param)| {
             let is_local = param.kind == crate::ParamKind::Local;
-            let is_by_value = source.by_value_type(index).is_some();
+            let is_by_value =
+                param.kind == crate::ParamKind::Image || source.by_value_type(index).is_some();
             let (offset, size, align) = (param.offset, param.size, param.align());
             (value, Parameter { offset, size, align, is_local, is_by_value })
         });

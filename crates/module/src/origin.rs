@@ -5,6 +5,7 @@ use lockstep_llvm::{Opcode, TypeKind, Value, ValueKind};
 use rustc_hash::FxHashMap;
 
 use crate::flow::reverse_postorder;
+use crate::image::described;
 
 pub const PRIVATE: u32 = 0;
 pub const GLOBAL: u32 = 1;
@@ -86,7 +87,7 @@ impl<'c> Origins<'c> {
                 let root = (from_host && pointer.is(Opcode::Load)).then_some(pointer);
                 return Some(Origin { space, root });
             }
-            _ => return Some(Origin { space, root: None }),
+            _ => return Some(Origin { space, root: described(pointer) }),
         };
         let origin =
             sources.filter_map(|index| self.known(pointer.operand(index))).reduce(merge)?;
@@ -100,9 +101,11 @@ impl<'c> Origins<'c> {
         if !bits.is(Opcode::Load) {
             return Some(is_parameter(bits));
         }
-        // A private parameter is an aggregate that the host filled in.
+        // A private parameter is an aggregate that the host filled in, as is an image's descriptor.
         let from = self.known(bits.operand(0))?;
-        Some(from.space == Space::Private && from.root.is_some_and(is_parameter))
+        let is_filled =
+            |root: Value<'_>| from.space == Space::Private || root.ty().kind() == TypeKind::Handle;
+        Some(from.root.is_some_and(|root| is_parameter(root) && is_filled(root)))
     }
 }
 

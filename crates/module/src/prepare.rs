@@ -20,7 +20,7 @@ use lockstep_llvm::{Linkage, Module, Opcode, Slot, Value};
 
 use crate::calls::CallChecker;
 use crate::vocabulary::Builtin;
-use crate::{Cause, Error, Inputs, Signature, VariableBlock, program, variables};
+use crate::{Cause, Error, Inputs, Signature, VariableBlock, image, program, variables};
 
 /// The kernel's name in a prepared module, where it can clash with nothing.
 pub(crate) const KERNEL: &str = "lockstep.kernel";
@@ -113,6 +113,7 @@ pub(crate) fn prepare(
     if by_value::copy_if_written(&module, kernel) {
         module.run_passes("function(sroa)", None)?;
     }
+    image::fold_declared_samplers(&module);
     local::place(&module, kernel).map_err(refuse)?;
     let local_bytes = local::bytes(&module).map_err(refuse)?;
     aliasing::describe(&module, kernel);

@@ -2,9 +2,11 @@
 //!
 //! The argument block holds each parameter at its offset: a pointer as its address, a value as its
 //! bytes, and a local pointer as the `u64` offset of its memory within the launch's local arguments.
+//! Images and samplers are as [`crate::image`] says.
 
 use lockstep_llvm::{Module, TypeKind, Value};
 
+use crate::image::Descriptor;
 use crate::origin::{CONSTANT, LOCAL};
 use crate::{Cause, Error};
 
@@ -119,10 +121,14 @@ impl Signature {
             }
             let kind = match by_value {
                 Some(_) => ParamKind::Value,
-                None => param_kind(param, &text(1).unwrap_or_default()),
+                None => param_kind(param),
             };
             let align = module.layout().align(ty).max(stated_align.unwrap_or(1));
-            let (offset, size) = (end.next_multiple_of(align.into()), module.layout().size(ty));
+            let offset = end.next_multiple_of(align.into());
+            let size = match kind {
+                ParamKind::Image => Descriptor::BYTES.into(),
+                _ => module.layout().size(ty),
+            };
             end = offset.saturating_add(size);
             if end > MAX_ARGUMENT_BYTES {
                 let limit = MAX_ARGUMENT_BYTES;
@@ -154,15 +160,11 @@ impl Signature {
     }
 }
 
-fn param_kind(param: Value<'_>, type_name: &str) -> ParamKind {
+fn param_kind(param: Value<'_>) -> ParamKind {
     let is_handle = |name: &str| param.ty().to_string().contains(name);
-    let is_image = type_name.ends_with("_t")
-        && ["image1d_", "image2d_", "image3d_"].iter().any(|start| type_name.starts_with(start));
     match param.ty().kind() {
         TypeKind::Handle if is_handle("spirv.Image") => ParamKind::Image,
         TypeKind::Handle if is_handle("spirv.Sampler") => ParamKind::Sampler,
-        TypeKind::Pointer(_) if is_image => ParamKind::Image,
-        TypeKind::Pointer(_) if type_name == "sampler_t" => ParamKind::Sampler,
         TypeKind::Pointer(LOCAL) => ParamKind::Local,
         TypeKind::Pointer(CONSTANT) => ParamKind::Constant,
         TypeKind::Pointer(_) => ParamKind::Global,

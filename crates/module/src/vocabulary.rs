@@ -13,12 +13,16 @@
 //! | `group_scope`, `item_scope` | `void ()`: one level up or down in a hierarchical kernel |
 //! | `item_variable` | `void (ptr)`: a variable of group scope that is not shared |
 //! | `assert_fail` | `void (expression, file, i32 line, function)` |
+//! | `descriptor_TYPE` | `ptr addrspace(2) (image)`: see [`crate::image`] |
+//! | `sampler_mode` | `i64 (sampler)`: what Clang's `__translate_sampler_initializer` made it from |
 //!
 //! Preparing a kernel adds `.SITE` to each barrier and collective, and turns `printf` and failed
 //! assertions into calls to `host_print` and `host_assert_fail`.
 
 use lockstep_ir::{BinaryOp, Collective, Query, Scope, Service};
 use lockstep_llvm::{Context, Type, Value, ValueKind};
+
+use crate::origin::CONSTANT;
 
 pub const PREFIX: &str = "__lockstep_";
 
@@ -40,6 +44,9 @@ pub enum Builtin {
     LocalMemory,
     LocalVariable,
     Mark(Mark),
+    Descriptor,
+    Sampler,
+    SamplerMode,
     Printf,
     AssertFail,
     Host(Service),
@@ -65,6 +72,7 @@ impl Builtin {
                 Some(Self::AssertFail)
             }
             _ if !function.is_declaration() => None,
+            "__translate_sampler_initializer" => Some(Self::Sampler),
             "printf" => Some(Self::Printf),
             name => Self::parse(name.strip_prefix(PREFIX)?),
         }
@@ -90,6 +98,8 @@ impl Builtin {
             "assert_fail" => Self::AssertFail,
             "host_print" => Self::Host(Service::Print),
             "host_assert_fail" => Self::Host(Service::AssertFail),
+            "sampler_mode" => Self::SamplerMode,
+            _ if name.starts_with("descriptor_") => Self::Descriptor,
             _ => match name.rsplit_once('_')? {
                 (query, dim @ ("0" | "1" | "2")) => {
                     Self::Query(parse_query(query, dim.parse().ok()?)?)
@@ -108,7 +118,7 @@ impl Builtin {
 
     /// Whether a call has the right arguments and result.
     pub fn fits<'c>(self, context: &'c Context, call: Value<'c>) -> bool {
-        use lockstep_llvm::TypeKind::{Float, Int, Pointer, Void};
+        use lockstep_llvm::TypeKind::{Float, Handle, Int, Pointer, Void};
         let (int, long, result) = (context.int(32), context.int(64), call.ty());
         let is =
             |result: Type<'c>, params: &[Type<'c>]| call.called_type() == result.function(params);
@@ -124,6 +134,9 @@ impl Builtin {
             Self::AddressSpace => result == int && matches!(arguments[..], [Pointer(_)]),
             Self::LocalMemory => is(context.pointer(0), &[]),
             Self::LocalVariable => is(context.pointer(0), &[long, long]),
+            Self::Descriptor => result == context.pointer(CONSTANT) && arguments == [Handle],
+            Self::Sampler => result.kind() == Handle && arguments == [Int(32)],
+            Self::SamplerMode => result == long && arguments == [Handle],
             Self::Printf => result == int && matches!(arguments[..], [Pointer(_), ..]),
             Self::AssertFail => {
                 result.kind() == Void

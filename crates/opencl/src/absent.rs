@@ -2,13 +2,11 @@
 //!
 //! Parameters that do not affect the answer are plain words, and only keep the C signature's shape.
 
-use crate::boundary::{Handle, Info, Kind, Out};
+use crate::boundary::{Handle, Info, Kind};
 use crate::buffer::Buffer;
 use crate::context::Context;
-use crate::enqueue::Enqueue;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::program::Program;
-use crate::queue::Queue;
 
 type W = usize;
 
@@ -16,107 +14,6 @@ type W = usize;
 fn lacks<K: Kind, T>(handle: Handle<K>, feature: &str) -> Result<T> {
     handle.get()?;
     Err(error!(CL_INVALID_OPERATION, "{feature} are not supported"))
-}
-
-fn not_a_sampler() -> Error {
-    error!(CL_INVALID_SAMPLER, "samplers are not supported")
-}
-
-pub fn clCreateImage(context: Handle<Context>, _: W, _: W, _: W, _: W) -> Result<usize> {
-    lacks(context, "images")
-}
-
-pub fn clCreateImageWithProperties(
-    context: Handle<Context>,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-) -> Result<usize> {
-    lacks(context, "images")
-}
-
-pub fn clCreateImage2D(
-    context: Handle<Context>,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-) -> Result<usize> {
-    lacks(context, "images")
-}
-
-pub fn clCreateImage3D(
-    context: Handle<Context>,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-) -> Result<usize> {
-    lacks(context, "images")
-}
-
-pub fn clGetSupportedImageFormats(
-    context: Handle<Context>,
-    _flags: u64,
-    _kind: u32,
-    room: u32,
-    formats: usize,
-    count: Out<u32>,
-) -> Result {
-    context.get()?;
-    ensure!(room > 0 || formats == 0, CL_INVALID_VALUE, "num_entries is 0");
-    count.set(0);
-    Ok(())
-}
-
-pub fn clGetImageInfo(_: Handle<Buffer>, _: u32) -> Result<Info> {
-    Err(error!(CL_INVALID_MEM_OBJECT, "the handle is not an image"))
-}
-
-/// Reads, writes, copies and fills of images.
-pub fn clEnqueueImageCommand(queue: Handle<Queue>) -> Result {
-    lacks(queue, "images")
-}
-
-pub fn clEnqueueMapImage(
-    enqueue: Enqueue,
-    _: W,
-    _: u32,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-    _: W,
-) -> Result<usize> {
-    lacks(enqueue.queue.handle(), "images")
-}
-
-pub fn clCreateSampler(context: Handle<Context>, _: u32, _: u32, _: u32) -> Result<usize> {
-    lacks(context, "samplers")
-}
-
-pub fn clCreateSamplerWithProperties(context: Handle<Context>, _: W) -> Result<usize> {
-    lacks(context, "samplers")
-}
-
-pub fn clRetainSampler(_: W) -> Result {
-    Err(not_a_sampler())
-}
-
-pub fn clReleaseSampler(_: W) -> Result {
-    Err(not_a_sampler())
-}
-
-pub fn clGetSamplerInfo(_: W, _: u32) -> Result<Info> {
-    Err(not_a_sampler())
 }
 
 pub fn clCreatePipe(context: Handle<Context>, _: W, _: u32, _: u32, _: W) -> Result<usize> {

@@ -1,4 +1,5 @@
-//! Buffers and sub-buffers. Host and device see the same bytes, so nothing is ever mirrored.
+//! Memory objects: buffers, sub-buffers and the bytes of images. Host and device see the same
+//! bytes, so nothing is ever mirrored.
 
 use std::sync::Mutex;
 
@@ -9,6 +10,7 @@ use crate::boundary::{self, Destructors, Handle, Info, Kind, Notify, Object};
 use crate::boundary::{Properties, Ref, UserData};
 use crate::context::Context;
 use crate::error::{Error, Result, unknown_query};
+use crate::image::Image;
 
 pub const KERNEL_ACCESS: cl_mem_flags =
     cl::CL_MEM_READ_WRITE | cl::CL_MEM_READ_ONLY | cl::CL_MEM_WRITE_ONLY;
@@ -16,20 +18,23 @@ const HOST_ACCESS: cl_mem_flags =
     cl::CL_MEM_HOST_READ_ONLY | cl::CL_MEM_HOST_WRITE_ONLY | cl::CL_MEM_HOST_NO_ACCESS;
 const ORIGIN: cl_mem_flags =
     cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_ALLOC_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR;
+pub const ALL_FLAGS: cl_mem_flags = KERNEL_ACCESS | HOST_ACCESS | ORIGIN;
 
 pub struct Buffer {
     pub address: usize,
     pub size: usize,
     /// The addresses that are mapped, once for each time.
     pub mapped: Mutex<Vec<usize>>,
-    flags: cl_mem_flags,
-    properties: Vec<u64>,
+    /// How the bytes hold pixels, if this is an image.
+    pub image: Option<Image>,
+    pub flags: cl_mem_flags,
+    pub properties: Vec<u64>,
     storage: Storage,
     destructors: Destructors<Self>,
     pub context: Ref<Context>,
 }
 
-enum Storage {
+pub enum Storage {
     Own(#[expect(dead_code, reason = "held to be freed")] Allocation),
     User,
     PartOf(Ref<Buffer>),
@@ -37,7 +42,7 @@ enum Storage {
 
 impl Kind for Buffer {
     fn invalid() -> Error {
-        error!(CL_INVALID_MEM_OBJECT, "the handle is not a live buffer")
+        error!(CL_INVALID_MEM_OBJECT, "the handle is not a live memory object")
     }
 
     fn destructors(&self) -> Option<&Destructors<Self>> {
@@ -46,15 +51,19 @@ impl Kind for Buffer {
 }
 
 impl Buffer {
-    fn new(
+    pub fn new(
         context: Ref<Context>,
         storage: Storage,
         address: usize,
         size: usize,
         flags: cl_mem_flags,
     ) -> Self {
-        let (mapped, properties, destructors) = Default::default();
-        Self { address, size, mapped, flags, properties, storage, destructors, context }
+        let (mapped, image, properties, destructors) = Default::default();
+        Self { address, size, mapped, image, flags, properties, storage, destructors, context }
+    }
+
+    pub fn holding(self, image: Image) -> Self {
+        Self { image: Some(image), ..self }
     }
 
     /// The address of a range of bytes, which must lie within the buffer.
@@ -80,12 +89,28 @@ impl Buffer {
         Ok(())
     }
 
-    fn parent(&self) -> Option<&Ref<Self>> {
+    /// The flags of a sub-buffer or an image within this one, which inherits those that it omits.
+    pub fn flags_of_part(&self, mut flags: cl_mem_flags) -> Result<cl_mem_flags> {
+        check_flags(flags, KERNEL_ACCESS | HOST_ACCESS)?;
+        for group in [KERNEL_ACCESS, HOST_ACCESS, ORIGIN] {
+            let (own, inherited) = (flags & group, self.flags & group);
+            ensure!(
+                [0, inherited, cl::CL_MEM_HOST_NO_ACCESS].contains(&own)
+                    || [0, cl::CL_MEM_READ_WRITE].contains(&inherited),
+                CL_INVALID_VALUE,
+                "flags {own:#x} allow more than the buffer's {inherited:#x}"
+            );
+            flags |= if own == 0 { inherited } else { 0 };
+        }
+        Ok(flags)
+    }
+
+    pub fn parent(&self) -> Option<&Ref<Self>> {
         if let Storage::PartOf(parent) = &self.storage { Some(parent) } else { None }
     }
 }
 
-fn check_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result {
+pub fn check_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result {
     ensure!(flags & !allowed == 0, CL_INVALID_VALUE, "flags {:#x} do not apply", flags & !allowed);
     let borrows = flags & cl::CL_MEM_USE_HOST_PTR != 0;
     ensure!(
@@ -94,6 +119,15 @@ fn check_flags(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result {
             && (!borrows || (flags & ORIGIN).count_ones() == 1),
         CL_INVALID_VALUE,
         "flags {flags:#x} exclude each other"
+    );
+    Ok(())
+}
+
+pub fn check_host_pointer(flags: cl_mem_flags, host: usize) -> Result {
+    ensure!(
+        (host != 0) == (flags & (cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR) != 0),
+        CL_INVALID_HOST_PTR,
+        "host_ptr goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with them"
     );
     Ok(())
 }
@@ -117,13 +151,9 @@ pub fn clCreateBufferWithProperties(
     let context = context.get()?;
     let properties = properties.words(2).to_vec();
     ensure!(properties.len() <= 1, CL_INVALID_PROPERTY, "buffers have no properties");
-    check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | ORIGIN)?;
+    check_flags(flags, ALL_FLAGS)?;
     context.check_size(size)?;
-    ensure!(
-        (host != 0) == (flags & (cl::CL_MEM_USE_HOST_PTR | cl::CL_MEM_COPY_HOST_PTR) != 0),
-        CL_INVALID_HOST_PTR,
-        "host_ptr goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with them"
-    );
+    check_host_pointer(flags, host)?;
     let (address, storage) = if flags & cl::CL_MEM_USE_HOST_PTR != 0 {
         ensure!(
             context.shared.holding(host).is_none_or(|block| size <= block.range.end - host),
@@ -145,23 +175,17 @@ pub fn clCreateBufferWithProperties(
 
 pub fn clCreateSubBuffer(
     parent: Handle<Buffer>,
-    mut flags: cl_mem_flags,
+    flags: cl_mem_flags,
     kind: cl::cl_buffer_create_type,
     region: Option<&cl::cl_buffer_region>,
 ) -> Result<Ref<Buffer>> {
     let parent = parent.get()?;
-    ensure!(parent.parent().is_none(), CL_INVALID_MEM_OBJECT, "buffer is itself a sub-buffer");
-    check_flags(flags, KERNEL_ACCESS | HOST_ACCESS)?;
-    for group in [KERNEL_ACCESS, HOST_ACCESS, ORIGIN] {
-        let (own, inherited) = (flags & group, parent.flags & group);
-        ensure!(
-            [0, inherited, cl::CL_MEM_HOST_NO_ACCESS].contains(&own)
-                || [0, cl::CL_MEM_READ_WRITE].contains(&inherited),
-            CL_INVALID_VALUE,
-            "flags {own:#x} allow more than the buffer's {inherited:#x}"
-        );
-        flags |= if own == 0 { inherited } else { 0 };
-    }
+    ensure!(
+        parent.parent().is_none() && parent.image.is_none(),
+        CL_INVALID_MEM_OBJECT,
+        "buffer is a sub-buffer or an image"
+    );
+    let flags = parent.flags_of_part(flags)?;
     let region = region.filter(|_| kind == cl::CL_BUFFER_CREATE_TYPE_REGION);
     let &cl::cl_buffer_region { origin, size } =
         region.ok_or_else(|| error!(CL_INVALID_VALUE, "buffer_create_info is not a region"))?;
@@ -196,7 +220,9 @@ pub fn clGetMemObjectInfo(buffer: Handle<Buffer>, name: u32) -> Result<Info> {
     let buffer = buffer.get()?;
     let borrows = buffer.flags & cl::CL_MEM_USE_HOST_PTR != 0;
     Ok(match name {
-        cl::CL_MEM_TYPE => cl::CL_MEM_OBJECT_BUFFER.into(),
+        cl::CL_MEM_TYPE => {
+            buffer.image.map_or(cl::CL_MEM_OBJECT_BUFFER, |image| image.shape as u32).into()
+        }
         cl::CL_MEM_FLAGS => buffer.flags.into(),
         cl::CL_MEM_SIZE => buffer.size.into(),
         cl::CL_MEM_HOST_PTR => if borrows { buffer.address } else { 0 }.into(),

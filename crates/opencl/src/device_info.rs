@@ -41,6 +41,7 @@ pub fn clGetDeviceInfo(device: Handle<Device>, name: u32) -> Result<Info> {
         .or_else(|| memory(&device, name))
         .or_else(|| language(name))
         .or_else(|| arithmetic(name))
+        .or_else(|| crate::image::device_info(name))
         .or_else(|| absent(name))
         .ok_or_else(|| unknown_query(name))
 }
@@ -230,26 +231,17 @@ fn arithmetic(name: u32) -> Option<Info> {
     })
 }
 
-/// Images, samplers, pipes and device queues.
+/// Pipes and device queues.
 fn absent(name: u32) -> Option<Info> {
     Some(match name {
-        cl::CL_DEVICE_IMAGE_SUPPORT | cl::CL_DEVICE_PIPE_SUPPORT => false.into(),
-        cl::CL_DEVICE_MAX_READ_IMAGE_ARGS
-        | cl::CL_DEVICE_MAX_WRITE_IMAGE_ARGS
-        | cl::CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | cl::CL_DEVICE_MAX_SAMPLERS
-        | cl::CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | cl::CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
-        | cl::CL_DEVICE_MAX_PIPE_ARGS
+        cl::CL_DEVICE_PIPE_SUPPORT => false.into(),
+        cl::CL_DEVICE_MAX_PIPE_ARGS
         | cl::CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | cl::CL_DEVICE_PIPE_MAX_PACKET_SIZE
         | cl::CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | cl::CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | cl::CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | cl::CL_DEVICE_MAX_ON_DEVICE_EVENTS => 0u32.into(),
-        cl::CL_DEVICE_IMAGE2D_MAX_WIDTH..=cl::CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | cl::CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | cl::CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => 0usize.into(),
         cl::CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | cl::CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
             0u64.into()
         }

@@ -53,10 +53,17 @@ impl Enqueue {
         Ok(())
     }
 
-    /// The buffer of `handle`, which must be of the queue's context.
+    /// The buffer or image of `handle`, which must be of the queue's context.
+    pub fn memory(&self, handle: Handle<Buffer>) -> Result<Ref<Buffer>> {
+        let memory = handle.get()?;
+        check_same(&memory.context, &self.queue.context, "the memory object")?;
+        Ok(memory)
+    }
+
+    /// The same, where it must be a buffer.
     pub fn buffer(&self, handle: Handle<Buffer>) -> Result<Ref<Buffer>> {
-        let buffer = handle.get()?;
-        check_same(&buffer.context, &self.queue.context, "the buffer")?;
+        let buffer = self.memory(handle)?;
+        ensure!(buffer.image.is_none(), CL_INVALID_MEM_OBJECT, "an image is given for a buffer");
         Ok(buffer)
     }
 

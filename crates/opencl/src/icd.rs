@@ -6,7 +6,9 @@ use crate::boundary::entry::{Entry, code_of, command, create, mapping, query, st
 use crate::boundary::{ArrayOut, Handle, Out, Text};
 use crate::error::Result;
 use crate::platform::Platform;
-use crate::{absent, buffer, build, context, device, device_info, enqueue, event, kernel};
+use crate::{
+    absent, buffer, build, context, device, device_info, enqueue, event, image, kernel, sampler,
+};
 use crate::{kernel_info, launch, platform, program, queue, rect, svm, transfer, usm};
 
 // Nothing here refers to the exported symbols: the loader has functions of the same names.
@@ -95,17 +97,17 @@ pub static DISPATCH: Dispatch = [
     query(queue::clGetCommandQueueInfo),
     status(queue::clSetCommandQueueProperty),
     create(buffer::clCreateBuffer),
-    create(absent::clCreateImage2D),
-    create(absent::clCreateImage3D),
+    create(image::create::clCreateImage2D),
+    create(image::create::clCreateImage3D),
     status(buffer::clRetainMemObject),
     status(buffer::clReleaseMemObject),
-    status(absent::clGetSupportedImageFormats),
+    status(image::format::clGetSupportedImageFormats),
     query(buffer::clGetMemObjectInfo),
-    query(absent::clGetImageInfo),
-    create(absent::clCreateSampler),
-    status(absent::clRetainSampler),
-    status(absent::clReleaseSampler),
-    query(absent::clGetSamplerInfo),
+    query(image::clGetImageInfo),
+    create(sampler::clCreateSampler),
+    status(sampler::clRetainSampler),
+    status(sampler::clReleaseSampler),
+    query(sampler::clGetSamplerInfo),
     create(program::clCreateProgramWithSource),
     create(program::clCreateProgramWithBinary),
     status(program::clRetainProgram),
@@ -131,13 +133,13 @@ pub static DISPATCH: Dispatch = [
     command(transfer::clEnqueueReadBuffer),
     command(transfer::clEnqueueWriteBuffer),
     command(transfer::clEnqueueCopyBuffer),
-    status(absent::clEnqueueImageCommand), // clEnqueueReadImage
-    status(absent::clEnqueueImageCommand), // clEnqueueWriteImage
-    status(absent::clEnqueueImageCommand), // clEnqueueCopyImage
-    status(absent::clEnqueueImageCommand), // clEnqueueCopyImageToBuffer
-    status(absent::clEnqueueImageCommand), // clEnqueueCopyBufferToImage
+    command(image::transfer::clEnqueueReadImage),
+    command(image::transfer::clEnqueueWriteImage),
+    command(image::transfer::clEnqueueCopyImage),
+    command(image::transfer::clEnqueueCopyImageToBuffer),
+    command(image::transfer::clEnqueueCopyBufferToImage),
     mapping(transfer::clEnqueueMapBuffer),
-    mapping(absent::clEnqueueMapImage),
+    mapping(image::transfer::clEnqueueMapImage),
     command(transfer::clEnqueueUnmapMemObject),
     command(launch::clEnqueueNDRangeKernel),
     command(launch::clEnqueueTask),
@@ -176,14 +178,14 @@ pub static DISPATCH: Dispatch = [
     status(device::clCreateSubDevices),
     status(device::clRetainDevice),
     status(device::clReleaseDevice),
-    create(absent::clCreateImage),
+    create(image::create::clCreateImage),
     create(absent::clCreateProgramWithBuiltInKernels),
     status(build::clCompileProgram),
     value(build::clLinkProgram),
     status(platform::clUnloadPlatformCompiler),
     query(kernel_info::clGetKernelArgInfo),
     command(transfer::clEnqueueFillBuffer),
-    status(absent::clEnqueueImageCommand), // clEnqueueFillImage
+    command(image::transfer::clEnqueueFillImage),
     command(transfer::clEnqueueMigrateMemObjects),
     command(enqueue::clEnqueueMarkerWithWaitList),
     command(enqueue::clEnqueueBarrierWithWaitList),
@@ -213,7 +215,7 @@ pub static DISPATCH: Dispatch = [
     command(svm::clEnqueueSVMMemFill),
     command(svm::clEnqueueSVMMap),
     command(svm::clEnqueueSVMUnmap),
-    create(absent::clCreateSamplerWithProperties),
+    create(sampler::clCreateSamplerWithProperties),
     status(kernel::clSetKernelArgSVMPointer),
     status(kernel::clSetKernelExecInfo),
     status(kernel_info::clGetKernelSubGroupInfo), // clGetKernelSubGroupInfoKHR
@@ -227,7 +229,7 @@ pub static DISPATCH: Dispatch = [
     status(absent::clSetProgramReleaseCallback),
     status(program::clSetProgramSpecializationConstant),
     create(buffer::clCreateBufferWithProperties),
-    create(absent::clCreateImageWithProperties),
+    create(image::create::clCreateImageWithProperties),
     status(context::clSetContextDestructorCallback),
     status(launch::clGetKernelSuggestedLocalWorkSizeKHR), // clGetKernelSuggestedLocalWorkSize
 ];

@@ -11,6 +11,7 @@ use crate::boundary::{self, Array, ArrayOut, Handle, Kind, Object, Out, Ref, Tex
 use crate::buffer::Buffer;
 use crate::error::{Error, Result, unknown_query};
 use crate::program::{Executable, Program};
+use crate::sampler::Sampler;
 
 pub struct Kernel {
     pub program: Ref<Program>,
@@ -201,20 +202,20 @@ unsafe fn set_argument(kernel: &Kernel, index: u32, size: usize, value: &Array<u
         kernel.bind(index, Slot::Local(size as u64), &[]);
         return Ok(());
     }
-    let expected = param.size as usize;
+    let expected =
+        if param.kind == ParamKind::Image { size_of::<cl::cl_mem>() } else { param.size as usize };
     ensure!(size == expected, CL_INVALID_ARG_SIZE, "{place} has {expected} bytes, not {size}");
     // SAFETY: by the caller.
     let value = unsafe { value.get(size) };
+    let word = value.and_then(|bytes| bytes.try_into().ok()).map_or(0, usize::from_ne_bytes);
     match param.kind {
         ParamKind::Global | ParamKind::Constant => {
-            let word =
-                value.and_then(|bytes| bytes.try_into().ok()).map_or(0, usize::from_ne_bytes);
             if word == 0 {
                 kernel.bind(index, Slot::Value, &word.to_ne_bytes());
             } else {
-                let buffer = Handle::<Buffer>::at(word).get();
+                let buffer = Handle::<Buffer>::at(word).get().ok().filter(|it| it.image.is_none());
                 let buffer = buffer
-                    .map_err(|_| error!(CL_INVALID_MEM_OBJECT, "{place} is not a live buffer"))?;
+                    .ok_or_else(|| error!(CL_INVALID_MEM_OBJECT, "{place} is not a live buffer"))?;
                 kernel.bind(
                     index,
                     Slot::Buffer(Arc::downgrade(&buffer)),
@@ -222,8 +223,30 @@ unsafe fn set_argument(kernel: &Kernel, index: u32, size: usize, value: &Array<u
                 );
             }
         }
-        ParamKind::Image => return Err(error!(CL_INVALID_MEM_OBJECT, "{place} is not an image")),
-        ParamKind::Sampler => return Err(error!(CL_INVALID_SAMPLER, "{place} is not a sampler")),
+        ParamKind::Image => {
+            let memory = Handle::<Buffer>::at(word).get();
+            let (image, memory) = memory
+                .and_then(|memory| Ok((memory.as_image()?, memory)))
+                .map_err(|_| error!(CL_INVALID_MEM_OBJECT, "{place} is not a live image"))?;
+            let (access, forbidding) = match param.info.as_ref().map(|info| info.access.as_str()) {
+                Some("read_only") => ("reads", cl::CL_MEM_WRITE_ONLY),
+                Some("write_only") => ("writes", cl::CL_MEM_READ_ONLY),
+                _ => ("", 0),
+            };
+            ensure!(
+                memory.flags & forbidding == 0,
+                CL_INVALID_ARG_VALUE,
+                "it {access} {place}, which the image's flags forbid"
+            );
+            let descriptor = image.descriptor(memory.address).to_bytes();
+            kernel.bind(index, Slot::Buffer(Arc::downgrade(&memory)), &descriptor);
+        }
+        ParamKind::Sampler => {
+            let sampler = Handle::<Sampler>::at(word)
+                .get()
+                .map_err(|_| error!(CL_INVALID_SAMPLER, "{place} is not a live sampler"))?;
+            kernel.bind(index, Slot::Value, &sampler.mode().to_ne_bytes());
+        }
         ParamKind::Value | ParamKind::Local => {
             let value = value.ok_or_else(|| error!(CL_INVALID_ARG_VALUE, "{place} is null"))?;
             kernel.bind(index, Slot::Value, value);

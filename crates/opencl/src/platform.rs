@@ -20,6 +20,7 @@ const API_EXTENSIONS: &[&str] = &[
     "cl_khr_device_uuid",
     "cl_khr_extended_versioning",
     "cl_khr_icd",
+    "cl_khr_image2d_from_buffer",
     "cl_khr_il_program",
     "cl_khr_spirv_linkonce_odr",
     "cl_khr_spirv_no_integer_wrap_decoration",

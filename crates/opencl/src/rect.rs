@@ -11,7 +11,7 @@ use crate::enqueue::Enqueue;
 use crate::error::Result;
 use crate::transfer::check_pointer;
 
-type Triple<'a> = Option<&'a [usize; 3]>;
+pub type Triple<'a> = Option<&'a [usize; 3]>;
 
 /// Where a box lies within its buffer or host array.
 struct Placed {
@@ -52,9 +52,14 @@ impl Placed {
     }
 }
 
-fn extent_of(region: Triple<'_>) -> Result<[usize; 3]> {
+pub fn extent_of(region: Triple<'_>) -> Result<[usize; 3]> {
     let extent = region.copied().filter(|extent| !extent.contains(&0));
     extent.ok_or_else(|| error!(CL_INVALID_VALUE, "region is null or empty"))
+}
+
+pub fn check_boxes_apart(from: Strided, to: Strided, extent: [usize; 3]) -> Result {
+    ensure!(!overlap(from, to, extent), CL_MEM_COPY_OVERLAP, "source and destination overlap");
+    Ok(())
 }
 
 /// Whether two boxes share a byte. The rows of each rise, so one merging pass decides.
@@ -144,7 +149,7 @@ pub fn clEnqueueCopyBufferRect(
         CL_INVALID_VALUE,
         "the pitches differ within one buffer"
     );
-    ensure!(!overlap(from, to, extent), CL_MEM_COPY_OVERLAP, "source and destination overlap");
+    check_boxes_apart(from, to, extent)?;
     // SAFETY: the boxes are the buffers', which are kept.
     let copy = Command::Transfer(unsafe { Transfer::strided(from, to, extent) });
     enqueue.submit(cl::CL_COMMAND_COPY_BUFFER_RECT, copy, (source, target))

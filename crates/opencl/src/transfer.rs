@@ -3,7 +3,7 @@
 use lockstep_runtime::{ALIGNMENT, Command, Fill, Transfer, lock};
 use opencl_sys::{self as cl, cl_bool};
 
-use crate::boundary::{Array, Handle};
+use crate::boundary::{Array, Handle, Ref};
 use crate::buffer::Buffer;
 use crate::enqueue::Enqueue;
 use crate::error::Result;
@@ -134,6 +134,18 @@ pub fn clEnqueueMapBuffer(
     let buffer = enqueue.buffer(buffer)?;
     let address = buffer.range(offset, size)?;
     ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
+    map(enqueue.blocking(blocking), cl::CL_COMMAND_MAP_BUFFER, &buffer, flags, address)?;
+    Ok(address)
+}
+
+/// Hands the host an address within a buffer or an image.
+pub fn map(
+    enqueue: Enqueue,
+    kind: cl::cl_command_type,
+    buffer: &Ref<Buffer>,
+    flags: cl::cl_map_flags,
+    address: usize,
+) -> Result {
     check_map_flags(flags)?;
     if flags & cl::CL_MAP_READ != 0 {
         buffer.check_host_reads()?;
@@ -141,17 +153,13 @@ pub fn clEnqueueMapBuffer(
     if flags & !cl::CL_MAP_READ != 0 {
         buffer.check_host_writes()?;
     }
-    enqueue.blocking(blocking).submit(
-        cl::CL_COMMAND_MAP_BUFFER,
-        Command::Marker,
-        buffer.clone(),
-    )?;
+    enqueue.submit(kind, Command::Marker, buffer.clone())?;
     lock(&buffer.mapped).push(address);
-    Ok(address)
+    Ok(())
 }
 
 pub fn clEnqueueUnmapMemObject(enqueue: Enqueue, buffer: Handle<Buffer>, address: usize) -> Result {
-    let buffer = enqueue.buffer(buffer)?;
+    let buffer = enqueue.memory(buffer)?;
     let mut mapped = lock(&buffer.mapped);
     let index = mapped.iter().rposition(|&mapped| mapped == address);
     mapped.swap_remove(index.ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is not mapped"))?);
@@ -167,7 +175,7 @@ pub fn clEnqueueMigrateMemObjects(
 ) -> Result {
     // SAFETY: the caller passes the list's length.
     for &buffer in unsafe { buffers.required(count as usize, "mem_objects") }? {
-        enqueue.buffer(buffer)?;
+        enqueue.memory(buffer)?;
     }
     check_migration_flags(flags)?;
     enqueue.mark(cl::CL_COMMAND_MIGRATE_MEM_OBJECTS)

@@ -143,7 +143,11 @@ impl Translator<'_> {
         match inst.op() {
             Some(Op::ConstantComposite | Op::SpecConstantComposite) => self.members(&ty, inst),
             Some(Op::SpecConstantOp) => self.fold(&ty, inst),
+            Some(Op::ConstantNull) if matches!(ty, Type::Image(_) | Type::Sampled(_)) => {
+                Err(malformed("an image cannot be null"))
+            }
             Some(Op::ConstantNull) => Ok(Constant { ty, form: Form::Zero }),
+            Some(Op::ConstantSampler) => Ok(Constant { ty, form: Form::Deferred }),
             Some(Op::Undef) => Ok(Constant { ty, form: Form::Undefined }),
             Some(Op::Variable) => self.variable_address(id, ty),
             _ => self.scalar(id, &ty, inst),

@@ -115,7 +115,11 @@ impl Translator<'_> {
         let types = noted("kernel_arg_type").unwrap_or(types);
         let qualifiers = noted("kernel_arg_type_qual").unwrap_or(qualifiers);
         let mut text = format!(" !kernel_arg_addr_space !{{{}}}", List(&spaces));
-        text += &strings("kernel_arg_access_qual", parameters.iter().map(|_| "none"));
+        let access = |parameter: &Parameter| match parameter.ty {
+            Type::Image(image) => image.qualifier(),
+            _ => "none",
+        };
+        text += &strings("kernel_arg_access_qual", parameters.iter().map(access));
         text += &strings("kernel_arg_type", &types);
         text += &strings("kernel_arg_base_type", &types);
         text += &strings("kernel_arg_type_qual", &qualifiers);
@@ -133,6 +137,7 @@ impl Translator<'_> {
                 let pointee = self.ty(*pointee)?;
                 Ok((*space, self.source_type(&pointee) + "*"))
             }
+            (None, ty @ Type::Image(_)) => Ok((Space::Global, self.source_type(ty))),
             (None, ty) => Ok((Space::Private, self.source_type(ty))),
         }
     }
@@ -150,6 +155,8 @@ impl Translator<'_> {
 
     fn source_type(&self, ty: &Type) -> String {
         match ty {
+            Type::Image(image) => image.stem() + "_t",
+            Type::Sampler => "sampler_t".into(),
             Type::Int(1) => "bool".into(),
             Type::Int(8) => "char".into(),
             Type::Int(16) => "short".into(),

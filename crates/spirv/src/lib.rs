@@ -5,7 +5,7 @@
 //! reach, so a module is judged by the instructions that it uses and never by its capabilities.
 //!
 //! The reader checks ids, operand types and the [`limits`]. Rules on a whole function, such as
-//! dominance, are left to LLVM's verifier, which the caller must run. Images, pipes and device
+//! dominance, are left to LLVM's verifier, which the caller must run. Pipes and device
 //! enqueue are refused by the name of their instruction.
 
 #![forbid(unsafe_code)]
@@ -16,6 +16,7 @@ mod decorations;
 mod error;
 mod fold;
 mod function;
+mod image;
 mod kernel;
 pub mod limits;
 mod lines;
@@ -26,5 +27,6 @@ mod translate;
 mod types;
 
 pub use error::{Error, ErrorKind, Place};
+pub use image::sampler_mode;
 pub use module::{Module, SpecConstant};
 pub use translate::{Roots, SpecValues};

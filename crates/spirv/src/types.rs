@@ -8,6 +8,7 @@ use spirv::{Op, StorageClass};
 
 use crate::binary::{Id, Inst};
 use crate::error::{Result, enumerant, malformed, require, unsupported, within_limit};
+use crate::image::{Image, SAMPLER};
 use crate::limits;
 use crate::text::{List, append};
 use crate::translate::Translator;
@@ -51,6 +52,10 @@ pub(crate) enum Type {
     Vector(u32, Rc<Type>),
     Array(u64, Rc<Type>),
     Struct(Rc<Struct>),
+    Image(Image),
+    Sampler,
+    /// An image with a sampler.
+    Sampled(Image),
 }
 
 pub(crate) struct Struct {
@@ -183,6 +188,8 @@ impl Type {
                 return Layout { size: size.saturating_mul(*length), align, depth: depth + 1 };
             }
             Self::Struct(record) => return record.layout,
+            Self::Image(_) | Self::Sampler => return Layout { size: 8, align: 8, depth: 0 },
+            Self::Sampled(_) => return Layout { size: 16, align: 8, depth: 1 },
             Self::Vector(..) => size.next_power_of_two(),
             _ => size.next_power_of_two().min(8),
         };
@@ -193,7 +200,8 @@ impl Type {
 impl PartialEq for Type {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Void, Self::Void) => true,
+            (Self::Void, Self::Void) | (Self::Sampler, Self::Sampler) => true,
+            (Self::Image(a), Self::Image(b)) | (Self::Sampled(a), Self::Sampled(b)) => a == b,
             (Self::Int(a), Self::Int(b)) | (Self::Float(a), Self::Float(b)) => a == b,
             (Self::Pointer(a, _), Self::Pointer(b, _)) => a == b,
             (Self::Vector(n, a), Self::Vector(m, b)) => n == m && a == b,
@@ -217,6 +225,9 @@ impl fmt::Display for Type {
             Self::Vector(length, element) => write!(f, "<{length} x {element}>"),
             Self::Array(length, element) => write!(f, "[{length} x {element}]"),
             Self::Struct(record) => write!(f, "%struct.{}", record.id),
+            Self::Image(image) => image.fmt(f),
+            Self::Sampler => f.write_str(SAMPLER),
+            Self::Sampled(image) => write!(f, "{{ {image}, {SAMPLER} }}"),
         }
     }
 }
@@ -259,6 +270,10 @@ impl Translator<'_> {
             Some(Op::TypeVector) => self.vector_type(inst),
             Some(Op::TypeArray) => self.array_type(inst),
             Some(Op::TypeStruct) => self.struct_type(id, inst),
+            Some(Op::TypeSampledImage) => match self.ty(inst.word(1)?)? {
+                Type::Image(image) => Ok(Type::Sampled(image)),
+                other => Err(malformed(format!("{other} is not an image"))),
+            },
             _ => simple_type(inst),
         }?;
         let layout = ty.layout();
@@ -326,6 +341,8 @@ fn simple_type(inst: Inst) -> Result<Type> {
             }
         },
         Some(Op::TypePointer) => Type::Pointer(Space::of(inst.word(1)?)?, Some(inst.word(2)?)),
+        Some(Op::TypeImage) => Type::Image(Image::read(inst)?),
+        Some(Op::TypeSampler) => Type::Sampler,
         // Copies finish before they return, so an event holds nothing.
         Some(Op::TypeEvent) => Type::Pointer(Space::Private, None),
         _ => return Err(inst.unsupported()),

@@ -14,6 +14,9 @@ pub const VERSIONS: &[u32] = &[V1, version(1, 1, 0), version(1, 2, 0), V3];
 /// The language's extensions, with their `cl_version`.
 pub const EXTENSIONS: &[(&str, u32)] = &[
     ("cl_khr_byte_addressable_store", V1),
+    ("cl_khr_3d_image_writes", V1),
+    ("cl_khr_depth_images", V1),
+    ("cl_khr_srgb_image_writes", V1),
     ("cl_khr_fp16", V1),
     ("cl_khr_fp64", V1),
     ("cl_khr_global_int32_base_atomics", V1),
@@ -50,6 +53,9 @@ pub const FEATURES: &[(&str, u32)] = &[
     ("__opencl_c_atomic_scope_device", V3),
     ("__opencl_c_fp64", V3),
     ("__opencl_c_generic_address_space", V3),
+    ("__opencl_c_images", V3),
+    ("__opencl_c_3d_image_writes", V3),
+    ("__opencl_c_read_write_images", V3),
     ("__opencl_c_int64", V3),
     ("__opencl_c_program_scope_global_variables", V3),
     ("__opencl_c_subgroups", V3),

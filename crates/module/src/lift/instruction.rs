@@ -126,6 +126,13 @@ impl<'c> Lifter<'_, 'c> {
                 Op::Collective(scope, collective, site)
             }
             Some(Builtin::Host(service)) => Op::Host(service),
+            // An image is the address of its descriptor, and a sampler has its mode for an address.
+            Some(Builtin::Descriptor) => return Ok(arguments),
+            Some(Builtin::SamplerMode) => Op::Cast(CastOp::PtrToInt),
+            Some(Builtin::Sampler) => {
+                arguments[0] = self.b.resize(arguments[0], Type::I64);
+                Op::Cast(CastOp::IntToPtr)
+            }
             Some(Builtin::AddressSpace) => {
                 let address = self.b.cast(CastOp::PtrToInt, arguments[0], Type::I64);
                 let space = self.b.emit(Op::Host(Service::AddressSpace), Type::I64, &[address]);

@@ -42,7 +42,16 @@ fn has_effect(inst: Value<'_>) -> bool {
         (_, Some(callee)) => match intrinsic_name(callee) {
             // An intrinsic with an effect and a result is refused when that result is used.
             Some(name) => !HINTS.contains(&name.as_str()) && !inst.is_used(),
-            None => !matches!(Builtin::of(callee), Some(Builtin::Query(_) | Builtin::AddressSpace)),
+            None => !matches!(
+                Builtin::of(callee),
+                Some(
+                    Builtin::Query(_)
+                        | Builtin::AddressSpace
+                        | Builtin::Descriptor
+                        | Builtin::Sampler
+                        | Builtin::SamplerMode
+                )
+            ),
         },
         (Some(Opcode::Load), _) => inst.is_volatile() || inst.ordering().is_some(),
         (

@@ -6,6 +6,7 @@ mod host;
 mod events;
 mod extensions;
 mod guest;
+mod images;
 mod launches;
 mod memory;
 mod programs;

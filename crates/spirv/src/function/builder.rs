@@ -208,7 +208,7 @@ impl Function<'_, '_> {
         parameters: &str,
         args: &[&Value],
     ) -> Value {
-        let writes = args.iter().any(|argument| argument.ty.is_pointer());
+        let writes = args.iter().any(|it| it.ty.is_pointer() || matches!(it.ty, Type::Image(_)));
         let effects = if writes { Effects::Any } else { Effects::None };
         self.call(ty, &format!("_Z{}{name}{parameters}", name.len()), args, effects)
     }

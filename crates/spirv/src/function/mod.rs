@@ -9,6 +9,7 @@ mod composites;
 mod control;
 mod conversions;
 mod groups;
+mod images;
 mod integer_library;
 mod memory;
 mod opencl_std;
@@ -102,6 +103,7 @@ fn pure_family<'t, 'm>(op: Op) -> Option<Family<'t, 'm>> {
         Op::CopyLogical | Op::ExpectKHR | Op::Select | Op::Undef => Function::composite,
         Op::ConvertFToBF16INTEL | Op::ConvertBF16ToFINTEL => Function::conversion,
         Op::FmaKHR | Op::ArithmeticFenceEXT => Function::arithmetic,
+        Op::ConstantSampler => Function::image_operation,
         Op::SizeOf => Function::pointer_operation,
         _ if among(Op::AccessChain, Op::InBoundsPtrAccessChain) => Function::pointer_operation,
         _ if among(Op::PtrEqual, Op::PtrDiff) => Function::pointer_operation,
@@ -124,7 +126,9 @@ fn family<'t, 'm>(op: Op) -> Option<Family<'t, 'm>> {
         Op::AtomicFlagTestAndSet | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => {
             Function::atomic
         }
+        Op::SampledImage | Op::ImageSampleExplicitLod | Op::ImageRead => Function::image_operation,
         Op::GroupNonUniformRotateKHR => Function::non_uniform,
+        _ if among(Op::Image, Op::ImageQuerySize) => Function::image_operation,
         _ if among(Op::AtomicLoad, Op::AtomicXor) => Function::atomic,
         _ if among(Op::GroupAsyncCopy, Op::GroupSMax) => Function::group,
         _ if among(Op::GroupIMulKHR, Op::GroupLogicalXorKHR) => Function::group,
@@ -182,6 +186,7 @@ impl<'t, 'm> Function<'t, 'm> {
             Op::Store => self.store_instruction(inst),
             Op::CopyMemory | Op::CopyMemorySized => self.copy_memory(inst),
             Op::AtomicStore | Op::AtomicFlagClear => self.atomic_store(inst),
+            Op::ImageWrite => self.write_image(inst),
             Op::MemoryBarrier => self.memory_barrier(inst),
             Op::ControlBarrier | Op::ControlBarrierWaitINTEL => self.control_barrier(inst),
             Op::GroupWaitEvents => self.barrier(inst),
@@ -276,7 +281,7 @@ impl<'t, 'm> Function<'t, 'm> {
     fn compute_global(&mut self, inst: Inst<'m>) -> Result<()> {
         let args = match inst.op() {
             Some(Op::SpecConstantOp) => Inst { opcode: inst.word(2)?, ..inst.skip(3) },
-            Some(Op::Variable) => inst.skip(2),
+            Some(Op::Variable | Op::ConstantSampler) => inst.skip(2),
             _ => Inst { opcode: Op::CompositeConstruct as u32, ..inst.skip(2) },
         };
         let op = args.op().ok_or_else(|| args.unsupported())?;

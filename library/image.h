@@ -1,0 +1,19 @@
+// What the image functions share. `crates/module/src/image.rs` describes the host's side.
+
+#pragma once
+#include "library.h"
+
+// An image argument. The layers of an array lie along the axis after its last dimension.
+typedef struct {
+    __global uchar *pixels;
+    ulong format;
+    ulong row_pitch, slice_pitch;
+    int width, height, depth;
+    ushort channel_order, channel_type;
+} Descriptor;
+typedef const __constant Descriptor *Image;
+
+// A colour is four words: floats, or integers if the format has those. A pixel outside the image
+// reads as the border colour, and is not written.
+uint4 __image_load(Image image, int x, int y, int z);
+void __image_store(Image image, int x, int y, int z, uint4 colour);
