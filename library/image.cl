@@ -4,10 +4,6 @@
 
 #define ADDRESSING (CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT)
 
-HELPER int within(int index, int size) {
-    return __builtin_elementwise_max(__builtin_elementwise_min(index, size - 1), 0);
-}
-
 // Brings an index that is at most one step outside the image to its pixel.
 HELPER int addressed(uint mode, int index, int size) {
     if ((mode & ADDRESSING) == CLK_ADDRESS_REPEAT)
@@ -95,8 +91,7 @@ uint4 __image_fetch(Image image, uint mode, int dims, int axes, int4 at) {
     return __image_load(image, x, y, z);
 }
 
-#define PURE __attribute__((const, nothrow))
-PURE ulong __lockstep_sampler_mode(sampler_t);
+__attribute__((const, nothrow)) ulong __lockstep_sampler_mode(sampler_t);
 
 // Coordinates, with zeros for the axes that an image lacks.
 #define WIDEN(T)                                                                                   \
@@ -158,10 +153,7 @@ WIDEN(float)
     }
 
 #define QUERIES(access, name, SIZES)                                                               \
-    PURE Image __lockstep_descriptor_##access##_##name(access name);                               \
-    HELPER Image described(access name image) {                                                    \
-        return __lockstep_descriptor_##access##_##name(image);                                     \
-    }                                                                                              \
+    DESCRIBED(access, name)                                                                        \
     FIELD(int, channel_order, channel_order, access name)                                          \
     FIELD(int, channel_data_type, channel_type, access name)                                       \
     SIZES(access name)

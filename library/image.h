@@ -13,6 +13,19 @@ typedef struct {
 } Descriptor;
 typedef const __constant Descriptor *Image;
 
+// Declares `described`, which finds the descriptor of an image of this type.
+#define DESCRIBED(access, name)                                                                    \
+    __attribute__((const, nothrow)) Image __lockstep_descriptor_##access##_##name(access name);    \
+    HELPER Image described(access name image) {                                                    \
+        return __lockstep_descriptor_##access##_##name(image);                                     \
+    }
+
+HELPER uint pixel_bytes(Image image) { return image->format >> 56 & 0x1f; }
+
+HELPER int within(int index, int size) {
+    return __builtin_elementwise_max(__builtin_elementwise_min(index, size - 1), 0);
+}
+
 // A colour is four words: floats, or integers if the format has those. A pixel outside the image
 // reads as the border colour, and is not written.
 uint4 __image_load(Image image, int x, int y, int z);

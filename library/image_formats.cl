@@ -18,7 +18,7 @@ HELPER Format format_of(Image image) {
     return (Format){
         .offset = (uint4)offsets >> (uint4)(0, 8, 16, 24) & 0xff,
         .width = (uint4)rest >> (uint4)(0, 6, 12, 18) & 0x3f,
-        .bytes = rest >> 24 & 0x1f,
+        .bytes = pixel_bytes(image),
         .encoding = rest >> 29,
     };
 }

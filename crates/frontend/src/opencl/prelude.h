@@ -16,7 +16,19 @@
     __T __LOCKSTEP_COLLECTIVE intel_sub_group_reduce##__OP(__T);                                   \
     __T __LOCKSTEP_COLLECTIVE intel_sub_group_scan_inclusive##__OP(__T);                           \
     __T __LOCKSTEP_COLLECTIVE intel_sub_group_scan_exclusive##__OP(__T)
+#define __LOCKSTEP_IMAGE_BLOCK(__V, __SUFFIX, __READING, __WRITING)                                \
+    __V __LOCKSTEP_COLLECTIVE intel_sub_group_block_read##__SUFFIX(__READING image2d_t, int2);     \
+    void __LOCKSTEP_COLLECTIVE intel_sub_group_block_write##__SUFFIX(__WRITING image2d_t, int2,    \
+                                                                     __V);
+#ifdef __opencl_c_read_write_images
+#define __LOCKSTEP_READ_WRITE_BLOCK(__V, __SUFFIX)                                                 \
+    __LOCKSTEP_IMAGE_BLOCK(__V, __SUFFIX, __read_write, __read_write)
+#else
+#define __LOCKSTEP_READ_WRITE_BLOCK(__V, __SUFFIX)
+#endif
 #define __LOCKSTEP_BLOCK(__T, __V, __SUFFIX)                                                       \
+    __LOCKSTEP_IMAGE_BLOCK(__V, __SUFFIX, __read_only, __write_only)                               \
+    __LOCKSTEP_READ_WRITE_BLOCK(__V, __SUFFIX)                                                     \
     __V __LOCKSTEP_COLLECTIVE intel_sub_group_block_read##__SUFFIX(const __global __T *);          \
     void __LOCKSTEP_COLLECTIVE intel_sub_group_block_write##__SUFFIX(__global __T *, __V)
 

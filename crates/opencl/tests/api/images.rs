@@ -179,6 +179,19 @@ fn an_image_of_a_buffer_touches_only_its_own_pixels() {
 }
 
 #[test]
+fn a_block_is_a_sub_group_wide_and_repeats_the_edges() {
+    let host = Host::new();
+    let from = host.image(INTS, description(PLANE, [3, 2, 1]), &[1, 2, 3, 4, 5, 6]).unwrap();
+    let to = host.image(INTS, description(PLANE, [5, 2, 1]), &[0; 10]).unwrap();
+    let source = "__attribute__((intel_reqd_sub_group_size(4)))
+    kernel void k(read_only image2d_t from, write_only image2d_t to) {
+        intel_sub_group_block_write4(to, (int2)(4, 0), intel_sub_group_block_read4(from, 0));
+    }";
+    host.launch(host.kernel(source, &[from, to]), 4, Some(4)).unwrap();
+    assert_eq!(host.pixels::<i32>(to, [5, 2, 1]), [0, 1, 2, 3, 3, 0, 4, 5, 6, 6]);
+}
+
+#[test]
 fn boxes_are_copied_filled_and_mapped() {
     let host = Host::new();
     let (size, numbers) = ([3, 2, 2], Vec::from_iter(0..12));

@@ -40,6 +40,7 @@ impl<'m> Function<'_, 'm> {
                 let (image, handle, sampler) = self.sampled_image(*args)?;
                 self.read_image(operation, image, &[&handle, &sampler])
             }
+            Op::SubgroupImageBlockReadINTEL => self.image_block(*args, Some(ty)),
             Op::ImageRead => {
                 let (image, handle) = self.image(*args)?;
                 self.read_image(operation, image, &[&handle])
@@ -63,6 +64,36 @@ impl<'m> Function<'_, 'm> {
         let name = format!("write_image{suffix}");
         self.library(&Type::Void, &name, &parameters, &[&handle, &at, &texel]);
         Ok(())
+    }
+
+    /// Intel's block read, which gives a `result`, or its block write.
+    pub(super) fn image_block(&mut self, args: Inst<'m>, result: Option<&Type>) -> Result<Value> {
+        let (image, handle) = self.image(args)?;
+        let at = self.typed(args, 1, &Type::vector(2, Type::I32))?;
+        let data = if result.is_none() { Some(self.int(args, 2)?) } else { None };
+        let ty = data.as_ref().map(|data| &data.ty).or(result).unwrap_or(&Type::Void);
+        let (suffix, code) = match ty.element() {
+            Type::Int(8) => ("uc", 'h'),
+            Type::Int(16) => ("us", 't'),
+            Type::Int(32) => ("ui", 'j'),
+            Type::Int(64) => ("ul", 'm'),
+            _ => return Err(malformed(format!("a block cannot have the type {ty}"))),
+        };
+        let (suffix, code) = match ty.length() {
+            1 => (suffix.to_owned(), code.to_string()),
+            length => (format!("{suffix}{length}"), format!("Dv{length}_{code}")),
+        };
+        let place = image.mangled() + "Dv2_i";
+        Ok(match &data {
+            None => {
+                let name = format!("intel_sub_group_block_read_{suffix}");
+                self.library(ty, &name, &place, &[&handle, &at])
+            }
+            Some(data) => {
+                let name = format!("intel_sub_group_block_write_{suffix}");
+                self.library(&Type::Void, &name, &(place + &code), &[&handle, &at, data])
+            }
+        })
     }
 
     /// `handles` are the image, and the sampler if there is one.

@@ -126,7 +126,10 @@ fn family<'t, 'm>(op: Op) -> Option<Family<'t, 'm>> {
         Op::AtomicFlagTestAndSet | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => {
             Function::atomic
         }
-        Op::SampledImage | Op::ImageSampleExplicitLod | Op::ImageRead => Function::image_operation,
+        Op::SampledImage
+        | Op::ImageSampleExplicitLod
+        | Op::ImageRead
+        | Op::SubgroupImageBlockReadINTEL => Function::image_operation,
         Op::GroupNonUniformRotateKHR => Function::non_uniform,
         _ if among(Op::Image, Op::ImageQuerySize) => Function::image_operation,
         _ if among(Op::AtomicLoad, Op::AtomicXor) => Function::atomic,
@@ -191,6 +194,7 @@ impl<'t, 'm> Function<'t, 'm> {
             Op::ControlBarrier | Op::ControlBarrierWaitINTEL => self.control_barrier(inst),
             Op::GroupWaitEvents => self.barrier(inst),
             Op::SubgroupBlockWriteINTEL => self.block_write(inst),
+            Op::SubgroupImageBlockWriteINTEL => self.image_block(inst, None).map(drop),
             Op::AssumeTrueKHR => {
                 let condition = self.typed(inst, 0, &Type::BOOL)?;
                 self.intrinsic_to(&Type::Void, "assume", &[&condition]);
