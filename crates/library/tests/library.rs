@@ -37,7 +37,9 @@ fn built_ins(standard: &str, folder: &Path) -> BTreeMap<String, String> {
     let declarations = tree.split("\"mangledName\": \"").filter_map(|rest| {
         let symbol = rest.split('"').next()?;
         let params = rest.split_once("\"qualType\": \"")?.1.split(['(', ')']).nth(1)?;
-        symbol.starts_with("_Z").then(|| (symbol.to_owned(), params.to_owned()))
+        // The header has a few block writes to read-only images, by mistake.
+        let is_mistake = symbol.contains("block_write") && params.contains("__read_only");
+        (symbol.starts_with("_Z") && !is_mistake).then(|| (symbol.to_owned(), params.to_owned()))
     });
     declarations.collect()
 }

@@ -72,6 +72,7 @@ __LOCKSTEP_BLOCKS(uint, _ui);
 __LOCKSTEP_BLOCKS(ulong, _ul);
 __LOCKSTEP_BLOCK(uchar, uchar16, _uc16);
 __LOCKSTEP_BLOCK(ushort, ushort16, _us16);
+__LOCKSTEP_BLOCK(ulong, ulong16, _ul16);
 
 #define __LOCKSTEP_GROUP_FOLDS(__T, __OP)                                                          \
     __T __LOCKSTEP_COLLECTIVE work_group_reduce##__OP(__T);                                        \
