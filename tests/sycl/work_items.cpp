@@ -76,13 +76,13 @@ static void hierarchy(queue &q, Verdict check) {
          h.parallel_for_work_group(range(5), range(40), [=](group<1> g) {
              const int ticket =
                  atomic_ref<int, memory_order::relaxed, memory_scope::device>(out[0])++;
-             int total = 0, winner = -1;
+             int total = 0, winner = -1, sevens[20] = {7, 7};
              for (int round = 0; round < 3; round++) {
                  g.parallel_for_work_item([&](h_item<1> at) {
                      if (int(at.get_local_id(0)) == 17 + round)
-                         winner = 17 + round;
+                         winner = 17 + round, sevens[winner] = sevens[0];
                  });
-                 total += winner;
+                 total += winner + sevens[winner] - sevens[1] + sevens[2];
                  winner = 0;
                  out[2 + 40 * ticket] += 1;
              }

@@ -25,6 +25,10 @@ pub enum Error {
     NoKernels(PathBuf),
     #[error("there is no kernel `{wanted}`; the kernels are {}", .known.join(", "))]
     UnknownKernel { wanted: String, known: Vec<String> },
+    #[error("no kernel has a parameter `{0}`")]
+    UnknownParameter(String),
+    #[error("a group has up to 3 dimensions and {} work-items", lockstep_codegen::MAX_GROUP_SIZE)]
+    GroupSize,
     #[error(transparent)]
     Options(#[from] lockstep_frontend::opencl::OptionsError),
     #[error(transparent)]

@@ -5,7 +5,9 @@ mod cxx;
 mod devices;
 mod driver;
 mod error;
+mod explain;
 mod run;
+mod source;
 
 use std::process::ExitCode;
 
@@ -27,12 +29,15 @@ enum Command {
     },
     /// Compile the kernels of a file ahead of time
     Compile(compile::Arguments),
+    /// Say what becomes of each line of a file's kernels, and why
+    Explain(explain::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments).map(|never| match never {}),
         Command::Cxx { arguments } => lockstep_runtime::shielded(|| cxx::cxx(&arguments)),
+        Command::Explain(arguments) => lockstep_runtime::shielded(|| explain::explain(&arguments)),
         Command::Devices => devices::devices(),
         Command::Compile(arguments) => lockstep_runtime::shielded(|| compile::compile(&arguments)),
     };

@@ -80,10 +80,10 @@ fn show(module: &Module<'_>, generator: &TargetMachine, form: Listing) -> Result
 }
 
 /// Adds loaded code to the file in which `perf` looks for the names of this process's JIT code.
-pub fn name_for_perf(kernel: &Kernel, object: &[u8], address: usize) -> Result<(), Error> {
+pub fn name_for_perf(symbol: &str, object: &[u8], address: usize) -> Result<(), Error> {
     let file = object::File::parse(object).ok();
-    let size = file.and_then(|file| Some(file.symbol_by_name(&symbol(kernel))?.size()));
-    let line = format!("{address:x} {:x} {}\n", size.unwrap_or(0), kernel.name.escape_debug());
+    let size = file.and_then(|file| Some(file.symbol_by_name(symbol)?.size()));
+    let line = format!("{address:x} {:x} {}\n", size.unwrap_or(0), symbol.escape_debug());
     let path = PathBuf::from(format!("/tmp/perf-{}.map", std::process::id()));
     let map = fs::OpenOptions::new().create(true).append(true).open(&path);
     let written = map.and_then(|mut map| map.write_all(line.as_bytes()));

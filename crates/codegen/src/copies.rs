@@ -10,7 +10,7 @@ use lockstep_ir::{BinaryOp, Type};
 use lockstep_simd::identity_bits;
 
 /// A pointer argument to such a buffer.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Combined {
     /// Its place among the kernel's pointers, and in the argument block.
     pub index: usize,

@@ -8,9 +8,10 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, RwLock};
 
 use lockstep_module::{Prepared, Program, Role};
 
+use crate::code::Effort;
 use crate::premises::{Buffer, Form, Observed, Premises};
 use crate::shape::{items, suggest_local_size};
-use crate::variant::{Effort, Order, Variant};
+use crate::variant::{Order, Variant};
 use crate::{Error, Plan, Request, Settings};
 
 /// Past this many variants, new kinds of launch share general ones.
@@ -125,7 +126,10 @@ impl CpuKernel {
                             | Premises::every_buffer(Buffer::Separate)
                             | Premises::every_buffer(Buffer::Copyable),
                     ),
-                    () => (Effort::For(items), lesser((count < 2).then_some(Role::Factor))),
+                    () => (
+                        Effort::For(1 << items.ilog2()),
+                        lesser((count < 2).then_some(Role::Factor)),
+                    ),
                 };
                 let form = if count < MAX_SPECIALIZED { launch.form } else { general(launch.form) };
                 Order { form, premises: history.premises.without(doubted), effort }

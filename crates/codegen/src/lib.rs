@@ -3,6 +3,7 @@
 //! A [`CpuKernel`] compiles a variant for each kind of launch that it meets, and answers a
 //! [`Request`] with a [`Plan`]: numbered units of work that any threads may run.
 
+mod code;
 mod compile;
 mod copies;
 mod kernel;

@@ -56,7 +56,7 @@ pub struct Environment<'a> {
 
 /// Compiled code with the index space to run it over.
 pub struct Plan {
-    code: Arc<Variant>,
+    variant: Arc<Variant>,
     grid: Grid,
     scratch: Scratch,
     /// If there are any, a copy of the argument block follows the kernel's scratch memory, and
@@ -69,11 +69,12 @@ pub struct Plan {
 impl Plan {
     /// `local` is absent if the kernel cannot tell.
     pub(crate) fn new(
-        code: Arc<Variant>,
+        variant: Arc<Variant>,
         request: &Request,
         launch: &Observed,
         local: Option<[u64; 3]>,
     ) -> Self {
+        let code = &variant.code;
         let exchanged = |mut sizes: [u64; 3]| {
             sizes.swap(0, code.axis.into());
             sizes
@@ -94,12 +95,12 @@ impl Plan {
             copies.push(Copy { of, allocation, at });
         }
         let grid = Grid { global, local, offset, dims: request.dims.into() };
-        Self { code, grid, scratch, copies, argument_bytes: request.arguments.len(), end }
+        Self { variant, grid, scratch, copies, argument_bytes: request.arguments.len(), end }
     }
 
     /// Tells the kernel how much processor time the launch took, which may earn it better code.
     pub fn took(&self, nanoseconds: u64) {
-        self.code.took(nanoseconds);
+        self.variant.took(nanoseconds);
     }
 
     /// How many units of work there are.
@@ -109,14 +110,14 @@ impl Plan {
 
     /// The scratch memory that each thread needs.
     pub fn scratch_bytes(&self) -> usize {
-        self.end + self.code.frame.align as usize - SCRATCH_ALIGN
+        self.end + self.variant.code.frame.align as usize - SCRATCH_ALIGN
     }
 
     /// Roughly the instructions in all; `u64::MAX` if that depends on loops.
     pub fn work(&self) -> u64 {
         let [x, y, z] = self.grid.local;
-        let vectors = items([x.div_ceil(self.code.lanes.into()), y, z]);
-        self.code.work.map_or(u64::MAX, |work| items([work, vectors, self.groups()]))
+        let vectors = items([x.div_ceil(self.variant.code.lanes.into()), y, z]);
+        self.variant.code.work.map_or(u64::MAX, |work| items([work, vectors, self.groups()]))
     }
 
     /// Runs some of the units on this thread.
@@ -130,7 +131,8 @@ impl Plan {
         scratch: *mut u8,
         pieces: impl Iterator<Item = Range<u64>>,
     ) {
-        let scratch = scratch.wrapping_add(scratch.align_offset(self.code.frame.align as usize));
+        let scratch =
+            scratch.wrapping_add(scratch.align_offset(self.variant.code.frame.align as usize));
         let mut arguments = environment.arguments;
         if !self.copies.is_empty() {
             // SAFETY: the scratch memory has room for the arguments and for each copy.
@@ -151,10 +153,10 @@ impl Plan {
             is_fresh: 1,
         };
         type Entry = unsafe extern "C" fn(&Context, *mut u8, u64, u64);
-        // SAFETY: the address is that of a group function, which `self.code` keeps loaded. The
+        // SAFETY: the address is that of a group function, which the variant keeps loaded. The
         // scratch size has room for the alignment, and the caller vouches for the rest.
         unsafe {
-            let entry = std::mem::transmute::<usize, Entry>(self.code.loaded.address());
+            let entry = std::mem::transmute::<usize, Entry>(self.variant.loaded.address());
             for groups in pieces.filter(|groups| !groups.is_empty()) {
                 entry(&context, scratch, groups.start, groups.end);
                 context.is_fresh = 0;

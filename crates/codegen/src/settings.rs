@@ -1,5 +1,9 @@
 //! What the user may choose about compiled code.
 
+use std::path::PathBuf;
+
+use lockstep_cache::Cache;
+
 use crate::{Error, Target};
 
 /// How kernels are compiled.
@@ -11,21 +15,40 @@ pub struct Settings {
     pub target: Target,
     /// The first launch gets the code that a long series of large ones would.
     pub is_eager: bool,
+    /// Where code is kept for later processes.
+    pub cache: Option<&'static Cache>,
+    /// A folder for each stage of each variant.
+    pub dump: Option<PathBuf>,
+    /// Tells `perf` where the code is.
+    pub names_code: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { lanes: None, target: Target::host(), is_eager: false }
+        Self {
+            lanes: None,
+            target: Target::host(),
+            is_eager: false,
+            cache: None,
+            dump: None,
+            names_code: false,
+        }
     }
 }
 
 impl Settings {
-    /// The defaults, as changed by `LOCKSTEP_LANES`, `LOCKSTEP_CPU` and `LOCKSTEP_EAGER`.
+    /// The user's cache, and what the `LOCKSTEP_` variables ask for.
     pub fn from_environment() -> Result<Self, Error> {
         let read = |variable| std::env::var(variable).ok().filter(|value| !value.is_empty());
         let refuse = |variable, value, expected| Error::Variable { variable, value, expected };
-        let is_eager = read("LOCKSTEP_EAGER").is_some_and(|value| value != "0");
-        let mut settings = Self { is_eager, ..Self::default() };
+        let is_on = |variable| read(variable).is_some_and(|value| value != "0");
+        let mut settings = Self {
+            is_eager: is_on("LOCKSTEP_EAGER"),
+            cache: Cache::of_user(),
+            dump: std::env::var_os("LOCKSTEP_DUMP").filter(|path| !path.is_empty()).map(Into::into),
+            names_code: is_on("LOCKSTEP_PERF_MAP"),
+            ..Self::default()
+        };
         if let Some(value) = read("LOCKSTEP_LANES") {
             let lanes = value.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= 64);
             let refusal = || refuse("LOCKSTEP_LANES", value, "a power of two up to 64");

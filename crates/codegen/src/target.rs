@@ -15,7 +15,7 @@ const TRIPLES: [&str; 4] = [
 ];
 
 /// A family of vector instructions. Of those for x86, each includes the ones before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Vectors {
     Sse,
     Avx2,
@@ -50,7 +50,7 @@ const CPUS: [(&str, Vectors); 22] = [
 ];
 
 /// An operating system and a processor.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     triple: Arc<str>,
     cpu: Arc<str>,

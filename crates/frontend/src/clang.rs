@@ -46,6 +46,15 @@ pub(crate) fn command() -> Command {
     }
 }
 
+/// What changes when Clang is replaced, if the path of its file is known.
+pub(crate) fn identity() -> Option<(u64, u64, std::time::SystemTime)> {
+    use std::os::unix::fs::MetadataExt;
+    let command = command();
+    let metadata =
+        Some(Path::new(command.get_program())).filter(|it| it.is_absolute())?.metadata().ok()?;
+    Some((metadata.ino(), metadata.len(), metadata.modified().ok()?))
+}
+
 /// Runs `command` to its end, with `input` as its standard input.
 pub(crate) fn run(command: &mut Command, input: &[u8]) -> Result<Run, Error> {
     let (mut stdin, stdout, stderr) = (memory_file()?, memory_file()?, memory_file()?);

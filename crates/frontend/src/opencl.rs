@@ -10,6 +10,8 @@ use std::process::Command;
 pub use extensions::{EXTENSIONS, FEATURES, VERSIONS, version};
 pub use options::{Options, OptionsError, split_options};
 
+use lockstep_cache::Cache;
+
 use crate::clang;
 
 /// The most bytes that a program's source and embedded headers may have together.
@@ -118,6 +120,32 @@ pub fn compile(
         None if log.contains("error") => Error::Rejected { log },
         None => Error::Crashed { log },
     })
+}
+
+/// As [`compile`], through the user's cache if the result depends on nothing but the arguments.
+pub fn compile_or_recall(
+    source: &[u8],
+    options: &Options,
+    headers: &[(String, Vec<u8>)],
+) -> Result<Compiled, Error> {
+    let cache = Cache::of_user().filter(|_| is_self_contained(source, options));
+    let Some((cache, clang)) = cache.zip(clang::identity()) else {
+        return compile(source, options, headers);
+    };
+    let make = || compile(source, options, headers).map(|made| (made.bitcode, made.log));
+    let (bitcode, log) = cache.get_or_make(&(clang, source, options), make)?;
+    Ok(Compiled { bitcode, log })
+}
+
+/// Whether the text surely names no other file and not the time. A backslash at the end of a line,
+/// or its trigraph, may cut a word in two.
+fn is_self_contained(source: &[u8], options: &Options) -> bool {
+    let flags = options.clang_arguments().concat();
+    let is_joint = |byte: &u8| b"\\?/".contains(byte) || byte.is_ascii_whitespace();
+    let text: Vec<u8> =
+        source.iter().chain(flags.as_bytes()).copied().filter(|it| !is_joint(it)).collect();
+    let words = ["include", "import", "embed", "__DATE__", "__TIME"];
+    words.iter().all(|word| memchr::memmem::find(&text, word.as_bytes()).is_none())
 }
 
 /// Puts the source in one folder with its headers, which is where `#include` looks first.

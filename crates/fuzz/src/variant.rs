@@ -32,7 +32,7 @@ impl Variant {
         let widest = rng.usize(4..LANES.len());
         let lanes = (rng.u8(..3) > 0).then(|| LANES[rng.usize(..=widest)]);
         let target = rng.choice(targets()).unwrap_or_else(Target::host);
-        let settings = Settings { lanes, target, is_eager: rng.u8(..3) > 0 };
+        let settings = Settings { lanes, target, is_eager: rng.u8(..3) > 0, ..Settings::default() };
         Self { settings, hides_sizes: rng.u8(..4) == 0, streams: rng.bool() }
     }
 

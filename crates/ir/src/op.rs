@@ -169,7 +169,7 @@ pub enum UnaryOp {
 /// Integer arithmetic wraps. A shift count is taken modulo the width. A division or remainder
 /// by zero, or of the smallest integer by -1, divides by 1 instead.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum BinaryOp {
     Add,
     Sub,

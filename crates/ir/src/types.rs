@@ -1,7 +1,7 @@
 //! The types of values.
 
 /// The type of one element.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Scalar {
     /// No value: the type of a store or a barrier.
     Void,
@@ -14,7 +14,7 @@ pub enum Scalar {
 }
 
 /// A scalar, or a vector of scalars.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Type {
     /// The type of each element.
     pub scalar: Scalar,

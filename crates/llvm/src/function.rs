@@ -45,36 +45,32 @@ impl<'c> Value<'c> {
 
     /// Puts this instruction and those up to `last` under a condition. Nothing else may use them.
     pub fn run_only_if(self, last: Self, condition: Self) {
-        let (head, function) = (self.block(), self.block().function());
-        let incoming: Vec<_> = (function.blocks())
-            .flat_map(|from| {
-                (0..).zip(from.successors()).map(move |edge| (from.terminator(), edge))
-            })
-            .filter(|&(_, (_, to))| to == head)
-            .collect();
-        // SAFETY: all are live and in one function, and each block ends with a terminator again.
+        let rest = self.block();
+        let ends = rest.function().blocks().map(|from| (from.terminator(), from.successors()));
+        let edges = ends.flat_map(|(end, targets)| (0..).zip(targets).map(move |edge| (end, edge)));
+        let incoming: Vec<_> = edges.filter(|&(_, (_, to))| to == rest).collect();
+        // The block keeps its end, since the phis that name it cannot be changed.
+        // SAFETY: all are live and in one function, and each new block gets a terminator.
         unsafe {
             let context = LLVMGetValueContext(self.0);
-            let [body, rest] =
-                [(); 2].map(|()| LLVMAppendBasicBlockInContext(context, function.0, c"".as_ptr()));
-            // This is the only way to have the successors' phis name the new block.
-            LLVMReplaceAllUsesWith(LLVMBasicBlockAsValue(head.0), LLVMBasicBlockAsValue(rest));
-            incoming
-                .iter()
-                .for_each(|&(branch, (index, _))| LLVMSetSuccessor(branch.0, index, head.0));
+            let [head, body] =
+                [(); 2].map(|()| LLVMInsertBasicBlockInContext(context, rest.0, c"".as_ptr()));
+            incoming.iter().for_each(|&(end, (index, _))| LLVMSetSuccessor(end.0, index, head));
             let builder = LLVMCreateBuilderInContext(context);
-            LLVMPositionBuilderAtEnd(builder, body);
-            for inst in std::iter::successors(Some(self), |inst| inst.next()) {
+            LLVMPositionBuilderAtEnd(builder, head);
+            for inst in rest.instructions() {
+                if inst == self {
+                    LLVMBuildCondBr(builder, condition.0, body, rest.0);
+                    LLVMPositionBuilderAtEnd(builder, body);
+                }
                 let name = crate::c_string(&inst.name());
                 LLVMInstructionRemoveFromParent(inst.0);
                 LLVMInsertIntoBuilderWithName(builder, inst.0, name.as_ptr());
                 if inst == last {
-                    LLVMBuildBr(builder, rest);
-                    LLVMPositionBuilderAtEnd(builder, rest);
+                    break;
                 }
             }
-            LLVMPositionBuilderAtEnd(builder, head.0);
-            LLVMBuildCondBr(builder, condition.0, body, rest);
+            LLVMBuildBr(builder, rest.0);
             LLVMDisposeBuilder(builder);
         }
     }

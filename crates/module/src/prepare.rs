@@ -58,6 +58,13 @@ pub struct Usage {
     pub polls: bool,
 }
 
+impl std::hash::Hash for Prepared {
+    /// The signature and all else is read from the code.
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        (&self.bitcode, &self.signature.name).hash(state);
+    }
+}
+
 impl Prepared {
     /// What the kernel may depend on or do.
     pub fn usage(&self) -> Usage {
@@ -118,6 +125,7 @@ pub(crate) fn prepare(
     let local_bytes = local::bytes(&module).map_err(refuse)?;
     aliasing::describe(&module, kernel);
     kernel.set_name(KERNEL);
+    module.verify()?;
     Ok(Prepared {
         usage: usage(&module, kernel),
         inputs: Arc::new(Inputs::of(&module, kernel, signature)),

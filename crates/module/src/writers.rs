@@ -12,7 +12,7 @@ pub fn writers(object: Value<'_>) -> FxHashSet<Value<'_>> {
     while let Some(pointer) = pending.pop() {
         for user in pointer.users() {
             match user.opcode() {
-                Some(Opcode::Load) => {}
+                Some(Opcode::Load | Opcode::ICmp) => {}
                 Some(Opcode::ElementPtr | Opcode::SpaceCast | Opcode::Select | Opcode::Phi) => {
                     pending.extend(seen.insert(user).then_some(user));
                 }

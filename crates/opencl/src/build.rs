@@ -103,7 +103,7 @@ fn translate(
     let uniform_groups = options.split_whitespace().any(asks);
     let units = match origin {
         Origin::Source(source) => {
-            let compiled = frontend::compile(source, &parsed, headers)
+            let compiled = frontend::compile_or_recall(source, &parsed, headers)
                 .map_err(|cause| Stop::Code(cause.to_string()))?;
             log.push_str(&compiled.log);
             vec![Unit::from_bitcode(compiled.bitcode).map_err(Stop::code)?]

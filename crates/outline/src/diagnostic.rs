@@ -74,7 +74,7 @@ impl fmt::Display for Diagnostic {
 }
 
 /// A symbol as the source spells it, without parameters.
-pub(crate) fn readable(symbol: &str) -> String {
+pub fn readable(symbol: &str) -> String {
     let options = DemangleOptions::new().no_params().no_return_type();
     let parsed = Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
     let name = parsed.and_then(|symbol| symbol.demangle(&options).ok());

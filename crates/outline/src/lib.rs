@@ -19,7 +19,7 @@ mod variables;
 use lockstep_llvm::{Context, Module, Slot};
 
 pub use c_library::SUPPORT_SOURCE;
-pub use diagnostic::Diagnostic;
+pub use diagnostic::{Diagnostic, readable};
 pub use imports::explain_link_failure;
 
 use crate::marks::Marks;

@@ -56,7 +56,7 @@ pub struct Scratch {
 }
 
 /// The part of the scratch layout that is the same in every launch.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Frame {
     /// Scratch memory must start at a multiple of this.
     pub align: u64,

@@ -36,6 +36,7 @@ impl Reach {
 pub struct Layout {
     /// Work-items in a vector. If the kernel uses sub-groups, a vector is one.
     pub lanes: u32,
+    pub why_lanes: &'static str,
     pub linear: bool,
     /// The dimension of the launch that has changed places with the first.
     pub axis: Dim,
@@ -77,12 +78,16 @@ impl Layout {
         let barriers = any(|op| matches!(op, Op::Barrier(..) | Op::Collective(..)));
         let native = options.machine.vector_bytes / 4;
         let lockstep = if barriers && options.lanes.is_none() { sub_group_size } else { 1 };
-        let mut lanes = match options.lanes {
-            _ if sub_groups => sub_group_size,
-            Some(lanes) => lanes,
-            None if !barriers && waits_in_a_loop(function) => 1,
-            None => native.max(lockstep),
+        let (mut lanes, mut why_lanes) = match options.lanes {
+            _ if sub_groups => (sub_group_size, "a vector is a sub-group"),
+            Some(lanes) => (lanes, "as was asked for"),
+            None if !barriers && waits_in_a_loop(function) => {
+                (1, "work-items may wait for each other in a loop")
+            }
+            None if lockstep > native => (lockstep, "with barriers, a sub-group runs in lockstep"),
+            None => (native, "a vector register of 32-bit values"),
         };
+        let wanted = lanes;
 
         let mut rows = 1;
         let linear = match facts.local_size {
@@ -104,9 +109,13 @@ impl Layout {
                 linear
             }
         };
+        if lanes < wanted {
+            why_lanes = "the group's rows are no longer";
+        }
         let has_rows = facts.local_size.map_or(reach[1] != Reach::One, |size| size[1] > 1);
         Self {
             lanes,
+            why_lanes,
             linear,
             axis,
             is_thorough: options.is_thorough,

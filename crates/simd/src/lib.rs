@@ -16,6 +16,7 @@ mod frame;
 mod layout;
 mod machine;
 mod regions;
+mod remarks;
 mod tiling;
 mod transform;
 
@@ -29,6 +30,7 @@ use crate::layout::Layout;
 pub use crate::layout::Reach;
 pub use crate::machine::Machine;
 use crate::regions::Regions;
+pub use crate::remarks::{Cause, Finding, Remark, Way};
 use crate::transform::interleave::{Granules, choose_granules, interleave};
 use crate::transform::{addresses, axes, instructions, prefetch, queries, split, tidy::tidy};
 
@@ -76,6 +78,10 @@ pub struct GroupFunction {
     pub lanes: u32,
     /// The dimension that lanes run along. The caller exchanges it with the first in the grid.
     pub axis: Dim,
+    /// The reason for `lanes`.
+    pub why_lanes: &'static str,
+    /// What became of the kernel's operations.
+    pub remarks: Vec<Remark>,
 }
 
 /// Why a kernel cannot be vectorized.
@@ -121,6 +127,7 @@ pub fn vectorize(
     }
     if best.layout.is_free && best.alone < best.as_lane {
         best = arrange(best.layout.axis, &Options { lanes: Some(1), ..*options });
+        best.layout.why_lanes = "gathers would cost more than running work-items one by one";
     }
     let Arrangement { layout, granules, regions, .. } = &best;
     Ok(emit::group_function(kernel, layout, granules, regions, &options.machine))

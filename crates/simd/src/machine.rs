@@ -1,6 +1,6 @@
 //! What the vectorizer needs to know about a CPU.
 
-use lockstep_ir::{Function, Inst};
+use lockstep_ir::{BinaryOp, Function, Inst, Op};
 
 /// A CPU's vector unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +24,15 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// Whether an instruction is a division that has no form for vectors.
+    pub(crate) fn divides_by_lane(&self, function: &Function, inst: &Inst) -> bool {
+        use BinaryOp::{SDiv, SRem, UDiv, URem};
+        matches!(inst.op, Op::Binary(UDiv | SDiv | URem | SRem))
+            && inst.ty.bits() > 32
+            && !self.divides_as_floats(function, inst)
+            && !function.as_constant(inst.args[1]).is_some_and(u128::is_power_of_two)
+    }
+
     /// Whether a division of vectors is best done in floats. Code generators know how to multiply
     /// in place of a constant divisor, but not for 64 bits.
     pub(crate) fn divides_as_floats(&self, function: &Function, division: &Inst) -> bool {

@@ -2,6 +2,7 @@
 
 mod cxx;
 mod dpcpp;
+mod explain;
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;

@@ -56,9 +56,7 @@ impl Costs<'_> {
             {
                 inst.ty.bits() / 2 * self.registers(Type::F64)
             }
-            Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem)
-                if inst.ty.bits() > 32 =>
-            {
+            _ if self.machine.divides_by_lane(self.function, inst) => {
                 (self.scalar(value) + 4) * self.layout.lanes
             }
             _ => {

@@ -10,6 +10,7 @@ use super::collectives::{reduce, scan};
 use super::environment::own_access;
 use crate::analysis::origins::Place;
 use crate::analysis::shape::{Lanes, Spread};
+use crate::remarks::Finding;
 use crate::transform::bits::{from_int, to_int};
 
 #[derive(Clone, Copy)]
@@ -60,15 +61,26 @@ impl Body<'_> {
         let atomic = Atomic { op, space, ordering, ty: inst.ty, is_plain };
         let address = self.shapes.of(inst.args[0]);
         let one_address = self.lanes > 1 && address.lanes == Lanes::UNIFORM;
-        if let (AtomicOp::Update(update), true) = (op, one_address && inst.ty.is_int()) {
+        let folds = one_address
+            && (matches!(op, AtomicOp::Update(_))
+                && (inst.ty.is_int() || !is_plain && !self.used[value])
+                || op == AtomicOp::Load);
+        if is_plain {
+            self.remark(value, Finding::PlainAtomic);
+        }
+        if self.lanes > 1 {
+            let apart = Finding::Scalarized("an atomic operation, which each lane does in turn");
+            self.remark(value, if folds { Finding::FoldedAtomic } else { apart });
+        }
+        if let (AtomicOp::Update(update), true) = (op, folds && inst.ty.is_int()) {
             return self.update_once(value, atomic, update, address.spread);
         }
         self.each(Spread::ALL, |body, vector| match op {
-            AtomicOp::Load if one_address => {
+            AtomicOp::Load if folds => {
                 let pointer = body.one_pointer(inst.args[0], vector, Spread::ALL);
                 Wide::strided(atomic.emit(&mut body.b, &[pointer]))
             }
-            AtomicOp::Update(update) if one_address && !is_plain && !body.used[value] => {
+            AtomicOp::Update(update) if folds => {
                 body.update_in_order(value, atomic, update, vector)
             }
             AtomicOp::Update(_) if is_plain && body.lanes > 1 && !body.used[value] => {

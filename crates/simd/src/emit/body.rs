@@ -11,6 +11,7 @@ use super::{Group, require};
 use crate::analysis::nest::Nest;
 use crate::analysis::shape::{Lanes, Spread};
 use crate::analysis::shapes::Shapes;
+use crate::remarks::{Finding, Remark};
 use crate::tiling::{Tile, Version};
 use crate::transform::{instructions, used_values};
 
@@ -58,6 +59,8 @@ pub struct Body<'a> {
     pub tile: Tile,
     pub lanes: u32,
     pub mask: Mask,
+    /// It is the region's body that runs most.
+    pub is_main: bool,
     /// Whether anything uses a value.
     pub used: SecondaryMap<Value, bool>,
     /// For each value, an entry a vector of the tile.
@@ -85,6 +88,7 @@ impl<'a> Body<'a> {
             tile: version.tile,
             lanes: group.layout.lanes,
             mask: None,
+            is_main: true,
             values: SecondaryMap::new(),
             words: FxHashMap::default(),
         }
@@ -126,6 +130,17 @@ impl<'a> Body<'a> {
             self.mask = Some(self.each(Spread::ALL, Self::existing_lanes));
         }
         self.run(done);
+    }
+
+    /// Notes what became of an instruction.
+    pub fn remark(&self, value: Value, finding: Finding) {
+        let (remark, mut remarks) = (
+            Remark { location: self.source[value].location, finding },
+            self.group.remarks.borrow_mut(),
+        );
+        if self.is_main && remarks.last() != Some(&remark) {
+            remarks.push(remark);
+        }
     }
 
     /// The first lane of a value that the region computes before it does anything.

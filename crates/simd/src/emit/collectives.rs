@@ -8,6 +8,8 @@ use lockstep_ir::{BinaryOp, Builder, Collective, Op, Scope, Type, Value};
 use super::body::{Body, Wide};
 use crate::analysis::shape::{Lanes, Spread};
 use crate::regions::cut_number;
+use crate::remarks::Finding;
+use crate::transform::instructions;
 
 /// The value that `op` leaves others unchanged with, in every element of `ty`.
 pub fn identity(b: &mut Builder, op: BinaryOp, ty: Type) -> Value {
@@ -70,6 +72,10 @@ impl Body<'_> {
             });
         }
         if let Some(region) = cut_number(&inst.op) {
+            let next = &self.group.regions.list[region];
+            let is_saved = |&value: &Value| matches!(next.function[value].op, Op::Get(slot) if self.group.kept[slot].is_none());
+            let saved = instructions(&next.function).filter(is_saved).count();
+            self.remark(value, Finding::Barrier { saved, only_first: next.prefix.is_some() });
             self.wait_for(region);
         }
     }

@@ -7,6 +7,7 @@ use super::body::{Body, Mask, Wide};
 use super::require;
 use crate::analysis::cost::Costs;
 use crate::analysis::shape::{Lanes, Spread};
+use crate::remarks::Finding;
 
 /// A block that costs no more is run without testing whether any lane wants it.
 const UNGUARDED_COST: u32 = 24;
@@ -131,6 +132,9 @@ impl Body<'_> {
                 self.b.jump(next[0]);
             }
             Terminator::Branch(condition, edges) if step.diverges => {
+                let leaves_loop =
+                    edges.iter().any(|edge| self.nest.loops.leaves(block, edge.target));
+                self.remark(*condition, Finding::DivergentBranch { leaves_loop });
                 for (edge, taken) in edges.iter().zip([true, false]) {
                     let lanes = self.each(Spread::ALL, |body, vector| {
                         let bits = body.all_lanes(*condition, vector);

@@ -7,6 +7,7 @@ use super::environment::{offset_by, own_access};
 use super::require;
 use crate::analysis::shape::{Lanes, Spread};
 use crate::frame::{STAGE_BYTES, STAGES};
+use crate::remarks::Finding;
 
 impl Body<'_> {
     /// Runs `operation` on the operands of `value` for each active lane, lowest first.
@@ -89,6 +90,7 @@ impl Body<'_> {
                 return self.each(Spread::ALL, |body, vector| body.address_space(value, vector));
             }
         };
+        self.remark(value, Finding::Scalarized("a call to the host"));
         self.each(Spread::ALL, |body, vector| {
             body.lane_by_lane(value, vector, |b, args| {
                 let (number, unused) = (b.int(Type::I64, number), b.int(Type::I64, 0));

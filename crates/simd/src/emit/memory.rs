@@ -13,6 +13,7 @@ use super::window::Window;
 use crate::analysis::origins::Place;
 use crate::analysis::shape::{Lanes, Spread};
 use crate::frame::DUMMY;
+use crate::remarks::{Cause, Finding, Way};
 use crate::tiling::spread_of;
 
 /// The widest piece that one lane loads or stores on its own.
@@ -110,7 +111,7 @@ impl Body<'_> {
         let inst = &self.source[value];
         let ty = inst.args.get(2).map_or(inst.ty, |&stored| self.source[stored].ty);
         let spread = spread_of(self.source, self.shapes, value);
-        Transfer {
+        let transfer = Transfer {
             access: Access { align: access.align.min(ty.element().size() as u32), ..access },
             base: inst.args[0],
             offset: inst.args[1],
@@ -127,6 +128,33 @@ impl Body<'_> {
                 .get(&(self.site.region, value))
                 .copied()
                 .filter(|_| self.shapes.of(inst.args[0]).lanes == Lanes::UNIFORM),
+        };
+        let (stores, masked) = (transfer.stores, transfer.mask.is_some());
+        self.remark(value, Finding::Access { stores, masked, way: self.way(transfer) });
+        transfer
+    }
+
+    /// The first of the forms that [`Self::by_form`] tries.
+    fn way(&self, transfer: Transfer) -> Way {
+        let lanes = self.shapes.address(transfer.base, transfer.offset).lanes;
+        match lanes.stride().map(|stride| self.form(transfer, stride)) {
+            _ if transfer.memo.is_some() && !lanes.is_exact() => Way::Permuted,
+            Some(Form::Shared) => Way::Shared,
+            Some(Form::Contiguous { .. }) if lanes.is_exact() => Way::Contiguous,
+            Some(Form::Contiguous { .. }) => Way::UsuallyContiguous,
+            Some(Form::Interleaved { .. }) => Way::Interleaved,
+            _ if transfer.words > 1 => {
+                Way::Transposed(transfer.word.size() * u64::from(transfer.words))
+            }
+            Some(Form::Scattered(Some(stride))) => Way::Scattered(Cause::Stride(stride)),
+            _ => {
+                let varies = self.shapes.of(transfer.base).lanes == Lanes::Varying;
+                Way::Scattered(Cause::of(
+                    self.source,
+                    self.shapes,
+                    if varies { transfer.base } else { transfer.offset },
+                ))
+            }
         }
     }
 

@@ -16,6 +16,8 @@ mod tiles;
 mod transpose;
 mod window;
 
+use std::cell::RefCell;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use lockstep_ir::{
     Block, Builder, Function, Kernel, Op, Ordering, Predicate, Scope, Type, Value, Variable,
@@ -25,7 +27,6 @@ use self::collectives::identity;
 pub use self::collectives::identity_bits;
 use self::environment::Environment;
 pub use self::window::MEMO_BYTES;
-use crate::GroupFunction;
 use crate::analysis::cost::Costs;
 use crate::analysis::patterns::is_patterned;
 use crate::frame::{Frame, Offsets, lay_out};
@@ -37,6 +38,7 @@ use crate::transform::instructions;
 use crate::transform::interleave::Granules;
 use crate::transform::promote::promote_variables;
 use crate::transform::tidy::tidy;
+use crate::{GroupFunction, Remark};
 
 /// What all bodies of one group function share.
 struct Group<'a> {
@@ -53,6 +55,7 @@ struct Group<'a> {
     pending: Vec<Variable>,
     /// For each region after a collective, what has been combined so far.
     totals: Vec<Option<Variable>>,
+    remarks: RefCell<Vec<Remark>>,
 }
 
 pub fn group_function(
@@ -108,6 +111,7 @@ pub fn group_function(
         frame: &frame,
         offsets,
         kept,
+        remarks: RefCell::default(),
     };
     let cursor = group.environment.start_at(&mut b, first);
     counted(&mut b, first, end, 1, |b, _| {
@@ -120,6 +124,7 @@ pub fn group_function(
         b.emit(Op::Fence(Scope::Device, Ordering::Sequential), Type::VOID, &[]);
     }
 
+    let remarks = group.remarks.into_inner();
     promote_variables(&mut function, Variable::new(0));
     function.variables.clear();
     tidy(&mut function);
@@ -131,6 +136,8 @@ pub fn group_function(
         work,
         lanes: layout.lanes,
         axis: layout.axis,
+        why_lanes: layout.why_lanes,
+        remarks,
     }
 }
 

@@ -8,6 +8,7 @@ use super::division::divide;
 use super::environment::offset_by;
 use crate::analysis::shape::{Lanes, Shape, Spread};
 use crate::analysis::strides::{self, Proviso, Rule};
+use crate::remarks::Finding;
 
 type Operands = SmallVec<[Value; 4]>;
 
@@ -18,7 +19,12 @@ impl Body<'_> {
         match lanes {
             _ if inst.args.is_empty() => Wide::strided(self.leaf(inst, vector)),
             Lanes::Strided(_) => Wide::strided(self.on_first_lane(inst, vector)),
-            Lanes::Varying => Wide::varying(self.on_all_lanes(inst, vector)),
+            Lanes::Varying => {
+                if self.group.machine.divides_by_lane(self.source, inst) {
+                    self.remark(value, Finding::Scalarized("a division of wide integers"));
+                }
+                Wide::varying(self.on_all_lanes(inst, vector))
+            }
             Lanes::Likely(_) => {
                 let first = self.on_first_lane(inst, vector);
                 let mut doubts: Vec<Value> =

@@ -55,7 +55,8 @@ impl Group<'_> {
         if let Some(narrow) = &plan.narrow {
             let run = |b: &mut Builder, x, y| {
                 let after = b.function.add_block();
-                Body::new(b, self, Site { corner: [x, y, z], ..site }, narrow).run_masked(after);
+                let body = Body::new(b, self, Site { corner: [x, y, z], ..site }, narrow);
+                Body { is_main: plan.fast.is_none(), ..body }.run_masked(after);
                 b.block = after;
             };
             if tile == narrow.tile {

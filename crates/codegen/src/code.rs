@@ -1,0 +1,120 @@
+//! Makes the object code of one variant, or takes it from the disk cache.
+
+use std::time::{Duration, Instant};
+
+use lockstep_ir::{Cfg, Dim, Facts, Kernel};
+use lockstep_module::{Prepared, Simplify};
+use lockstep_simd::{BufferUse, Frame, Options, Reach, buffer_uses, vectorize};
+use serde::{Deserialize, Serialize};
+
+use crate::copies::Combined;
+use crate::{Error, Settings, compile};
+
+/// Below this many instructions in all, better code would not save the time that it takes to make.
+const THOROUGH_INSTRUCTIONS: u64 = 1_000_000_000;
+
+/// How hard the compiler tries.
+#[derive(Clone, Copy, Hash)]
+pub enum Effort {
+    Quick,
+    /// As much as one launch of about so many work-items repays.
+    For(u64),
+    Thorough,
+}
+
+/// What the code depends on, besides the kernel and the settings.
+#[derive(Hash)]
+pub struct Recipe {
+    /// With no buffer copied or streamed yet.
+    pub facts: Facts,
+    /// The place and the offset of each pointer whose buffer may be copied.
+    pub copyable: Vec<(usize, u32)>,
+    pub floods_cache: bool,
+    pub reach: [Reach; 3],
+    pub effort: Effort,
+}
+
+/// What a caller must know of a group function. See [`lockstep_simd::GroupFunction`].
+#[derive(Serialize, Deserialize)]
+pub struct Code {
+    pub symbol: String,
+    pub frame: Frame,
+    pub tile: [u32; 2],
+    pub lanes: u32,
+    pub axis: Dim,
+    pub work: Option<u64>,
+    /// The buffers that each thread must be given a copy of.
+    pub combined: Vec<Combined>,
+    pub is_thorough: bool,
+    pub compile_time: Duration,
+}
+
+impl Recipe {
+    /// The description of the code, and its object file.
+    pub fn code(&self, prepared: &Prepared, settings: &Settings) -> Result<(Code, Vec<u8>), Error> {
+        let make = || self.compile(prepared, settings);
+        match settings.cache.filter(|_| settings.dump.is_none()) {
+            Some(cache) => {
+                cache.get_or_make(&(prepared, self, &settings.target, settings.lanes), make)
+            }
+            None => make(),
+        }
+    }
+
+    fn compile(&self, prepared: &Prepared, settings: &Settings) -> Result<(Code, Vec<u8>), Error> {
+        let start = Instant::now();
+        let kernel = prepared.lower(&self.facts, Simplify::Yes)?;
+        let (mut facts, mut combined) = (self.facts.clone(), Vec::new());
+        for (offset, how) in buffer_uses(&kernel) {
+            match (how, self.copyable.iter().find(|buffer| buffer.1 == offset)) {
+                (BufferUse::Written, _)
+                    if self.floods_cache && facts.separate_buffers.contains(&offset) =>
+                {
+                    facts.streamed_buffers.push(offset);
+                }
+                (BufferUse::Combined(op, ty), Some(&(index, _))) => {
+                    facts.copied_buffers.push(offset);
+                    combined.push(Combined { index, offset, op, ty });
+                }
+                _ => {}
+            }
+        }
+
+        let is_thorough = match self.effort {
+            Effort::Quick => false,
+            Effort::For(items) => instructions(&kernel)
+                .is_none_or(|each| each.saturating_mul(items) >= THOROUGH_INSTRUCTIONS),
+            Effort::Thorough => true,
+        };
+        let (target, lanes) = (&settings.target, settings.lanes);
+        let options = Options { machine: target.machine(), lanes, reach: self.reach, is_thorough };
+        let group = vectorize(&kernel, &facts, &options)?;
+        if let Some(folder) = &settings.dump {
+            compile::dump(folder, &kernel, &group, target)?;
+        }
+        let object = compile::object(&kernel, &group, target)?;
+        let code = Code {
+            symbol: compile::symbol(&kernel),
+            frame: group.frame,
+            tile: group.tile,
+            lanes: group.lanes,
+            axis: group.axis,
+            work: group.work,
+            combined,
+            is_thorough,
+            compile_time: start.elapsed(),
+        };
+        Ok((code, object))
+    }
+}
+
+/// How many instructions a work-item runs at most, unless it has loops.
+fn instructions(kernel: &Kernel) -> Option<u64> {
+    let (function, cfg) = (&kernel.function, Cfg::new(&kernel.function));
+    let size = |&block| {
+        let goes_on =
+            function.successors(block).all(|next| cfg.position(next) > cfg.position(block));
+        goes_on.then(|| function[block].insts.len() as u64)
+    };
+    cfg.order.iter().map(size).sum()
+}
