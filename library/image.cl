@@ -4,13 +4,15 @@
 
 #define ADDRESSING (CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT)
 
+HELPER bool has_border(uint mode) {
+    return (mode & ADDRESSING) == CLK_ADDRESS_CLAMP || (mode & ADDRESSING) == CLK_ADDRESS_NONE;
+}
+
 // Brings an index that is at most one step outside the image to its pixel.
 HELPER int addressed(uint mode, int index, int size) {
     if ((mode & ADDRESSING) == CLK_ADDRESS_REPEAT)
         return index < 0 ? size - 1 : index < size ? index : 0;
-    bool has_border =
-        (mode & ADDRESSING) == CLK_ADDRESS_CLAMP || (mode & ADDRESSING) == CLK_ADDRESS_NONE;
-    return has_border ? index : within(index, size);
+    return has_border(mode) ? index : within(index, size);
 }
 
 // Keeps any coordinate, even NaN, near enough to the image to become an integer.
@@ -45,17 +47,18 @@ HELPER float4 blend(Taps taps, float4 first, float4 second) {
     return first * (1 - taps.weight) + second * taps.weight;
 }
 
-HELPER float4 pixel(Image image, int x, int y, int z) {
-    return as_float4(__image_load(image, x, y, z));
+HELPER float4 pixel(Image image, uint mode, int x, int y, int z) {
+    return as_float4(__image_load(image, x, y, z, !has_border(mode)));
 }
 
-HELPER float4 along_x(Image image, Taps x, int y, int z, float4 first) {
-    return blend(x, first, pixel(image, x.second, y, z));
+HELPER float4 along_x(Image image, uint mode, Taps x, int y, int z, float4 first) {
+    return blend(x, first, pixel(image, mode, x.second, y, z));
 }
 
-HELPER float4 along_xy(Image image, Taps x, Taps y, int z, float4 first) {
-    float4 below = pixel(image, x.first, y.second, z);
-    return blend(y, along_x(image, x, y.first, z, first), along_x(image, x, y.second, z, below));
+HELPER float4 along_xy(Image image, uint mode, Taps x, Taps y, int z, float4 first) {
+    float4 below = pixel(image, mode, x.first, y.second, z);
+    return blend(y, along_x(image, mode, x, y.first, z, first),
+                 along_x(image, mode, x, y.second, z, below));
 }
 
 // `axes` counts the coordinates in use. Those beyond `dims` choose a layer.
@@ -70,16 +73,16 @@ uint4 __image_sample(Image image, uint mode, int dims, int axes, float4 at) {
     else if (axes > 2)
         z.first = layer(at.z, image->depth);
 
-    float4 first = pixel(image, x.first, y.first, z.first);
+    float4 first = pixel(image, mode, x.first, y.first, z.first);
     if (!(mode & CLK_FILTER_LINEAR))
         return as_uint4(first);
     if (dims == 1)
-        return as_uint4(along_x(image, x, y.first, z.first, first));
-    float4 front = along_xy(image, x, y, z.first, first);
+        return as_uint4(along_x(image, mode, x, y.first, z.first, first));
+    float4 front = along_xy(image, mode, x, y, z.first, first);
     if (dims == 2)
         return as_uint4(front);
-    float4 behind = pixel(image, x.first, y.first, z.second);
-    return as_uint4(blend(z, front, along_xy(image, x, y, z.second, behind)));
+    float4 behind = pixel(image, mode, x.first, y.first, z.second);
+    return as_uint4(blend(z, front, along_xy(image, mode, x, y, z.second, behind)));
 }
 
 // Integer coordinates name a pixel, so only clamping applies to them.
@@ -88,7 +91,7 @@ uint4 __image_fetch(Image image, uint mode, int dims, int axes, int4 at) {
     int x = clamps ? within(at.x, image->width) : at.x;
     int y = axes < 2 ? 0 : clamps || dims < 2 ? within(at.y, image->height) : at.y;
     int z = axes < 3 ? 0 : clamps || dims < 3 ? within(at.z, image->depth) : at.z;
-    return __image_load(image, x, y, z);
+    return __image_load(image, x, y, z, clamps);
 }
 
 __attribute__((const, nothrow)) ulong __lockstep_sampler_mode(sampler_t);

@@ -27,6 +27,6 @@ HELPER int within(int index, int size) {
 }
 
 // A colour is four words: floats, or integers if the format has those. A pixel outside the image
-// reads as the border colour, and is not written.
-uint4 __image_load(Image image, int x, int y, int z);
+// reads as the border colour, and is not written. `is_inside` promises that it is not outside.
+uint4 __image_load(Image image, int x, int y, int z, bool is_inside);
 void __image_store(Image image, int x, int y, int z, uint4 colour);

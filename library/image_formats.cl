@@ -31,8 +31,10 @@ HELPER uint4 largest(Format format) {
     return (uint4)UINT_MAX >> (32 - format.width) >> (uint)is_signed(format);
 }
 
+// No size is 0, and saying so folds the test of an axis that the image lacks.
 HELPER bool holds(Image image, int x, int y, int z) {
-    return ((uint)x < image->width) & ((uint)y < image->height) & ((uint)z < image->depth);
+    return ((uint)x < image->width) & ((uint)y <= image->height - 1) &
+           ((uint)z <= image->depth - 1);
 }
 
 HELPER __global uchar *address(Image image, Format format, long x, long y, long z) {
@@ -131,10 +133,10 @@ HELPER uint4 encode(Format format, uint4 colour) {
 }
 
 // The border colour is that of a pixel whose bits are all zero.
-uint4 __image_load(Image image, int x, int y, int z) {
+uint4 __image_load(Image image, int x, int y, int z, bool is_inside) {
     Format format = format_of(image);
     uint4 words = 0, word = format.offset / 32 % 4;
-    if (holds(image, x, y, z))
+    if (is_inside | holds(image, x, y, z))
         words = load_words(address(image, format, x, y, z), format.bytes);
     uint4 top = (uint4)(words[word.x], words[word.y], words[word.z], words[word.w])
                 << (32 - format.width - format.offset);

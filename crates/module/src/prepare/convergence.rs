@@ -5,6 +5,7 @@
 
 use lockstep_llvm::{Builder, Context, Module, Slot, Value};
 
+use crate::image::Descriptor;
 use crate::vocabulary::Builtin;
 
 /// Work-items pass on values that only some of them have set. `noundef` would turn the condition
@@ -72,7 +73,12 @@ fn describe<'c>(context: &'c Context, function: Value<'c>, builtin: Builtin) {
     function.reset_convention();
     // An attribute's number is 0 here: for `memory`, that means none.
     let names: &[&str] = match builtin {
-        Builtin::Query(_) | Builtin::AddressSpace | Builtin::LocalMemory => {
+        Builtin::Query(_)
+        | Builtin::AddressSpace
+        | Builtin::LocalMemory
+        | Builtin::Descriptor
+        | Builtin::Sampler
+        | Builtin::SamplerMode => {
             &["nounwind", "willreturn", "nosync", "nofree", "speculatable", "memory"]
         }
         Builtin::Barrier(..) | Builtin::Collective(..) => {
@@ -82,6 +88,12 @@ fn describe<'c>(context: &'c Context, function: Value<'c>, builtin: Builtin) {
     };
     for name in names {
         function.add_attribute(Slot::Function, context.attribute(name, 0));
+    }
+    // Its fields may be read ahead of the conditions that they are read under.
+    if builtin == Builtin::Descriptor {
+        for (name, bytes) in [("dereferenceable", Descriptor::BYTES.into()), ("align", 8)] {
+            function.add_attribute(Slot::Result, context.attribute(name, bytes));
+        }
     }
     if let Builtin::Query(_) | Builtin::Collective(..) = builtin {
         function.add_attribute(Slot::Result, context.attribute("noundef", 0));
