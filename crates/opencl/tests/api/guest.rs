@@ -48,6 +48,23 @@ fn only_the_loaders_symbols_are_exported() {
 }
 
 #[test]
+fn a_second_process_finds_its_code_in_the_cache() {
+    let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let entries = || {
+        alone(&[("XDG_CACHE_HOME", home.path().to_str().unwrap())], || {
+            run_on_the_pool(&Host::new())
+        });
+        let listing = output_of(
+            Command::new("find").arg(home.path()).args(["-type", "f", "-printf", "%i %P\n"]),
+        );
+        listing.0
+    };
+    let first = entries();
+    assert_eq!(first.lines().filter(|line| line.contains(" lockstep/")).count(), 2, "{first}");
+    assert_eq!(entries(), first);
+}
+
+#[test]
 fn clinfo_gets_an_answer_to_every_query() {
     let (report, errors) = output_of(&mut Command::new("clinfo"));
     assert_mentions(&report, &["OpenCL 3.0 Lockstep", "cl_intel_unified_shared_memory"]);

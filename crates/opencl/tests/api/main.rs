@@ -10,3 +10,4 @@ mod images;
 mod launches;
 mod memory;
 mod programs;
+mod variants;
