@@ -51,12 +51,10 @@ impl Driver {
         paths.into_iter().filter_map(driver).collect()
     }
 
-    /// Runs this program again as a worker. The error is a sentence for the report.
-    pub fn measure(&self, workload: &str, quick: bool) -> io::Result<Result<Times, String>> {
+    /// Runs a program that prints its times. The error is a sentence for the report.
+    pub fn measure(&self, mut program: Command) -> io::Result<Result<Times, String>> {
         let cache = tempfile::tempdir()?;
-        let output = Command::new(env::current_exe()?)
-            .args(["--worker", workload])
-            .args(quick.then_some("--quick"))
+        let output = program
             .env("OCL_ICD_VENDORS", &self.path)
             .env_remove("OCL_ICD_FILENAMES")
             .envs(

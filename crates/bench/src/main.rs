@@ -1,24 +1,33 @@
 //! Lockstep's benchmark: a plain OpenCL client that runs verified workloads on several drivers.
 //! This crate is internal to Lockstep.
 
+mod chart;
 mod drivers;
 mod measure;
+mod report;
+mod sycl;
 mod workloads;
 
 use std::error::Error;
-use std::process::ExitCode;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
 use std::time::Duration;
+use std::{env, fs};
 
 use clap::Parser;
 
 use drivers::Driver;
 use measure::Times;
-use workloads::{WORKLOADS, Workload};
+use report::{Row, Table};
+use workloads::{Language, WORKLOADS, Workload};
 
-/// Times verified OpenCL workloads on Lockstep and on other drivers, side by side.
+/// Times verified OpenCL and SYCL workloads on Lockstep and on other drivers, side by side.
 ///
 /// Cold is from source text to the first result; steady is the median launch after that. A ratio
 /// is the best other driver's time over Lockstep's, so above 1 Lockstep is faster.
+///
+/// SYCL programs are built beforehand: for Lockstep by `lockstep c++`, and for the others by the
+/// DPC++ whose folder LOCKSTEP_DPCPP names. Without it they run on Lockstep alone.
 #[derive(Parser)]
 struct Options {
     /// A driver to compare with: a library, an .icd file or a folder of those [default: all in
@@ -28,12 +37,15 @@ struct Options {
     /// Compare with no other driver
     #[arg(long, conflicts_with = "peer")]
     alone: bool,
-    /// Run only the workloads of this name or class
+    /// Run only the workloads of this name, class or set (tuning, held-out)
     #[arg(long, value_name = "WORD")]
     only: Vec<String>,
     /// Use tiny problems, which check the answers but say nothing about speed
     #[arg(long)]
     quick: bool,
+    /// Draw the steady ratios in an SVG file
+    #[arg(long, value_name = "FILE", conflicts_with = "alone")]
+    chart: Option<PathBuf>,
     #[arg(long, hide = true)]
     worker: Option<String>,
 }
@@ -41,6 +53,25 @@ struct Options {
 impl Options {
     fn items(&self, workload: &Workload) -> usize {
         if self.quick { 2048 } else { workload.items }
+    }
+
+    fn duration(&self) -> Duration {
+        Duration::from_millis(if self.quick { 0 } else { 600 })
+    }
+
+    fn workloads(&self) -> Result<Vec<&'static Workload>, String> {
+        let unknown = |word: &&String| !WORKLOADS.iter().any(|workload| workload.is_called(word));
+        if let Some(word) = self.only.iter().find(unknown) {
+            let names: Vec<_> = WORKLOADS.iter().map(|workload| workload.name).collect();
+            return Err(format!(
+                "no workload, class or set is called `{word}`; try {}",
+                names.join(", ")
+            ));
+        }
+        let chosen = |workload: &&Workload| {
+            self.only.is_empty() || self.only.iter().any(|word| workload.is_called(word))
+        };
+        Ok(WORKLOADS.iter().filter(chosen).collect())
     }
 }
 
@@ -57,24 +88,17 @@ fn main() -> ExitCode {
 }
 
 fn work(options: &Options, workload: &Workload) -> Result<(), Box<dyn Error>> {
-    let problem = (workload.problem)(&mut fastrand::Rng::with_seed(1), options.items(workload));
-    let duration = Duration::from_millis(if options.quick { 0 } else { 600 });
-    let Times { cold, steady } = measure::measure(workload, &problem, duration)?;
+    let Language::OpenCl(problem) = workload.language else {
+        return Err("a SYCL program is its own worker".into());
+    };
+    let problem = problem(&mut fastrand::Rng::with_seed(1), options.items(workload));
+    let Times { cold, steady } = measure::measure(workload, &problem, options.duration())?;
     println!("{cold} {steady}");
     Ok(())
 }
 
 fn compare(options: &Options) -> Result<(), Box<dyn Error>> {
-    let named =
-        |workload: &Workload, word: &String| workload.name == word || workload.class == word;
-    if let Some(word) = options.only.iter().find(|word| !WORKLOADS.iter().any(|w| named(w, word))) {
-        let names: Vec<_> = WORKLOADS.iter().map(|workload| workload.name).collect();
-        return Err(
-            format!("no workload or class is called `{word}`; try {}", names.join(", ")).into()
-        );
-    }
-    let chosen =
-        |w: &&Workload| options.only.is_empty() || options.only.iter().any(|word| named(w, word));
+    let workloads = options.workloads()?;
     let peers = if options.peer.is_empty() && !options.alone {
         Driver::installed()
     } else {
@@ -82,52 +106,58 @@ fn compare(options: &Options) -> Result<(), Box<dyn Error>> {
     };
     let drivers = [vec![Driver::lockstep()?], peers].concat();
 
-    println!(
-        "{:<12}{:<12}{:<12}{:>10}{:>12}{:>12}  answer",
-        "workload", "class", "driver", "cold ms", "steady ms", "M items/s"
-    );
-    let (mut ratios, mut failures) = (Vec::new(), 0);
-    for workload in WORKLOADS.iter().filter(chosen) {
-        let mut results = Vec::new();
-        for driver in &drivers {
-            let result = driver.measure(workload.name, options.quick)?;
-            print!("{:<12}{:<12}{:<12}", workload.name, workload.class, driver.name);
-            match &result {
-                Ok(Times { cold, steady }) => {
-                    let rate = options.items(workload) as f64 / steady / 1e6;
-                    println!("{:>10.1}{:>12.3}{rate:>12.1}  verified", cold * 1e3, steady * 1e3);
-                }
-                Err(why) => println!("FAILED: {why}"),
-            }
-            results.push(result.ok());
-        }
-        failures += usize::from(results[0].is_none());
-        if let Some(ratio) = ratio(&results) {
-            println!("{:<24}{:<12}{:>9.2}x{:>11.2}x", "", "ratio", ratio.cold, ratio.steady);
-            ratios.push(ratio);
-        }
+    let table = Table::begin(&drivers);
+    let mut rows = Vec::new();
+    for workload in workloads {
+        let row = run(options, workload, &drivers)?;
+        table.print(&row);
+        rows.push(row);
     }
-    if !ratios.is_empty() {
-        let mean = |part: fn(&Times) -> f64| {
-            (ratios.iter().map(|ratio| part(ratio).ln()).sum::<f64>() / ratios.len() as f64).exp()
-        };
-        let label = format!("geometric mean of {} ratios", ratios.len());
-        println!(
-            "{label:<36}{:>9.2}x{:>11.2}x",
-            mean(|ratio| ratio.cold),
-            mean(|ratio| ratio.steady)
-        );
+    report::summarize(&rows);
+    if let Some(path) = &options.chart {
+        let chart = chart::draw(&rows).ok_or("there is no ratio to draw: no peer gave a time")?;
+        fs::write(path, chart).map_err(|why| format!("cannot write {}: {why}", path.display()))?;
     }
-    if failures == 0 {
-        Ok(())
-    } else {
-        Err(format!("Lockstep failed {failures} of the workloads").into())
+    match rows.iter().filter(|row| row.ours().is_none()).count() {
+        0 => Ok(()),
+        failures => Err(format!("Lockstep failed {failures} of the workloads").into()),
     }
 }
 
-/// The best of the others' times over the first's.
-fn ratio(results: &[Option<Times>]) -> Option<Times> {
-    let ours = results[0]?;
-    let best = |part: fn(&Times) -> f64| results[1..].iter().flatten().map(part).reduce(f64::min);
-    Some(Times { cold: best(|t| t.cold)? / ours.cold, steady: best(|t| t.steady)? / ours.steady })
+/// Runs one workload on Lockstep, which is the first driver, and then on the peers.
+fn run(
+    options: &Options,
+    workload: &'static Workload,
+    drivers: &[Driver],
+) -> Result<Row, Box<dyn Error>> {
+    let (items, folder) = (options.items(workload), tempfile::tempdir()?);
+    let mut programs = Vec::new();
+    match workload.language {
+        Language::OpenCl(_) => {
+            for _ in drivers {
+                let mut worker = Command::new(env::current_exe()?);
+                worker.args(["--worker", workload.name]).args(options.quick.then_some("--quick"));
+                programs.push(Ok(worker));
+            }
+        }
+        Language::Sycl => {
+            let source = sycl::Source::write(workload, folder.path())?;
+            let mut built = vec![source.build_with_lockstep()?];
+            if let Some(dpcpp) = env::var_os("LOCKSTEP_DPCPP").filter(|_| drivers.len() > 1) {
+                built.resize(drivers.len(), source.build_with_dpcpp(dpcpp.as_ref())?);
+            }
+            let command = |path| sycl::command(path, items, options.duration());
+            programs.extend(built.into_iter().map(|program| program.map(command)));
+        }
+    }
+    let mut times = Vec::new();
+    for (driver, program) in drivers.iter().zip(programs) {
+        let result = match program {
+            Ok(program) => driver.measure(program)?,
+            Err(why) => Err(why),
+        };
+        let tell = |why: &String| eprintln!("{} failed on {}: {why}", workload.name, driver.name);
+        times.push(result.inspect_err(tell).ok());
+    }
+    Ok(Row { workload, items, times })
 }

@@ -1,0 +1,135 @@
+//! Inputs and answers for the kernels that the compiler is tuned on.
+
+use fastrand::Rng;
+
+use super::problem::{Problem, buffer, float, int, random, sides};
+
+pub fn dequantize(rng: &mut Rng, items: usize) -> Problem {
+    let (weights, scales) = (random(items, || rng.i8(..)), random(items / 64, || rng.f32()));
+    let answer = (0..items).map(|i| f32::from(weights[i]) * scales[i / 64]);
+    Problem::new(vec![buffer(&weights), buffer(&scales)], items, answer)
+}
+
+pub fn sobel(rng: &mut Rng, items: usize) -> Problem {
+    let ((width, height), image) = (sides(items), random(items, || rng.u8(..)));
+    let answer = (0..items).map(|i| {
+        let around = |at: usize, size: usize| [at.saturating_sub(1), at, (at + 1).min(size - 1)];
+        let [[a, b, c], [d, _, f], [g, h, j]] = around(i / width, height)
+            .map(|y| around(i % width, width).map(|x| i32::from(image[y * width + x])));
+        (((c + 2 * f + j - a - 2 * d - g).abs() + (g + 2 * h + j - a - 2 * b - c).abs()) / 8) as u8
+    });
+    let inputs = vec![buffer(&image), int(width), int(height)];
+    Problem { global: vec![width, height], ..Problem::new(inputs, items, answer) }
+}
+
+pub fn nearest(rng: &mut Rng, items: usize) -> Problem {
+    let (features, clusters) = (16, 64);
+    // Small integers keep the distances exact, however a driver rounds.
+    let [points, centres] =
+        [items, clusters].map(|count| random(count * features, || f32::from(rng.u8(..))));
+    let answer = (0..items).map(|i| {
+        let gap =
+            |cluster: usize, f: usize| points[f * items + i] - centres[cluster * features + f];
+        let distance =
+            |&cluster: &usize| (0..features).map(|f| gap(cluster, f).powi(2) as u32).sum::<u32>();
+        (0..clusters).min_by_key(distance).unwrap_or(0) as u32
+    });
+    Problem::new(
+        vec![buffer(&points), buffer(&centres), int(features), int(clusters)],
+        items,
+        answer,
+    )
+}
+
+pub fn seam(rng: &mut Rng, items: usize) -> Problem {
+    let (rows, strip) = (128, 128);
+    let costs = random(rows * items, || rng.u8(..));
+    let totals = costs.chunks(items).fold(vec![0; items], |above: Vec<u32>, row| {
+        let total = |x: usize| {
+            let (left, right) = (
+                x - usize::from(!x.is_multiple_of(strip)),
+                x + usize::from(x % strip != strip - 1),
+            );
+            above[left].min(above[x]).min(above[right]) + u32::from(row[x])
+        };
+        (0..items).map(total).collect()
+    });
+    Problem {
+        local: vec![strip],
+        ..Problem::new(vec![buffer(&costs), int(rows)], items, totals.into_iter())
+    }
+}
+
+pub fn compact(rng: &mut Rng, items: usize) -> Problem {
+    let (group, values) = (256, random(items, || rng.u32(..)));
+    let answer = values.chunks(group).flat_map(|values| {
+        let threshold = values.iter().max().map_or(0, |largest| largest / 2);
+        let kept = values.iter().copied().filter(move |&value| value >= threshold);
+        kept.chain(std::iter::repeat(0)).take(group)
+    });
+    Problem { local: vec![group], ..Problem::new(vec![buffer(&values)], items, answer) }
+}
+
+pub fn collatz(_: &mut Rng, items: usize) -> Problem {
+    let next = |&n: &u64| (n != 1).then(|| if n & 1 == 1 { 3 * n + 1 } else { n / 2 });
+    let steps = |start| std::iter::successors(Some(start), next).count() as u32 - 1;
+    Problem::new(Vec::new(), items, (1..=items as u64).map(steps))
+}
+
+pub fn haversine(rng: &mut Rng, items: usize) -> Problem {
+    let (latitude, longitude) = (0.25f32, -0.5f32);
+    let [latitudes, longitudes] = [(); 2].map(|()| random(items, || 2.0 * rng.f32() - 1.0));
+    let hav = |from: f32, to: f32| (f64::from(to - from) / 2.0).sin().powi(2);
+    let answer = latitudes.iter().zip(&longitudes).map(|(&north, &east)| {
+        let circles = f64::from(north).cos() * f64::from(latitude).cos();
+        (2.0 * (hav(latitude, north) + circles * hav(longitude, east)).sqrt().asin()) as f32
+    });
+    let inputs = vec![buffer(&latitudes), buffer(&longitudes), float(latitude), float(longitude)];
+    Problem { tolerance: Some(1e-5), ..Problem::new(inputs, items, answer) }
+}
+
+pub fn speck(rng: &mut Rng, items: usize) -> Problem {
+    let keys = random(27, || rng.u32(..));
+    let round = |[x, y]: [u32; 2], key: &u32| {
+        let x = x.rotate_right(8).wrapping_add(y) ^ key;
+        [x, y.rotate_left(3) ^ x]
+    };
+    let answer = (0..items as u32).map(|i| keys.iter().fold([i, 0], round));
+    Problem::new(vec![buffer(&keys)], items, answer)
+}
+
+pub fn splat(rng: &mut Rng, items: usize) -> Problem {
+    let mut depths = vec![u32::MAX; items / 8];
+    let pixels = random(items, || rng.u32(..depths.len() as u32));
+    let distances = random(items, || rng.u32(..));
+    for (&pixel, &distance) in pixels.iter().zip(&distances) {
+        depths[pixel as usize] = distance.min(depths[pixel as usize]);
+    }
+    Problem::new(vec![buffer(&pixels), buffer(&distances)], items, depths.into_iter())
+}
+
+pub fn planes(rng: &mut Rng, items: usize) -> Problem {
+    let count = items - 5;
+    let rgb = random(count, || [(); 3].map(|()| rng.u8(..)));
+    let plane = |plane: usize| {
+        rgb.iter().map(move |pixel| {
+            let [r, g, b] = pixel.map(i32::from);
+            [(r + 2 * g + b) / 4, (r - b + 255) / 2, (2 * g - r - b + 510) / 4][plane] as u8
+        })
+    };
+    Problem::new(vec![buffer(&rgb), int(count)], items, (0..3).flat_map(plane))
+}
+
+pub fn transpose(rng: &mut Rng, items: usize) -> Problem {
+    let ((width, height), matrix) = (sides(items), random(items, || rng.u32(..)));
+    let answer = (0..items).map(|i| matrix[i % height * width + i / height]);
+    let problem = Problem::new(vec![buffer(&matrix)], items, answer);
+    Problem { global: vec![width, height], local: vec![16, 16], ..problem }
+}
+
+pub fn search(rng: &mut Rng, items: usize) -> Problem {
+    let [keys, mut table] = [items, 50_000].map(|count| random(count, || rng.u32(..)));
+    table.sort_unstable();
+    let answer = keys.iter().map(|key| table.partition_point(|entry| entry < key) as u32);
+    Problem::new(vec![buffer(&keys), buffer(&table), int(table.len())], items, answer)
+}
