@@ -50,14 +50,16 @@ HELPER double rescue(double squares) {
     }                                                                                              \
     BUILTIN T##N normalize(T##N x) {                                                               \
         T squares = dot(x, x), scale = rescue(squares);                                            \
-        if (scale != 1) {                                                                          \
-            x *= scale;                                                                            \
-            if (dot(x, x) == INFINITY)                                                             \
-                x = copysign(isinf(x) ? (T##N)1 : (T##N)0, x);                                     \
-            squares = dot(x, x);                                                                   \
-            squares = squares == 0 ? 1 : squares;                                                  \
+        if (scale == 1)                                                                            \
+            return x * rsqrt(squares);                                                             \
+        squares = dot(x * scale, x * scale);                                                       \
+        if (squares == INFINITY) {                                                                 \
+            x = copysign(isinf(x) ? (T##N)1 : (T##N)0, x);                                         \
+            return x * rsqrt(dot(x, x));                                                           \
         }                                                                                          \
-        return x * rsqrt(squares);                                                                 \
+        T factor = rsqrt(squares == 0 ? 1 : squares);                                              \
+        /* Scaling down comes last, or it would take bits from the small elements. */              \
+        return scale < 1 ? x * factor * scale : x * scale * factor;                                \
     }
 #define HALF_LENGTH(N, T)                                                                          \
     BUILTIN half length(half##N x) { return fast_length(CONVERT(float##N, x)); }                   \

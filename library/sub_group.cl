@@ -13,7 +13,8 @@ HELPER ulong below_me(void) { return (1UL << lane()) - 1; }
 HELPER ulong up_to_me(void) { return (2UL << lane()) - 1; }
 HELPER uint4 to_mask(ulong set) { return (uint4)((uint)set, (uint)(set >> 32), 0, 0); }
 HELPER ulong to_set(uint4 mask) { return (ulong)mask.y << 32 | mask.x; }
-HELPER ulong existing(ulong set) { return set & lowest(get_sub_group_size()); }
+// Masks are as wide as a full sub-group, in a partial one too.
+HELPER ulong cut(ulong set) { return set & lowest(lanes()); }
 
 // Votes and ballots.
 
@@ -28,21 +29,21 @@ BUILTIN int sub_group_inverse_ballot(uint4 mask) { return to_set(mask) >> lane()
 BUILTIN int sub_group_ballot_bit_extract(uint4 mask, uint index) {
     return (index < 64 ? to_set(mask) : to_set(mask.zwzw)) >> index & 1;
 }
-BUILTIN uint sub_group_ballot_bit_count(uint4 mask) { return popcount(existing(to_set(mask))); }
+BUILTIN uint sub_group_ballot_bit_count(uint4 mask) { return popcount(cut(to_set(mask))); }
 BUILTIN uint sub_group_ballot_inclusive_scan(uint4 mask) {
     return popcount(to_set(mask) & up_to_me());
 }
 BUILTIN uint sub_group_ballot_exclusive_scan(uint4 mask) {
     return popcount(to_set(mask) & below_me());
 }
-BUILTIN uint sub_group_ballot_find_lsb(uint4 mask) { return ctz(existing(to_set(mask))); }
-BUILTIN uint sub_group_ballot_find_msb(uint4 mask) { return 63 - clz(existing(to_set(mask))); }
+BUILTIN uint sub_group_ballot_find_lsb(uint4 mask) { return ctz(cut(to_set(mask))); }
+BUILTIN uint sub_group_ballot_find_msb(uint4 mask) { return 63 - clz(cut(to_set(mask))); }
 
 BUILTIN uint4 get_sub_group_eq_mask(void) { return to_mask(1UL << lane()); }
 BUILTIN uint4 get_sub_group_lt_mask(void) { return to_mask(below_me()); }
 BUILTIN uint4 get_sub_group_le_mask(void) { return to_mask(up_to_me()); }
-BUILTIN uint4 get_sub_group_gt_mask(void) { return to_mask(existing(~up_to_me())); }
-BUILTIN uint4 get_sub_group_ge_mask(void) { return to_mask(existing(~below_me())); }
+BUILTIN uint4 get_sub_group_gt_mask(void) { return to_mask(cut(~up_to_me())); }
+BUILTIN uint4 get_sub_group_ge_mask(void) { return to_mask(cut(~below_me())); }
 
 // Shuffles. The vocabulary takes an index modulo the size of a full sub-group.
 

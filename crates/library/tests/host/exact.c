@@ -129,11 +129,13 @@ static bool same(wide x, wide y) {
 
 static void vector_overloads(void) {
     typedef float float4 __attribute__((ext_vector_type(4)));
+    typedef double double2 __attribute__((ext_vector_type(2)));
     typedef int int4 __attribute__((ext_vector_type(4)));
     BUILT_IN(float4, ldexp, Dv4_fi, float4, int);
     BUILT_IN(float4, fmax, Dv4_fS_, float4, float4);
     BUILT_IN(int4, convert_int4_sat_rtp, Dv4_f, float4);
     BUILT_IN(float4, normalize, Dv4_f, float4);
+    BUILT_IN(double2, normalize, Dv2_d, double2);
     BUILT_IN(float, length, Dv4_f, float4);
 #define EXPECT(call, ...)                                                                          \
     CHECK(__builtin_reduce_and(library_##call == (typeof(library_##call)){__VA_ARGS__}), #call)
@@ -148,6 +150,10 @@ static void vector_overloads(void) {
         EXPECT(normalize_Dv4_f((float4)unit), 0.5, 0.5, 0.5, 0.5);
         CHECK(library_length_Dv4_f((float4){3, 0, -4, 0} * unit) == 5 * unit, "length, %a", unit);
     }
+    // Small elements keep their bits beside one whose square overflows.
+    EXPECT(normalize_Dv4_f((float4){0x1p64, 0x1.234568p-62, 0x1p-85, 0}), 1, 0x1.234568p-126,
+           0x1p-149, 0);
+    EXPECT(normalize_Dv2_d((double2){-0x1p512, 0x1.23456789abcdp-500}), -1, 0x1.23456789abcdp-1012);
 }
 
 int main(void) {

@@ -66,9 +66,9 @@ impl<'m> Function<'_, 'm> {
         self.cut_to_sub_group(&mask)
     }
 
+    /// Masks are as wide as a full sub-group, in a partial one too.
     pub(super) fn cut_to_sub_group(&mut self, mask: &Value) -> Value {
-        let size = self.library(&Type::I32, "get_sub_group_size", "v", &[]);
-        let size = self.resize(&size, 64, false);
+        let size = self.query("max_sub_group_size");
         let unused = self.binary("sub", &size.like(64), &size);
         let members = self.binary("lshr", &size.like(-1), &unused);
         self.binary("and", mask, &members)
