@@ -29,10 +29,13 @@ template <class A, class B> bool same(A a, B b) {
 }
 
 // Returns the number of sides on which a check failed.
-template <void (*Run)(Checks &)> int failures_of(sycl::queue &queue) {
+template <void (*Run)(Checks &), bool IsEsimd = false> int failures_of(sycl::queue &queue) {
     Checks host, *device = new (sycl::malloc_shared<Checks>(1, queue)) Checks;
     Run(host);
-    queue.single_task([=] { Run(*device); }).wait();
+    if constexpr (IsEsimd)
+        queue.single_task([=]() [[intel::sycl_explicit_simd]] { Run(*device); }).wait();
+    else
+        queue.single_task([=] { Run(*device); }).wait();
     int failures = 0;
     for (Checks *side : {&host, device}) {
         if (side->first_failed_line) {

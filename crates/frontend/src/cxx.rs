@@ -7,6 +7,7 @@ mod job;
 mod single_source;
 mod spelling;
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
@@ -140,5 +141,12 @@ fn link(job: &Job, library: &Path) -> Result<(), Error> {
     }
     explanations.iter().for_each(|explanation| eprintln!("{explanation}"));
     job::say(&output.stderr);
-    if output.status.success() { Ok(()) } else { Err(Error::Reported) }
+    if !output.status.success() {
+        return Err(Error::Reported);
+    }
+    let is_shared = |path: &PathBuf| path.extension() == Some("so".as_ref());
+    let written = job.value("-o").map(PathBuf::from).filter(|path| path.is_file());
+    let paths: BTreeSet<_> = job.linked_files().filter(is_shared).chain(written).collect();
+    let files: Vec<_> = paths.iter().filter_map(|path| std::fs::read(path).ok()).collect();
+    lockstep_outline::check_linked(&files).or_else(|error| job.fail(error.into()))
 }

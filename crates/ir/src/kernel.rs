@@ -17,6 +17,9 @@ pub struct Kernel {
     pub files: PrimaryMap<File, String>,
     /// Work-items in a full sub-group: a power of two up to 64.
     pub sub_group_size: u32,
+    /// A work-item is a thread of vector code. Its vectors are not split, and it shares them with
+    /// no other work-item.
+    pub is_explicit: bool,
 }
 
 /// Names an entry of [`Kernel::objects`].

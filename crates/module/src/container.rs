@@ -55,10 +55,16 @@ pub fn read(binary: &[u8]) -> Result<(Kind, Vec<Unit>), Error> {
     if reader.number()? != crc32fast::hash(reader.0) {
         return Err(DAMAGED);
     }
-    let kinds = [Kind::Object, Kind::Library, Kind::Executable];
-    let kind = *kinds.get(reader.number()? as usize).ok_or(DAMAGED)?;
-    let units = (0..reader.number()?).map(|_| reader.unit()).collect::<Result<_, _>>()?;
-    Ok((kind, units))
+    reader.body()
+}
+
+/// The program binaries that lie whole within a file, such as an executable.
+pub fn find_all(file: &[u8]) -> impl Iterator<Item = Vec<Unit>> {
+    memchr::memmem::find_iter(file, MAGIC).filter_map(|start| {
+        let mut reader = Reader(file.get(start + MAGIC.len() + 8..)?);
+        reader.body().ok()?;
+        Some(read(&file[start..file.len() - reader.0.len()]).ok()?.1)
+    })
 }
 
 const DAMAGED: Error = Error::Container("it is damaged or cut short");
@@ -66,6 +72,13 @@ const DAMAGED: Error = Error::Container("it is damaged or cut short");
 struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
+    fn body(&mut self) -> Result<(Kind, Vec<Unit>), Error> {
+        let kinds = [Kind::Object, Kind::Library, Kind::Executable];
+        let kind = *kinds.get(self.number()? as usize).ok_or(DAMAGED)?;
+        let units = (0..self.number()?).map(|_| self.unit()).collect::<Result<_, _>>()?;
+        Ok((kind, units))
+    }
+
     fn unit(&mut self) -> Result<Unit, Error> {
         let mut unit = match self.number()? {
             0 => Unit::from_bitcode(self.string()?.into())?,

@@ -63,6 +63,8 @@ pub enum Cause {
     InlineAssembly,
     #[error("private arrays must have a constant size")]
     DynamicArray,
+    #[error("the size of slm_init must be a constant or a specialization constant")]
+    DynamicSlm,
     #[error("the sub-group size {0} is not a power of two up to 64")]
     SubGroupSize(u64),
     #[error("over the limit of {limit} {what}")]

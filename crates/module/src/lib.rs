@@ -38,7 +38,9 @@ pub use inputs::{Inputs, Integer, Role};
 pub use lower::Simplify;
 pub use prepare::{LAYOUT, Prepared, Usage};
 pub use program::Program;
-pub use signature::{ARGUMENT_ALIGN, ArgInfo, DEFAULT_SUB_GROUP_SIZE, Param, ParamKind, Signature};
+pub use signature::{
+    ARGUMENT_ALIGN, ArgInfo, DEFAULT_SUB_GROUP_SIZE, MAX_LOCAL_BYTES, Param, ParamKind, Signature,
+};
 pub use unit::Unit;
 pub use variables::{Relocation, VariableBlock};
-pub use vocabulary::is_built_in;
+pub use vocabulary::{Builtin, Mark, Slm, is_built_in};

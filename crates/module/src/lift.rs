@@ -63,8 +63,9 @@ pub fn lift<'c>(
     source: Value<'c>,
     signature: &Signature,
 ) -> std::result::Result<ir::Kernel, Error> {
-    let (name, sub_group_size) = (signature.name.clone(), signature.sub_group_size);
-    let mut kernel = ir::Kernel { name, sub_group_size, ..ir::Kernel::default() };
+    let (name, &Signature { sub_group_size, is_explicit, .. }) =
+        (signature.name.clone(), signature);
+    let mut kernel = ir::Kernel { name, sub_group_size, is_explicit, ..ir::Kernel::default() };
     let mut function = Function::default();
     let order = reverse_postorder(source);
     let params =

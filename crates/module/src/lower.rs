@@ -17,6 +17,12 @@ use crate::{Cause, Error, Prepared, lift};
 const TIDY: &str =
     "function(early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sroa,simplifycfg)";
 
+/// ESIMD's headers apply a scalar function to a vector in a loop, which asks for this.
+const WIDEN_MATH: &str = concat!(
+    "function(loop-mssa(loop-rotate,licm),loop(indvars),loop-vectorize<vectorize-forced-only>,",
+    "simplifycfg,instcombine<no-verify-fixpoint>,sroa,simplifycfg)"
+);
+
 const OPTIMIZE: &str = concat!(
     "function(",
     "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion,loop-unroll-full),",
@@ -47,6 +53,9 @@ impl Prepared {
         match simplify {
             Simplify::Yes => {
                 module.run_passes(TIDY, None)?;
+                if self.signature.is_explicit {
+                    module.run_passes(WIDEN_MATH, None)?;
+                }
                 unroll::request_for_private_arrays(&module, kernel);
                 module.run_passes(OPTIMIZE, None)?;
             }

@@ -12,6 +12,7 @@ mod hierarchy;
 mod host;
 mod library;
 mod local;
+mod slm;
 
 use std::sync::Arc;
 
@@ -122,6 +123,7 @@ pub(crate) fn prepare(
     }
     image::fold_declared_samplers(&module);
     local::place(&module, kernel).map_err(refuse)?;
+    slm::place(&module, kernel, &signature.name)?;
     let local_bytes = local::bytes(&module).map_err(refuse)?;
     aliasing::describe(&module, kernel);
     kernel.set_name(KERNEL);

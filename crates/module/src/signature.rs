@@ -16,6 +16,9 @@ pub const ARGUMENT_ALIGN: u32 = 128;
 /// The sub-group size of a kernel that asks for none.
 pub const DEFAULT_SUB_GROUP_SIZE: u32 = 16;
 
+/// The most local memory that a launch may use.
+pub const MAX_LOCAL_BYTES: u64 = 1 << 20;
+
 const MAX_ARGUMENT_BYTES: u64 = 1 << 24;
 
 /// A kernel's parameters and launch requirements.
@@ -37,6 +40,8 @@ pub struct Signature {
     pub required_sub_group_size: Option<u32>,
     /// The sub-group size that it gets.
     pub sub_group_size: u32,
+    /// It is ESIMD: each work-item is a thread of vector code, and a sub-group of its own.
+    pub is_explicit: bool,
     /// The kernel's attributes, as OpenCL C spells them.
     pub attributes: String,
 }
@@ -84,6 +89,11 @@ pub struct ArgInfo {
 }
 
 impl Signature {
+    /// Whether a kernel of a device module is ESIMD.
+    pub fn is_explicit<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
+        kernel.metadata(module.context().metadata_kind("lockstep.explicit")).is_some()
+    }
+
     pub(crate) fn new<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<Self, Error> {
         let name = kernel.name();
         let refuse = |cause| Error::in_kernel(&name, cause);
@@ -97,7 +107,9 @@ impl Signature {
             size(0).map(|_| [0, 1, 2].map(|dim| size(dim).unwrap_or(1) as u32))
         };
         let required_sub_group_size = size("intel_reqd_sub_group_size").map(|[size, ..]| size);
-        let sub_group_size = required_sub_group_size.unwrap_or(DEFAULT_SUB_GROUP_SIZE);
+        let is_explicit = Self::is_explicit(module, kernel);
+        let sub_group_size =
+            if is_explicit { 1 } else { required_sub_group_size.unwrap_or(DEFAULT_SUB_GROUP_SIZE) };
         if !sub_group_size.is_power_of_two() || sub_group_size > 64 {
             return Err(refuse(Cause::SubGroupSize(sub_group_size.into())));
         }
@@ -155,6 +167,7 @@ impl Signature {
             hinted_size,
             required_sub_group_size,
             sub_group_size,
+            is_explicit,
             attributes: attributes.join(" "),
         })
     }

@@ -53,6 +53,11 @@ impl Unit {
         Ok(())
     }
 
+    /// The whole device module.
+    pub fn module<'c>(&self, context: &'c Context) -> Result<Module<'c>, Error> {
+        self.load(context, Roots::All)
+    }
+
     /// The checked device module. Bitcode is always read whole.
     pub(crate) fn load<'c>(&self, context: &'c Context, roots: Roots) -> Result<Module<'c>, Error> {
         let module = match &self.spirv {

@@ -10,6 +10,9 @@
 //! | `address_space` | `i32 (ptr)`, in any address space |
 //! | `local_memory` | `ptr ()`: the kernel's last parameter |
 //! | `local_variable` | `ptr (i64 size, i64 align)`: a variable for each inlined call |
+//! | `slm_init`, `slm_pop` | `void (i32 size)`: reserves ESIMD's local memory; undoes a `slm_push` |
+//! | `slm_push` | `i32 (i32 size)`: reserves more of it, and gives the offset |
+//! | `slm_start`, `slm_origin` | `ptr ()`, `i32 ()`: its first byte, and the offset that means it |
 //! | `group_scope`, `item_scope` | `void ()`: one level up or down in a hierarchical kernel |
 //! | `item_variable` | `void (ptr)`: a variable of group scope that is not shared |
 //! | `assert_fail` | `void (expression, file, i32 line, function)` |
@@ -34,6 +37,7 @@ pub fn is_built_in(function: Value<'_>) -> bool {
 }
 
 /// What a function of the vocabulary does. Sites are 0 until they are numbered.
+#[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
     Query(Query),
@@ -43,6 +47,7 @@ pub enum Builtin {
     AddressSpace,
     LocalMemory,
     LocalVariable,
+    Slm(Slm),
     Mark(Mark),
     Descriptor,
     Sampler,
@@ -52,7 +57,19 @@ pub enum Builtin {
     Host(Service),
 }
 
+/// What an ESIMD kernel asks about its shared local memory.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slm {
+    Init,
+    Push,
+    Pop,
+    Start,
+    Origin,
+}
+
 /// What the headers say about a hierarchical kernel.
+#[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     GroupScope,
@@ -92,6 +109,11 @@ impl Builtin {
             "address_space" => Self::AddressSpace,
             "local_memory" => Self::LocalMemory,
             "local_variable" => Self::LocalVariable,
+            "slm_init" => Self::Slm(Slm::Init),
+            "slm_push" => Self::Slm(Slm::Push),
+            "slm_pop" => Self::Slm(Slm::Pop),
+            "slm_start" => Self::Slm(Slm::Start),
+            "slm_origin" => Self::Slm(Slm::Origin),
             "group_scope" => Self::Mark(Mark::GroupScope),
             "item_scope" => Self::Mark(Mark::ItemScope),
             "item_variable" => Self::Mark(Mark::ItemVariable),
@@ -132,7 +154,10 @@ impl Builtin {
             Self::Collective(_, Collective::Shuffle, _) => is_number && is(result, &[result, int]),
             Self::Collective(..) => is_number && is(result, &[result]),
             Self::AddressSpace => result == int && matches!(arguments[..], [Pointer(_)]),
-            Self::LocalMemory => is(context.pointer(0), &[]),
+            Self::LocalMemory | Self::Slm(Slm::Start) => is(context.pointer(0), &[]),
+            Self::Slm(Slm::Init | Slm::Pop) => is(context.void(), &[int]),
+            Self::Slm(Slm::Push) => is(int, &[int]),
+            Self::Slm(Slm::Origin) => is(int, &[]),
             Self::LocalVariable => is(context.pointer(0), &[long, long]),
             Self::Descriptor => result == context.pointer(CONSTANT) && arguments == [Handle],
             Self::Sampler => result.kind() == Handle && arguments == [Int(32)],

@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
-use lockstep_llvm::{Linkage, Module, Slot, Value, ValueKind};
+use lockstep_llvm::{Linkage, Module, Opcode, Slot, Type, TypeKind, Value, ValueKind};
 use lockstep_module::{LAYOUT, Unit, container};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use crate::diagnostic::Place;
 use crate::marks::{Kernel, Marks};
-use crate::rules::{Checker, Root};
+use crate::rules::{self, Checker, Root};
 use crate::{Diagnostic, Error, Source, c_library, fold_side, variables};
 
 /// Asked for by a kernel that no device can run, so that only its own launch fails.
@@ -58,6 +59,7 @@ pub fn build(module: Module<'_>, source: &Source, errors: Vec<Diagnostic>) -> Re
     module.set_triple("spir64-unknown-unknown");
     module.set_layout(LAYOUT);
     add_kernels(&module, &marks, &mut symbols)?;
+    rules::check_kernels(&module)?;
     module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
     symbols.retain(|symbol| match symbol {
         Symbol::Global { host, .. } | Symbol::Constant { host, .. } => {
@@ -95,12 +97,23 @@ fn prune(module: &Module<'_>, roots: &[&String]) -> Result<(), Error> {
 
 /// Gives each entry a kernel that calls it, with the attributes of the functions that it reaches.
 fn add_kernels(module: &Module<'_>, marks: &Marks, symbols: &mut Vec<Symbol>) -> Result<(), Error> {
-    let (mut text, mut names, mut entries) = (String::new(), FxHashSet::default(), Vec::new());
+    let mut text = String::from("declare ptr @__lockstep_local_memory()\n");
+    let (mut names, mut entries) = (FxHashSet::default(), Vec::new());
     for Kernel { entry, copy, name, size, align, .. } in &marks.kernels {
         let numbered = (1..).map(|number| format!("{name}.{number}"));
         let mut candidates = std::iter::once(name.clone()).chain(numbered);
         let name = candidates.find(|name| names.insert(name.clone())).unwrap_or_default();
-        let (metadata, aspects) = attributes(module.function(entry), marks);
+        let (mut metadata, aspects) = attributes(module.function(entry), marks);
+        let mut accessor = "";
+        if module.function(entry).is_some_and(|entry| is_explicit(entry, marks)) {
+            metadata += " !lockstep.explicit !{}";
+            // The rules count a local accessor that is only captured as one that is used.
+            let locals = module.function(copy).into_iter().flat_map(Value::instructions);
+            let mut variables = locals.filter(|inst| inst.is(Opcode::Alloca));
+            if variables.any(|variable| holds_local_accessor(variable.allocated_type())) {
+                accessor = "call ptr @__lockstep_local_memory()\n";
+            }
+        }
         let (quoted_name, quoted_entry) = (quoted(&name), quoted(entry));
         if !entries.contains(&entry) {
             text += &format!("declare void @{quoted_entry}(ptr)\n");
@@ -108,7 +121,7 @@ fn add_kernels(module: &Module<'_>, marks: &Marks, symbols: &mut Vec<Symbol>) ->
         text += &format!(
             "define weak_odr spir_kernel void @{quoted_name}(ptr byval([{size} x i8]) \
              align {align} %captures, ptr addrspace(3) %local_memory){metadata} {{\n\
-             call void @{quoted_entry}(ptr %captures)\nret void\n}}\n"
+             call void @{quoted_entry}(ptr %captures)\n{accessor}ret void\n}}\n"
         );
         symbols.push(Symbol::Kernel { entry: entry.clone(), size: *size, name, aspects });
         entries.extend([entry, copy]);
@@ -152,6 +165,31 @@ fn attributes(entry: Option<Value<'_>>, marks: &Marks) -> (String, u64) {
         }
     }
     (metadata, aspects)
+}
+
+/// Whether the first function of the user's that an entry comes to is marked as ESIMD.
+fn is_explicit(entry: Value<'_>, marks: &Marks) -> bool {
+    let (mut pending, mut seen) = (vec![entry], FxHashSet::default());
+    while let Some(function) = pending.pop() {
+        if marks.annotation(function, "sycl_explicit_simd").is_some() {
+            return true;
+        } else if !function.instructions().find_map(Place::of).is_some_and(|at| at.is_users) {
+            let callees = function.instructions().filter_map(Value::callee);
+            pending.extend(callees.filter(|&f| f.kind() == ValueKind::Function && seen.insert(f)));
+        }
+    }
+    false
+}
+
+fn holds_local_accessor(ty: Type<'_>) -> bool {
+    match ty.kind() {
+        TypeKind::Array(_) => holds_local_accessor(ty.member(0)),
+        TypeKind::Struct => {
+            ty.to_string().starts_with("%\"class.sycl::detail::local_storage")
+                || (0..ty.member_count()).any(|index| holds_local_accessor(ty.member(index)))
+        }
+        _ => false,
+    }
 }
 
 fn quoted(name: &str) -> String {

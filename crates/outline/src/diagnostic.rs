@@ -12,7 +12,7 @@ pub(crate) struct Place {
     /// `FILE:LINE`
     line: String,
     column: u32,
-    is_users: bool,
+    pub is_users: bool,
 }
 
 impl Place {
@@ -54,6 +54,13 @@ impl Diagnostic {
     pub(crate) fn with_note(mut self, place: Option<Place>, text: String) -> Self {
         self.notes.push((place, text));
         self
+    }
+
+    /// Adds another place that has a part in the fault, with the way to it.
+    pub(crate) fn beside(self, other: Self) -> Self {
+        let mut both = self.with_note(other.place, other.message);
+        both.notes.extend(other.notes);
+        both
     }
 
     /// Whether both are about the same line, where one fault tends to bring others.

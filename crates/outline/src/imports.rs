@@ -19,6 +19,11 @@ pub fn name_with_notice(function: &str, if_missing: &Diagnostic) -> String {
     format!("{function}{NOTICE}{}\0{if_missing}", link_symbol(function))
 }
 
+/// Whether some device code in a file calls that of another.
+pub fn has_any(file: &[u8]) -> bool {
+    memmem::find(file, NOTICE.as_bytes()).is_some()
+}
+
 /// The errors that an object file or a library has ready for the symbols that a linker missed.
 pub fn explain_link_failure(linker_log: &str, input: &[u8]) -> Vec<String> {
     let words = || linker_log.split(|c: char| c.is_whitespace() || "`'‘’".contains(c));

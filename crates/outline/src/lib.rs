@@ -17,6 +17,7 @@ mod rules;
 mod variables;
 
 use lockstep_llvm::{Context, Module, Slot};
+use lockstep_module::container;
 
 pub use c_library::SUPPORT_SOURCE;
 pub use diagnostic::{Diagnostic, readable};
@@ -80,6 +81,20 @@ pub fn device_code(source: &Source) -> Result<Vec<u8>, Error> {
     let context = Context::new();
     let module = context.parse_bitcode(source.device.unwrap_or(source.host))?;
     Ok(device::build(module, source, Vec::new())?.binary)
+}
+
+/// Checks the rules across the files of a program. `files` are what a linker wrote, and the shared
+/// libraries that it goes with.
+pub fn check_linked(files: &[Vec<u8>]) -> Result<(), Error> {
+    if !files.iter().any(|file| imports::has_any(file)) {
+        return Ok(());
+    }
+    let context = Context::new();
+    let program = context.empty_module();
+    for unit in files.iter().flat_map(|file| container::find_all(file)).flatten() {
+        program.link(unit.module(&context)?)?;
+    }
+    rules::check_kernels(&program)
 }
 
 /// Answers "is this the device?". A later `sccp` removes the other side.

@@ -1,9 +1,12 @@
 //! The rules for device code. They hold per kernel, over its whole call graph.
 
+mod slm;
+
 use lockstep_llvm::{Module, Opcode, TypeKind, Value, ValueKind};
-use lockstep_module::is_built_in;
+use lockstep_module::{Signature, is_built_in};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Error;
 use crate::diagnostic::{Diagnostic, readable};
 use crate::marks::Marks;
 use crate::variables::{self, Role};
@@ -207,4 +210,17 @@ pub fn check_captures(host: &Module<'_>, marks: &Marks) -> Vec<Diagnostic> {
         Some(Diagnostic::new("capture", message, &[store]).with_note(None, origin))
     });
     faults.take(MAX_ERRORS).collect()
+}
+
+/// The rules that need a kernel's calls all at once. They are checked for each file's device module,
+/// and again when the modules of several files meet.
+pub fn check_kernels(module: &Module<'_>) -> Result<(), Error> {
+    let (mut walker, mut errors) = (slm::Walker::default(), Vec::<Diagnostic>::new());
+    for kernel in module.functions().filter(|f| f.is_kernel() && !f.is_declaration()) {
+        if let Err(fault) = walker.check(kernel, Signature::is_explicit(module, kernel)) {
+            errors.push(fault.with_note(None, format!("in kernel `{}`", readable(&kernel.name()))));
+        }
+    }
+    errors.truncate(MAX_ERRORS);
+    if errors.is_empty() { Ok(()) } else { Err(Error::Rules(errors)) }
 }

@@ -15,9 +15,6 @@ use crate::{allocation_holding, shielded};
 /// What one core executes in well under [`SHORT_NANOSECONDS`].
 const SHORT_INSTRUCTIONS: u64 = 20_000;
 
-/// The most local memory that a launch may use.
-pub const MAX_LOCAL_BYTES: u64 = 1 << 20;
-
 /// Told of a launch's failure as it happens, on the thread that it happens on.
 pub type Watcher = Arc<dyn Fn(Failure) + Send + Sync>;
 

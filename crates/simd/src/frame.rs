@@ -102,7 +102,7 @@ pub(crate) fn pitch(object: &ObjectData) -> u64 {
 /// The type in which a saved value lies in a record.
 pub(crate) fn saved_type(ty: Type, shape: Shape, lanes: u32) -> Type {
     let element = if ty.is_int() { Type::int(ty.bits().next_power_of_two().max(8)) } else { ty };
-    element.with_len(if shape.lanes == Lanes::Varying { lanes } else { 1 })
+    element.with_len(if shape.lanes == Lanes::Varying { lanes } else { ty.len })
 }
 
 struct Arena {

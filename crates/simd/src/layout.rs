@@ -3,7 +3,7 @@
 //! A vector holds neighbours along one row of the group. Where rows are too short for that, or
 //! where sub-groups would straddle them, the layout is *linear*: the group is one long row.
 
-use lockstep_ir::{AtomicOp, Cfg, Dim, Facts, Function, Op, Query, Scope};
+use lockstep_ir::{AtomicOp, Cfg, Dim, Facts, Function, Kernel, Op, Query, Scope};
 
 use crate::Options;
 use crate::analysis::loops::Loops;
@@ -57,11 +57,12 @@ pub struct Layout {
 impl Layout {
     pub fn choose(
         function: &Function,
-        sub_group_size: u32,
+        kernel: &Kernel,
         facts: &Facts,
         options: &Options,
         axis: Dim,
     ) -> Self {
+        let sub_group_size = kernel.sub_group_size;
         let (mut facts, mut reach) = (facts.clone(), options.reach);
         facts.local_size.iter_mut().for_each(|size| size.swap(0, axis.into()));
         reach.swap(0, axis.into());
@@ -79,6 +80,7 @@ impl Layout {
         let native = options.machine.vector_bytes / 4;
         let lockstep = if barriers && options.lanes.is_none() { sub_group_size } else { 1 };
         let (mut lanes, mut why_lanes) = match options.lanes {
+            _ if kernel.is_explicit => (1, "a work-item is a thread of explicit vector code"),
             _ if sub_groups => (sub_group_size, "a vector is a sub-group"),
             Some(lanes) => (lanes, "as was asked for"),
             None if !barriers && waits_in_a_loop(function) => {

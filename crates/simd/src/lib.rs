@@ -7,6 +7,8 @@
 //! 2. The kernel is cut at its barriers into regions (`regions`).
 //! 3. Each value gets a shape, and each block a place in a schedule (`analysis`).
 //! 4. Each region becomes loops over the group, a tile of vectors at a time (`tiling`, `emit`).
+//!
+//! An explicit kernel keeps its own vectors, and has one lane.
 
 #![forbid(unsafe_code)]
 
@@ -102,7 +104,10 @@ pub fn vectorize(
     options: &Options,
 ) -> Result<GroupFunction, Error> {
     check(kernel)?;
-    let mut function = split::split_vectors(&kernel.function);
+    let mut function = match kernel.is_explicit {
+        true => kernel.function.clone(),
+        false => split::split_vectors(&kernel.function),
+    };
     let first_variable = cranelift_entity::EntityRef::new(0);
     transform::promote::promote_variables(&mut function, first_variable);
     function.variables.clear();
@@ -112,11 +117,11 @@ pub fn vectorize(
 
     let arrange = |axis: Dim, options: &Options| {
         let function = axes::exchanged(&function, axis);
-        let layout = Layout::choose(&function, kernel.sub_group_size, facts, options, axis);
+        let layout = Layout::choose(&function, kernel, facts, options, axis);
         Arrangement::new(function, kernel, layout, &options.machine)
     };
     let mut best = arrange(0, options);
-    for axis in [1, 2] {
+    for axis in [1, 2].into_iter().filter(|_| !kernel.is_explicit) {
         let is_long = options.reach[usize::from(axis)] != Reach::One;
         if is_long && options.is_thorough && axes::may_exchange(&function, axis) {
             let other = arrange(axis, options);

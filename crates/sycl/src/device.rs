@@ -32,9 +32,9 @@ pub const GROUP_SIZE: u64 = MAX_GROUP_SIZE as u64;
 
 /// A bit for each `sycl::aspect` of the CPU.
 pub const ASPECTS: u64 = {
-    let (cpu, fp16_fp64_atomic64, compiler_linker_profiling, all_usm) =
-        (1, 7 << 6, 7 << 10, 63 << 13);
-    cpu | fp16_fp64_atomic64 | compiler_linker_profiling | all_usm
+    let (cpu, fp16_fp64_atomic64, compiler_linker_profiling, all_usm, esimd) =
+        (1, 7 << 6, 7 << 10, 63 << 13, 1 << 19);
+    cpu | fp16_fp64_atomic64 | compiler_linker_profiling | all_usm | esimd
 };
 
 pub fn numbered(device: u32) -> Result<Device> {

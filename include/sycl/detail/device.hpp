@@ -28,7 +28,8 @@ enum class aspect {
     usm_atomic_host_allocations,
     usm_shared_allocations,
     usm_atomic_shared_allocations,
-    usm_system_allocations
+    usm_system_allocations,
+    ext_intel_esimd
 };
 
 // An executable may meet a later library, with devices of any kind.

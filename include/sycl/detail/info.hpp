@@ -9,7 +9,7 @@ namespace sycl::detail {
 
 template <class Device> std::vector<aspect> aspects_of(const Device &subject) {
     std::vector<aspect> found;
-    for (int one = 0; one <= int(aspect::usm_system_allocations); one++)
+    for (int one = 0; one <= int(aspect::ext_intel_esimd); one++)
         if (subject.has(aspect(one)))
             found.push_back(aspect(one));
     return found;

@@ -26,9 +26,8 @@ fn errors(command: &mut Command) -> String {
 /// A line `// flags: ...` replaces the usual flags.
 fn programs_pass(half: usize) {
     let folder = Folder::new();
-    for source in
-        [sources("sycl"), sources("../examples")].concat().into_iter().skip(half).step_by(2)
-    {
+    let all = ["sycl", "../examples", "../examples/esimd"].map(sources).concat();
+    for source in all.into_iter().skip(half).step_by(2) {
         let text = fs::read_to_string(&source).unwrap();
         let flags = text.lines().find_map(|line| line.strip_prefix("// flags: ")).unwrap_or("-O1");
         succeeds(folder.command(&format!("c++ {flags} -o program")).arg(&source));
@@ -47,24 +46,62 @@ fn odd_programs_pass() {
     programs_pass(1);
 }
 
-#[test]
-fn broken_rules_are_reported_at_their_lines() {
+/// Compiles a file in which a comment after code is the error or the note that its line must get.
+fn marked_errors(file: &str) -> String {
     let folder = project();
-    fs::write(folder.path("rules.o"), "stale").unwrap();
-    let log = errors(&mut folder.command("c++ -c rules.cpp"));
-    let source = fs::read_to_string(folder.path("rules.cpp")).unwrap();
+    fs::write(folder.path("out.o"), "stale").unwrap();
+    let log = errors(&mut folder.command(&format!("c++ -c {file} -o out.o")));
+    let source = fs::read_to_string(folder.path(file)).unwrap();
     let marked = (1..).zip(source.lines()).filter_map(|(number, line)| {
         Some((number, line.split_once("; // ").or_else(|| line.split_once("  // "))?.1))
     });
     let mut expected_errors = 0;
     for (number, mark) in marked {
-        let place = format!("rules.cpp:{number}:");
+        let place = format!("{file}:{number}:");
         let is_said = log.lines().any(|line| line.starts_with(&place) && line.contains(mark));
         assert!(is_said, "no `{mark}` for line {number} in:\n{log}");
         expected_errors += usize::from(mark.starts_with("error"));
     }
     assert_eq!(log.matches("error: ").count(), expected_errors, "{log}");
-    assert!(log.contains("in kernel `main::Throws`") && !folder.path("rules.o").exists(), "{log}");
+    assert!(!folder.path("out.o").exists());
+    log
+}
+
+#[test]
+fn broken_rules_are_reported_at_their_lines() {
+    assert!(marked_errors("rules.cpp").contains("in kernel `main::Throws`"));
+}
+
+#[test]
+fn broken_rules_of_shared_local_memory_are_reported_at_their_lines() {
+    assert!(marked_errors("slm_rules.cpp").contains("in kernel `main::Twice`"));
+}
+
+#[test]
+fn an_unsupported_esimd_function_is_named() {
+    marked_errors("esimd_unsupported.cpp");
+}
+
+#[test]
+fn slm_init_is_counted_across_files() {
+    let folder = project();
+    succeeds(&mut folder.command("c++ -shared -fPIC slm_library.cpp -o libslm.so"));
+    let link = "slm_program.cpp -L. -lslm -Wl,-rpath,$ORIGIN -o program";
+    succeeds(&mut folder.command(&format!("c++ {link}")));
+    succeeds(&mut Command::new(folder.path("program")));
+    let log = errors(&mut folder.command(&format!("c++ -DTWICE {link}")));
+    for said in ["slm_init is called more than once", "slm_library.cpp:5:", "slm_program.cpp:14:"] {
+        assert!(log.contains(said), "{log}");
+    }
+    assert!(!folder.path("program").exists());
+}
+
+#[test]
+fn esimd_vectors_reach_the_machine_code() {
+    let source = format!("{TESTS}/cxx/esimd_vectors.cpp");
+    let code = succeeds(Folder::new().command("compile --emit asm --cpu x86-64-v4").arg(source));
+    let count = |text| code.lines().filter(|line| line.contains(text)).count();
+    assert!(count("zmm") > 10 && count("ss\t") == count("broadcastss"), "{code}");
 }
 
 #[test]

@@ -125,6 +125,14 @@ impl Job {
         CODE_ACTIONS.iter().chain(&others).fold(self, |job, action| job.without(action, false))
     }
 
+    /// As with Clang, a failure leaves no output that could pass for a good one.
+    pub fn fail(&self, error: Error) -> Result<(), Error> {
+        if let Some(output) = self.value("-o").map(Path::new).filter(|output| output.is_file()) {
+            std::fs::remove_file(output).map_err(about(output))?;
+        }
+        Err(error)
+    }
+
     /// The paths from which a linker may have taken users' code.
     pub fn linked_files(&self) -> impl Iterator<Item = PathBuf> {
         let after = |flag| self.0.iter().filter_map(move |word| word.to_str()?.strip_prefix(flag));

@@ -33,12 +33,7 @@ pub fn compile(job: &Job, scratch: &Path) -> Result<(), Error> {
     let host = scratch.join("host.bc");
     match with_source(&surveyed, outline) {
         Ok(bitcode) => fs::write(&host, bitcode).map_err(about(&host))?,
-        Err(error) => {
-            // As with Clang, a failure leaves no output that could pass for a new one.
-            let stale = job.value("-o").map(Path::new).filter(|output| output.is_file());
-            stale.map_or(Ok(()), |output| fs::remove_file(output).map_err(about(output)))?;
-            return Err(error);
-        }
+        Err(error) => return job.fail(error),
     }
     let back_end = job.clone().without_dependency_file().without("-v", false);
     run_to_end(

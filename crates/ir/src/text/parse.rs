@@ -24,8 +24,9 @@ impl FromStr for Kernel {
         header.expect("kernel")?;
         let name = header.string()?;
         let sub_group_size = header.number_after("sub_group_size")?;
+        let is_explicit = header.eat("explicit");
         header.end()?;
-        let mut kernel = Self { name, sub_group_size, ..Self::default() };
+        let mut kernel = Self { name, sub_group_size, is_explicit, ..Self::default() };
         while let Some(mut line) = lines.next_if(|line| line.peek().starts_with("file")) {
             next_entity(&mut line, "file", &kernel.files)?;
             line.expect("=")?;

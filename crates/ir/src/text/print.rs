@@ -10,7 +10,9 @@ use crate::{
 
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        writeln!(f, "kernel {} sub_group_size {}", Quoted(&self.name), self.sub_group_size)?;
+        let (name, explicit) =
+            (Quoted(&self.name), if self.is_explicit { " explicit" } else { "" });
+        writeln!(f, "kernel {name} sub_group_size {}{explicit}", self.sub_group_size)?;
         for (file, path) in &self.files {
             writeln!(f, "{file} = {}", Quoted(path))?;
         }

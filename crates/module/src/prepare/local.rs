@@ -49,6 +49,6 @@ pub fn is_used<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
     module.variables().chain(kernel.params()).filter(is_local).any(Value::is_used)
 }
 
-fn is_local(pointer: &Value<'_>) -> bool {
+pub fn is_local(pointer: &Value<'_>) -> bool {
     pointer.ty().kind() == TypeKind::Pointer(LOCAL)
 }

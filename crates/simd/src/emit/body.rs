@@ -299,6 +299,11 @@ impl<'a> Body<'a> {
         let inst = &self.source[value];
         (self.b.location, self.b.rules) = (inst.location, inst.rules);
         match inst.op {
+            Op::Load(_) | Op::Store(_) | Op::Extract | Op::Build
+                if self.group.kernel.is_explicit =>
+            {
+                self.values[value] = vec![Wide::strided(self.on_first_lane(inst, 0))];
+            }
             Op::Load(access) => self.load(value, access),
             Op::Store(access) => self.store(value, access),
             Op::Prefetch => self.prefetch(inst.args[0], inst.args[1]),

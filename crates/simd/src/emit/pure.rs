@@ -77,7 +77,7 @@ impl Body<'_> {
         }
     }
 
-    fn on_first_lane(&mut self, inst: &Inst, vector: usize) -> Value {
+    pub(super) fn on_first_lane(&mut self, inst: &Inst, vector: usize) -> Value {
         let args: Operands = inst.args.iter().map(|&arg| self.first(arg, vector)).collect();
         self.b.emit(inst.op.clone(), inst.ty, &args)
     }
