@@ -14,9 +14,10 @@ use lockstep_ir::{Block, Cfg, Edge, Function, Kernel, Op, Storage, Terminator, T
 use self::operand::{Escaped, Operand, Ty};
 use crate::Target;
 
-/// LLVM would otherwise split 512-bit vectors on the processors where it distrusts them.
-const ATTRIBUTES: &str =
-    r#"nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512" "no-builtins""#;
+/// LLVM would otherwise split 512-bit vectors on the processors where it distrusts them, and refine
+/// estimates of reciprocals in a way that turns zero and infinity into NaNs.
+const ATTRIBUTES: &str = r#"nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512"
+    "no-builtins" "reciprocal-estimates"="none""#;
 
 /// What is known of the context, the scratch memory and the range of groups.
 const PARAMETERS: [&str; 4] =

@@ -125,7 +125,10 @@ fn run_on_host(program: &str) {
     let module = module_defining(symbols.iter().map(String::as_str));
     let portable = module.lines().filter(|line| !line.starts_with("target "));
     let module = portable.collect::<Vec<_>>().join("\n");
-    let module = module.replace("spir_func ", "").replace("linkonce_odr ", "");
+    // Unlike Lockstep, Clang would take `arcp` as leave to ignore zeros and infinities.
+    let module = ["spir_func ", "linkonce_odr ", "arcp "]
+        .iter()
+        .fold(module, |module, word| module.replace(word, ""));
     std::fs::write(folder.path().join("library.ll"), module).unwrap();
     std::fs::write(folder.path().join("program.c"), text).unwrap();
     llvm("clang", &["-w", "-O1", "-march=native", "-c", "library.ll"], folder.path());

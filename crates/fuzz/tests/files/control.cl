@@ -45,3 +45,10 @@ kernel void idle_lanes_do_not_trap(global int *out /*128*/, global int *in /*4*/
     if (i % 3 != 0)
         out[i] = far / (i % 3);
 }
+
+// launch: 40 / 20
+kernel void reciprocal_roots_of_zero_and_infinity(global float *out /*160*/) {
+    size_t i = get_global_id(0);
+    out[i] = rsqrt(i % 2 ? 0.f : INFINITY * i + get_group_id(0)) == (i % 2 ? INFINITY : 0);
+    out[i] += 2 * isinf(rsqrt((float)get_group_id(0)));
+}
