@@ -3,6 +3,10 @@
 PACKAGES := build-essential clang-22 libclc-22 llvm-22-dev libpolly-22-dev libffi-dev \
 	libxml2-dev libzstd-dev zlib1g-dev ocl-icd-opencl-dev clinfo spirv-tools
 
+# For the tests of objects for other systems.
+TEST_PACKAGES := llvm-22 wine wine64 gcc-mingw-w64-x86-64-win32 qemu-user gcc-aarch64-linux-gnu \
+	libc6-dev-arm64-cross
+
 # Tests use the release profile too: one build of the workspace serves every target.
 CARGO_FLAGS := --workspace --release --locked
 OUT := $(or $(CARGO_TARGET_DIR),target)/release
@@ -16,6 +20,7 @@ setup:
 	@scripts/install-missing $(PACKAGES)
 
 test: build
+	@scripts/install-missing $(TEST_PACKAGES)
 	cargo test $(CARGO_FLAGS) --no-fail-fast
 
 lint: setup

@@ -9,7 +9,7 @@ mod sycl;
 mod workloads;
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 use std::{env, fs};
@@ -40,6 +40,9 @@ struct Options {
     /// Run only the workloads of this name, class or set (tuning, held-out)
     #[arg(long, value_name = "WORD")]
     only: Vec<String>,
+    /// Give Lockstep code that was compiled ahead of time, and count that as no part of cold
+    #[arg(long)]
+    aot: bool,
     /// Use tiny problems, which check the answers but say nothing about speed
     #[arg(long)]
     quick: bool,
@@ -48,6 +51,8 @@ struct Options {
     chart: Option<PathBuf>,
     #[arg(long, hide = true)]
     worker: Option<String>,
+    #[arg(long, hide = true)]
+    binary: Option<PathBuf>,
 }
 
 impl Options {
@@ -92,7 +97,9 @@ fn work(options: &Options, workload: &Workload) -> Result<(), Box<dyn Error>> {
         return Err("a SYCL program is its own worker".into());
     };
     let problem = problem(&mut fastrand::Rng::with_seed(1), options.items(workload));
-    let Times { cold, steady } = measure::measure(workload, &problem, options.duration())?;
+    let binary = options.binary.as_ref().map(fs::read).transpose()?;
+    let Times { cold, steady } =
+        measure::measure(workload, &problem, binary.as_deref(), options.duration())?;
     println!("{cold} {steady}");
     Ok(())
 }
@@ -137,12 +144,15 @@ fn run(
             for _ in drivers {
                 let mut worker = Command::new(env::current_exe()?);
                 worker.args(["--worker", workload.name]).args(options.quick.then_some("--quick"));
+                if options.aot && programs.is_empty() {
+                    worker.arg("--binary").arg(compile_ahead(workload, folder.path())?);
+                }
                 programs.push(Ok(worker));
             }
         }
         Language::Sycl => {
             let source = sycl::Source::write(workload, folder.path())?;
-            let mut built = vec![source.build_with_lockstep()?];
+            let mut built = vec![source.build_with_lockstep(options.aot)?];
             if let Some(dpcpp) = env::var_os("LOCKSTEP_DPCPP").filter(|_| drivers.len() > 1) {
                 built.resize(drivers.len(), source.build_with_dpcpp(dpcpp.as_ref())?);
             }
@@ -160,4 +170,18 @@ fn run(
         times.push(result.inspect_err(tell).ok());
     }
     Ok(Row { workload, items, times })
+}
+
+/// Makes a program binary with the compiler beside this program.
+fn compile_ahead(workload: &Workload, folder: &Path) -> Result<PathBuf, Box<dyn Error>> {
+    let [source, binary] = ["kernel.cl", "kernel.bin"].map(|name| folder.join(name));
+    fs::write(&source, workload.source)?;
+    let mut compiler = Command::new(env::current_exe()?.with_file_name("lockstep"));
+    compiler.args(["compile", "--emit=binary", "--options", measure::BUILD_OPTIONS, "-o"]);
+    let status = compiler.args([&binary, &source]).status()?;
+    if status.success() {
+        Ok(binary)
+    } else {
+        Err(format!("cannot compile {}", workload.name).into())
+    }
 }

@@ -14,6 +14,8 @@ use opencl3::types::CL_BLOCKING;
 
 use crate::workloads::{Input, Problem, Workload};
 
+pub const BUILD_OPTIONS: &str = "-cl-std=CL3.0";
+
 /// In seconds.
 #[derive(Clone, Copy)]
 pub struct Times {
@@ -36,7 +38,12 @@ pub enum Error {
 }
 
 /// Repeats launches for `duration`, after a third as long to warm up.
-pub fn measure(workload: &Workload, problem: &Problem, duration: Duration) -> Result<Times, Error> {
+pub fn measure(
+    workload: &Workload,
+    problem: &Problem,
+    binary: Option<&[u8]>,
+    duration: Duration,
+) -> Result<Times, Error> {
     let devices = get_all_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default();
     let context = Context::from_device(&Device::new(*devices.first().ok_or(Error::NoDevice)?))?;
     let queue = CommandQueue::create_default(&context, 0)?;
@@ -59,8 +66,11 @@ pub fn measure(workload: &Workload, problem: &Problem, duration: Duration) -> Re
     let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
 
     let start = Instant::now();
-    let program = Program::create_and_build_from_source(&context, workload.source, "-cl-std=CL3.0");
-    let program = program.map_err(Error::Build)?;
+    let program = match binary {
+        Some(binary) => Program::create_and_build_from_binary(&context, &[binary], BUILD_OPTIONS)?,
+        None => Program::create_and_build_from_source(&context, workload.source, BUILD_OPTIONS)
+            .map_err(Error::Build)?,
+    };
     let kernel = Kernel::create(&program, workload.name)?;
     let launch = |output: &Buffer<u8>| {
         let mut launch = ExecuteKernel::new(&kernel);

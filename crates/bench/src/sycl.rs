@@ -21,9 +21,9 @@ impl Source {
     }
 
     /// Uses the compiler beside this program.
-    pub fn build_with_lockstep(&self) -> io::Result<Built> {
+    pub fn build_with_lockstep(&self, aot: bool) -> io::Result<Built> {
         let compiler = env::current_exe()?.with_file_name("lockstep");
-        Ok(self.build(Command::new(compiler).arg("c++"), "lockstep"))
+        Ok(self.build(Command::new(compiler).arg("c++").args(aot.then_some("--aot")), "lockstep"))
     }
 
     pub fn build_with_dpcpp(&self, dpcpp: &Path) -> io::Result<Built> {

@@ -24,6 +24,11 @@ fn every_workload_gives_the_right_answer() {
 }
 
 #[test]
+fn binaries_give_the_right_answers() {
+    assert!(report(&["--alone", "--aot", "--only", "collective"]).contains("| softmax "));
+}
+
+#[test]
 fn ratios_are_summarized_and_drawn() {
     let chart = tempfile::NamedTempFile::new().unwrap();
     let path = chart.path().to_str().unwrap();

@@ -2,26 +2,27 @@
 
 use std::fs;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use lockstep_codegen::{Listing, Target, listing};
+use lockstep_codegen::{Listing, Target, listing, native_code};
 use lockstep_ir::{Facts, Kernel};
-use lockstep_module::Simplify;
+use lockstep_module::{Simplify, container};
 
 use crate::error::Error;
-use crate::source::Source;
+use crate::source::{Loaded, Source};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     source: Source,
     /// What to write
-    #[arg(long, value_name = "KIND")]
+    #[arg(long, value_name = "KIND", default_value = "obj")]
     emit: Emit,
     /// An LLVM triple [default: this machine]
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
-    /// The processor [default: this machine's, or with --target the oldest]
+    /// The processor [default: several for machine code; for text, this machine's or the target's oldest]
     #[arg(long)]
     cpu: Option<String>,
     /// The file to write, or - for standard output
@@ -31,37 +32,65 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Emit {
-    /// The kernel IR, for one work-item
-    Ir,
-    /// Vectorized LLVM IR
-    Llvm,
+    /// An object file to link into any program
+    Obj,
+    /// The C header of that object
+    Header,
+    /// A program binary for clCreateProgramWithBinary
+    Binary,
     /// Assembly language
     Asm,
+    /// Vectorized LLVM IR
+    Llvm,
+    /// The kernel IR, for one work-item
+    Ir,
 }
 
 pub fn compile(arguments: &Arguments) -> Result<(), Error> {
-    let target = match (arguments.target.as_deref(), arguments.cpu.as_deref()) {
-        (None, None) => Target::host(),
-        (triple, cpu) => Target::new(triple.unwrap_or(Target::host().triple()), cpu)?,
+    let (host, cpu) = (Target::host(), arguments.cpu.as_deref());
+    let targets = Target::family(arguments.target.as_deref().unwrap_or(host.triple()), cpu)?;
+    let local = arguments.source.local()?;
+    let Loaded { units, program, kernels } = arguments.source.load(targets[0].triple())?;
+    let facts = Facts::default();
+    let lowered = || {
+        let lowered = kernels.iter().map(|kernel| kernel.lower(&facts, Simplify::Yes));
+        lowered.collect::<Result<Vec<_>, _>>()
     };
-    let (facts, prepared) = (Facts::default(), arguments.source.kernels()?);
-    let kernels = prepared.iter().map(|(_, kernel)| kernel.lower(&facts, Simplify::Yes));
-    let kernels = kernels.collect::<Result<Vec<_>, _>>()?;
-    let text = match arguments.emit {
-        Emit::Ir => kernels.iter().map(Kernel::to_string).collect::<Vec<_>>().join("\n"),
-        Emit::Llvm => listing(&kernels, &facts, &target, Listing::Llvm)?,
-        Emit::Asm => listing(&kernels, &facts, &target, Listing::Assembly)?,
+    let shown = if arguments.target.is_none() && cpu.is_none() { &host } else { &targets[0] };
+    let bytes = match arguments.emit {
+        Emit::Obj => lockstep_aot::object(&kernels, program.variables(), &targets, local)?,
+        Emit::Header => lockstep_aot::header(&kernels)?.into(),
+        Emit::Binary => {
+            let native = native_code(&kernels, &targets, local)?;
+            let units: Vec<_> = units.into_iter().map(|unit| unit.with_native(&native)).collect();
+            container::write(container::Kind::Executable, &units)
+        }
+        Emit::Asm => listing(&lowered()?, &facts, shown, Listing::Assembly)?.into(),
+        Emit::Llvm => listing(&lowered()?, &facts, shown, Listing::Llvm)?.into(),
+        Emit::Ir => lowered()?.iter().map(Kernel::to_string).collect::<Vec<_>>().join("\n").into(),
     };
-    write(&arguments.output, &arguments.source.file, &text)
+    write(&arguments.output, &arguments.source.file, &bytes)
 }
 
-pub fn write(path: &Path, input: &Path, text: &str) -> Result<(), Error> {
-    let written = if path == Path::new("-") {
-        std::io::stdout().write_all(text.as_bytes())
-    } else if path.canonicalize().is_ok_and(|path| input.canonicalize().ok() == Some(path)) {
-        return Err(Error::Overwrite(input.into()));
-    } else {
-        fs::write(path, text)
+pub fn write(path: &Path, input: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let existing = path.canonicalize().ok();
+    let written = match &existing {
+        _ if path == Path::new("-") => std::io::stdout().write_all(bytes),
+        Some(_) if existing == input.canonicalize().ok() => {
+            return Err(Error::Overwrite(input.into()));
+        }
+        // A device or a pipe is not ours to replace.
+        _ if path.exists() && !path.is_file() => fs::write(path, bytes),
+        _ => replace(existing.as_deref().unwrap_or(path), bytes),
     };
     written.map_err(|cause| Error::Write { path: path.into(), cause })
+}
+
+/// The file appears whole or not at all.
+fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let mut builder = tempfile::Builder::new();
+    builder.permissions(fs::Permissions::from_mode(0o666));
+    let mut file = builder.tempfile_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    Ok(file.persist(path).map(drop)?)
 }

@@ -2,11 +2,28 @@
 
 use std::ffi::OsString;
 
+use lockstep_codegen::{Target, native_code};
 use lockstep_frontend::cxx;
+use lockstep_module::{Program, Unit};
 
 use crate::driver::installation;
 use crate::error::Error;
 
 pub fn cxx(arguments: &[OsString]) -> Result<(), Error> {
     Ok(cxx::compile(arguments, &installation()?)?)
+}
+
+/// What `--aot` does to each file's device module.
+pub fn precompile(unit: Unit, triple: &str) -> Result<Unit, String> {
+    let compile = || {
+        let program = Program::link(std::slice::from_ref(&unit))?;
+        let kernels = (0..program.kernels().len()).map(|index| program.prepare(index));
+        let kernels = kernels.collect::<Result<Vec<_>, _>>()?;
+        native_code(&kernels, &Target::family(triple, None)?, None)
+    };
+    match compile() {
+        Ok(native) => Ok(unit.with_native(&native)),
+        Err(lockstep_codegen::Error::Module(error)) => Err(error.diagnostic()),
+        Err(error) => Err(format!("error: {error}")),
+    }
 }

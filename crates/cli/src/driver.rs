@@ -21,7 +21,7 @@ pub fn installation() -> Result<Installation, Error> {
     let library = driver()?;
     let mut folders = library.ancestors().map(|folder| folder.join("include"));
     match folders.find(|include| include.join("lockstep/compiler.hpp").exists()) {
-        Some(include) => Ok(Installation { include, library }),
+        Some(include) => Ok(Installation { include, library, precompile: crate::cxx::precompile }),
         None => Err(Error::Headers(library)),
     }
 }

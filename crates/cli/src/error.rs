@@ -38,6 +38,8 @@ pub enum Error {
     #[error(transparent)]
     Module(#[from] lockstep_module::Error),
     #[error(transparent)]
+    Object(#[from] lockstep_aot::Error),
+    #[error(transparent)]
     Codegen(#[from] lockstep_codegen::Error),
 }
 

@@ -3,20 +3,20 @@
 use std::fmt::Write;
 
 use lockstep_codegen::Target;
-use lockstep_ir::{Facts, Kernel, KnownInteger, Op, Query};
+use lockstep_ir::{Facts, Kernel, KnownInteger};
 use lockstep_module::{Prepared, Signature, Simplify};
 use lockstep_simd::{BufferUse, GroupFunction, Options, Reach, buffer_uses, vectorize};
 
 use crate::error::Error;
 use crate::source::Source;
 
+/// 256 work-items, in one, two or three dimensions.
+const USUAL_GROUPS: [[u32; 3]; 3] = [[256, 1, 1], [16, 16, 1], [16, 4, 4]];
+
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     source: Source,
-    /// The size of a group [default: the required one, or 256 work-items]
-    #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', value_parser = clap::value_parser!(u32).range(1..=4096))]
-    local: Vec<u32>,
     /// The value of an integer parameter, which a launch would tell the compiler
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = parse_setting)]
     settings: Vec<(String, i64)>,
@@ -32,21 +32,16 @@ fn parse_setting(text: &str) -> Result<(String, i64), String> {
 
 pub fn explain(arguments: &Arguments) -> Result<(), Error> {
     let target = Target::new(Target::host().triple(), arguments.cpu.as_deref().or(Some("native")))?;
-    let kernels = arguments.source.kernels()?;
-    if arguments.local.len() > 3
-        || arguments.local.iter().map(|&size| size as usize).product::<usize>()
-            > lockstep_codegen::MAX_GROUP_SIZE
-    {
-        return Err(Error::GroupSize);
-    }
+    let (local, kernels) =
+        (arguments.source.local()?, arguments.source.load(target.triple())?.kernels);
     let is_known =
-        |name: &str| kernels.iter().any(|(signature, _)| parameter(signature, name, 0).is_some());
+        |name: &str| kernels.iter().any(|it| parameter(it.signature(), name, 0).is_some());
     if let Some((name, _)) = arguments.settings.iter().find(|(name, _)| !is_known(name)) {
         return Err(Error::UnknownParameter(name.clone()));
     }
     let mut reports = Vec::new();
-    for (signature, prepared) in &kernels {
-        let (kernel, facts, local) = typical_launch(arguments, signature, prepared)?;
+    for prepared in &kernels {
+        let (kernel, facts, local) = typical_launch(arguments, prepared, local)?;
         let options = Options {
             reach: local.map(|size| Reach::of(size.into())),
             ..Options::new(target.machine())
@@ -54,7 +49,7 @@ pub fn explain(arguments: &Arguments) -> Result<(), Error> {
         let group = vectorize(&kernel, &facts, &options).map_err(lockstep_codegen::Error::from)?;
         reports.push(report(&kernel, &facts, &group));
     }
-    crate::compile::write("-".as_ref(), &arguments.source.file, &reports.join("\n"))
+    crate::compile::write("-".as_ref(), &arguments.source.file, reports.join("\n").as_bytes())
 }
 
 fn parameter(signature: &Signature, name: &str, value: i64) -> Option<KnownInteger> {
@@ -66,10 +61,10 @@ fn parameter(signature: &Signature, name: &str, value: i64) -> Option<KnownInteg
 /// The kernel as it is compiled for separate buffers of ordinary size.
 fn typical_launch(
     arguments: &Arguments,
-    signature: &Signature,
     prepared: &Prepared,
+    given: Option<[u32; 3]>,
 ) -> Result<(Kernel, Facts, [u32; 3]), Error> {
-    let pointers = &prepared.inputs().pointers;
+    let (signature, pointers) = (prepared.signature(), &prepared.inputs().pointers);
     let integers =
         arguments.settings.iter().filter_map(|(name, value)| parameter(signature, name, *value));
     let mut facts = Facts {
@@ -80,27 +75,14 @@ fn typical_launch(
         separate_buffers: pointers.clone(),
         ..Facts::default()
     };
-    let given = (!arguments.local.is_empty())
-        .then(|| [0, 1, 2].map(|dim| arguments.local.get(dim).copied().unwrap_or(1)));
-    let local = match given.or(signature.required_size) {
-        Some(local) => local,
-        None => usual_group(&prepared.lower(&facts, Simplify::Yes)?),
-    };
+    let usual = USUAL_GROUPS[prepared.usage().dimensions.max(1) as usize - 1];
+    let local = given.or(signature.required_size).unwrap_or(usual);
     facts.local_size = prepared.usage().groups.then_some(local);
     let kernel = prepared.lower(&facts, Simplify::Yes)?;
     let combined =
         buffer_uses(&kernel).into_iter().filter(|(_, how)| matches!(how, BufferUse::Combined(..)));
     facts.copied_buffers = combined.map(|(offset, _)| offset).collect();
     Ok((kernel, facts, local))
-}
-
-/// 256 work-items, in as many dimensions as the kernel asks about.
-fn usual_group(kernel: &Kernel) -> [u32; 3] {
-    let dims = kernel.function.values.values().filter_map(|inst| match inst.op {
-        Op::Query(Query::GlobalId(dim) | Query::LocalId(dim) | Query::GroupId(dim)) => Some(dim),
-        _ => None,
-    });
-    [[256, 1, 1], [16, 16, 1], [16, 4, 4]][usize::from(dims.max().unwrap_or(0))]
 }
 
 fn report(kernel: &Kernel, facts: &Facts, group: &GroupFunction) -> String {

@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use lockstep_ir::{Cfg, Dim, Facts, Kernel};
 use lockstep_module::{Prepared, Simplify};
-use lockstep_simd::{BufferUse, Frame, Options, Reach, buffer_uses, vectorize};
+use lockstep_simd::{BufferUse, Frame, GroupFunction, Options, Reach, buffer_uses, vectorize};
 use serde::{Deserialize, Serialize};
 
 use crate::copies::Combined;
-use crate::{Error, Settings, compile};
+use crate::{Error, Settings, Target, compile};
 
 /// Below this many instructions in all, better code would not save the time that it takes to make.
 const THOROUGH_INSTRUCTIONS: u64 = 1_000_000_000;
@@ -35,7 +35,8 @@ pub struct Recipe {
 }
 
 /// What a caller must know of a group function. See [`lockstep_simd::GroupFunction`].
-#[derive(Serialize, Deserialize)]
+#[allow(missing_docs)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Code {
     pub symbol: String,
     pub frame: Frame,
@@ -44,7 +45,7 @@ pub struct Code {
     pub axis: Dim,
     pub work: Option<u64>,
     /// The buffers that each thread must be given a copy of.
-    pub combined: Vec<Combined>,
+    pub(crate) combined: Vec<Combined>,
     pub is_thorough: bool,
     pub compile_time: Duration,
 }
@@ -62,7 +63,21 @@ impl Recipe {
     }
 
     fn compile(&self, prepared: &Prepared, settings: &Settings) -> Result<(Code, Vec<u8>), Error> {
-        let start = Instant::now();
+        let (start, target) = (Instant::now(), &settings.target);
+        let (code, kernel, group) = self.vectorize(prepared, target, settings.lanes)?;
+        if let Some(folder) = &settings.dump {
+            compile::dump(folder, &kernel, &group, target)?;
+        }
+        let object = compile::object(&kernel, &group, target)?;
+        Ok((Code { compile_time: start.elapsed(), ..code }, object))
+    }
+
+    pub fn vectorize(
+        &self,
+        prepared: &Prepared,
+        target: &Target,
+        lanes: Option<u32>,
+    ) -> Result<(Code, Kernel, GroupFunction), Error> {
         let kernel = prepared.lower(&self.facts, Simplify::Yes)?;
         let (mut facts, mut combined) = (self.facts.clone(), Vec::new());
         for (offset, how) in buffer_uses(&kernel) {
@@ -86,25 +101,20 @@ impl Recipe {
                 .is_none_or(|each| each.saturating_mul(items) >= THOROUGH_INSTRUCTIONS),
             Effort::Thorough => true,
         };
-        let (target, lanes) = (&settings.target, settings.lanes);
         let options = Options { machine: target.machine(), lanes, reach: self.reach, is_thorough };
         let group = vectorize(&kernel, &facts, &options)?;
-        if let Some(folder) = &settings.dump {
-            compile::dump(folder, &kernel, &group, target)?;
-        }
-        let object = compile::object(&kernel, &group, target)?;
         let code = Code {
             symbol: compile::symbol(&kernel),
-            frame: group.frame,
+            frame: group.frame.clone(),
             tile: group.tile,
             lanes: group.lanes,
             axis: group.axis,
             work: group.work,
             combined,
             is_thorough,
-            compile_time: start.elapsed(),
+            compile_time: Duration::ZERO,
         };
-        Ok((code, object))
+        Ok((code, kernel, group))
     }
 }
 

@@ -40,7 +40,7 @@ pub fn listing(
     generator.configure(&module);
     for kernel in kernels {
         let group = vectorize(kernel, facts, &options)?;
-        module.link(optimized(&context, kernel, &group, target, &generator)?)?;
+        module.link(optimized(&context, kernel, &group, &symbol(kernel), target, &generator)?)?;
     }
     show(&module, &generator, form)
 }
@@ -56,7 +56,7 @@ pub fn dump(
     let name: String = kernel.name.chars().filter(char::is_ascii_alphanumeric).take(80).collect();
     let stem = format!("{name}-{}", COUNT.fetch_add(1, Relaxed));
     let (context, generator) = (Context::new(), target.code_generator()?);
-    let module = optimized(&context, kernel, group, target, &generator)?;
+    let module = optimized(&context, kernel, group, &symbol(kernel), target, &generator)?;
     let stages = [
         ("ir", kernel.to_string()),
         ("simd", group.function.to_string()),
@@ -93,7 +93,7 @@ pub fn name_for_perf(symbol: &str, object: &[u8], address: usize) -> Result<(), 
 /// An object file that defines the group function as [`symbol`].
 pub fn object(kernel: &Kernel, group: &GroupFunction, target: &Target) -> Result<Vec<u8>, Error> {
     let (context, generator) = (Context::new(), target.code_generator()?);
-    let module = optimized(&context, kernel, group, target, &generator)?;
+    let module = optimized(&context, kernel, group, &symbol(kernel), target, &generator)?;
     Ok(generator.emit(&module, Output::Object)?)
 }
 
@@ -102,15 +102,15 @@ pub fn symbol(kernel: &Kernel) -> String {
     format!("{}.groups", kernel.name)
 }
 
-fn optimized<'c>(
+pub fn optimized<'c>(
     context: &'c Context,
     kernel: &Kernel,
     group: &GroupFunction,
+    symbol: &str,
     target: &Target,
     generator: &TargetMachine,
 ) -> Result<Module<'c>, Error> {
-    let module =
-        context.parse_text(&text::module(kernel, &group.function, &symbol(kernel), target))?;
+    let module = context.parse_text(&text::module(kernel, &group.function, symbol, target))?;
     generator.configure(&module);
     module.verify()?;
     module.run_passes(PASSES, Some(generator))?;

@@ -9,6 +9,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, RwLock};
 use lockstep_module::{Prepared, Program, Role};
 
 use crate::code::Effort;
+use crate::native::Native;
 use crate::premises::{Buffer, Form, Observed, Premises};
 use crate::shape::{items, suggest_local_size};
 use crate::variant::{Order, Variant};
@@ -25,6 +26,8 @@ pub struct CpuKernel {
     index: usize,
     settings: Result<Settings, Error>,
     prepared: OnceLock<Result<Prepared, Error>>,
+    /// What was compiled ahead of time.
+    native: OnceLock<Option<Native>>,
     /// The newest comes last, and is preferred.
     variants: RwLock<Vec<Arc<Variant>>>,
     /// Locked while a variant is compiled, so that two threads do not make the same one.
@@ -55,6 +58,7 @@ impl CpuKernel {
             index,
             settings: Ok(settings),
             prepared: OnceLock::new(),
+            native: OnceLock::new(),
             variants: RwLock::default(),
             history: Mutex::new(None),
         }
@@ -62,8 +66,16 @@ impl CpuKernel {
 
     /// The kernel with its calls inlined.
     pub fn prepared(&self) -> Result<&Prepared, Error> {
+        if let Some(native) = self.native() {
+            return Ok(&native.prepared);
+        }
         let prepared = self.prepared.get_or_init(|| Ok(self.program.prepare(self.index)?));
         prepared.as_ref().map_err(Error::clone)
+    }
+
+    fn native(&self) -> Option<&Native> {
+        let find = || Native::find(&self.program, self.index, self.settings.as_ref().ok()?);
+        self.native.get_or_init(find).as_ref()
     }
 
     /// Plans a launch, and compiles a variant if none suits it.
@@ -76,6 +88,9 @@ impl CpuKernel {
                 .unwrap_or_else(|| suggest_local_size(request.global, request.threads))
         });
         let launch = Observed::new(request, prepared.inputs(), local, settings.is_eager);
+        if let Some(variant) = self.native().and_then(|native| native.variant(&launch, settings)) {
+            return Ok(Plan::new(variant?, request, &launch, local));
+        }
         let (found, count) = self.find(&launch);
         let patience = count.div_ceil(2) as u32;
         let improvable = found.as_ref().filter(|_| count < MAX_SPECIALIZED);

@@ -3,10 +3,12 @@
 //! A [`CpuKernel`] compiles a variant for each kind of launch that it meets, and answers a
 //! [`Request`] with a [`Plan`]: numbered units of work that any threads may run.
 
+mod ahead;
 mod code;
 mod compile;
 mod copies;
 mod kernel;
+mod native;
 mod plan;
 mod premises;
 mod settings;
@@ -15,11 +17,14 @@ mod target;
 mod text;
 mod variant;
 
+pub use ahead::{Foreseen, foresee};
+pub use code::Code;
 pub use compile::{Listing, listing};
 pub use kernel::CpuKernel;
+pub use native::native_code;
 pub use plan::{Environment, Host, Plan, Request};
 pub use settings::Settings;
-pub use shape::suggest_local_size;
+pub use shape::{is_group, suggest_local_size};
 pub use target::{Target, host_vector_bytes};
 
 /// The most work-items in a group.
@@ -38,6 +43,8 @@ pub enum Error {
     Vectorizer(#[from] lockstep_simd::Error),
     #[error(transparent)]
     Llvm(#[from] lockstep_llvm::Error),
+    #[error("cannot store machine code: {0}")]
+    Store(#[from] postcard::Error),
     #[error("unknown target `{triple}`; the targets are {}", .known.join(", "))]
     UnknownTarget { triple: String, known: Vec<&'static str> },
     #[error("unknown CPU `{cpu}`; this target has {}", .known.join(", "))]

@@ -36,3 +36,8 @@ pub fn free_box(global: [u64; 3], tile: [u32; 2], lanes: u32, threads: usize) ->
 pub fn items(size: [u64; 3]) -> u64 {
     size.into_iter().fold(1, u64::saturating_mul)
 }
+
+/// Whether a group can have this size.
+pub fn is_group(size: [u32; 3]) -> bool {
+    (1..=crate::MAX_GROUP_SIZE as u64).contains(&items(size.map(u64::from)))
+}

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use lockstep_llvm::{TargetMachine, host_cpu, host_features, host_triple};
 use lockstep_simd::Machine;
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
@@ -15,7 +16,7 @@ const TRIPLES: [&str; 4] = [
 ];
 
 /// A family of vector instructions. Of those for x86, each includes the ones before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 enum Vectors {
     Sse,
     Avx2,
@@ -49,8 +50,16 @@ const CPUS: [(&str, Vectors); 22] = [
     ("apple-m1", Vectors::Neon),
 ];
 
+/// The levels of x86-64, each with what it adds to those before it.
+const LEVELS: [(&str, &str); 4] = [
+    ("x86-64", ""),
+    ("x86-64-v2", "cx16 popcnt sahf sse3 sse4.1 sse4.2 ssse3"),
+    ("x86-64-v3", "avx avx2 bmi bmi2 f16c fma lzcnt movbe"),
+    ("x86-64-v4", "avx512bw avx512cd avx512dq avx512f avx512vl"),
+];
+
 /// An operating system and a processor.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
     triple: Arc<str>,
     cpu: Arc<str>,
@@ -83,6 +92,11 @@ impl Target {
     /// A named processor, or the oldest of the architecture. `native` is this machine's.
     pub fn new(triple: &str, cpu: Option<&str>) -> Result<Self, Error> {
         let host = Self::host();
+        // Clang adds the version of Microsoft's compiler, and names vendors as it likes.
+        let plain =
+            |name: &str| name.replace("-pc-", "-").replace("-unknown-", "-").replace("-w64-", "-");
+        let given = plain(triple.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
+        let triple = TRIPLES.into_iter().find(|known| plain(known) == given).unwrap_or(triple);
         if !TRIPLES.contains(&triple) && triple != &*host.triple {
             return Err(Error::UnknownTarget { triple: triple.into(), known: TRIPLES.into() });
         }
@@ -96,6 +110,39 @@ impl Target {
             known: offered().map(|(name, _)| name).collect(),
         })?;
         Ok(Self { triple: triple.into(), cpu: cpu.into(), features: "".into(), vectors })
+    }
+
+    /// The targets that code is made for ahead of time, the least capable first: the named
+    /// processor, or else one for each family of vector instructions.
+    pub fn family(triple: &str, cpu: Option<&str>) -> Result<Vec<Self>, Error> {
+        let cpus = match cpu {
+            None if !is_arm(triple) => vec![None, Some("x86-64-v3"), Some("x86-64-v4")],
+            _ => vec![cpu],
+        };
+        cpus.into_iter().map(|cpu| Self::new(triple, cpu)).collect()
+    }
+
+    /// Which level of x86-64 it is, from 1; 0 for any other processor.
+    pub fn level(&self) -> u32 {
+        (1..).zip(LEVELS).find(|(_, (name, _))| *name == &*self.cpu).map_or(0, |(level, _)| level)
+    }
+
+    /// Whether code for `other` is sure to run on this machine, with no wider vectors than this
+    /// target's.
+    pub(crate) fn runs_code_for(&self, other: &Self) -> bool {
+        let host = Self::host();
+        let levels = LEVELS.iter().take(other.level() as usize);
+        let mut needs = levels.flat_map(|level| level.1.split_whitespace()).chain(other.features());
+        // Debian's LLVM calls the vendor `pc`.
+        let system = |target: &Self| target.triple.replace("-pc-", "-unknown-");
+        system(other) == system(&host)
+            && other.vectors <= self.vectors
+            && (other.level() > 0 || other.cpu == host.cpu || &*other.cpu == "generic")
+            && needs.all(|need| host.features().any(|has| has == need))
+    }
+
+    fn features(&self) -> impl Iterator<Item = &str> {
+        self.features.split(',').filter_map(|item| item.strip_prefix('+'))
     }
 
     /// LLVM's name for the architecture and the operating system.
@@ -122,7 +169,8 @@ impl Target {
             Vectors::Avx512 => (64, 32),
             Vectors::Neon => (16, 32),
         };
-        let is_zen = self.cpu.starts_with("znver");
+        // Code for a level runs on Zen too.
+        let is_zen = self.cpu.starts_with("znver") || self.level() > 0;
         let gathers = matches!(self.vectors, Vectors::Avx2 | Vectors::Avx512);
         Machine {
             vector_bytes,
@@ -140,7 +188,8 @@ impl Target {
         self.vectors == Vectors::Avx512
     }
 
-    pub(crate) fn code_generator(&self) -> Result<TargetMachine, Error> {
+    /// LLVM's code generator for the target.
+    pub fn code_generator(&self) -> Result<TargetMachine, Error> {
         Ok(TargetMachine::new(&self.triple, &self.cpu, &self.features)?)
     }
 }

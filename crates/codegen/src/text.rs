@@ -16,7 +16,7 @@ use crate::Target;
 
 /// LLVM would otherwise split 512-bit vectors on the processors where it distrusts them, and refine
 /// estimates of reciprocals in a way that turns zero and infinity into NaNs.
-const ATTRIBUTES: &str = r#"nounwind "min-legal-vector-width"="512" "prefer-vector-width"="512"
+const ATTRIBUTES: &str = r#"nounwind uwtable "min-legal-vector-width"="512" "prefer-vector-width"="512"
     "no-builtins" "reciprocal-estimates"="none""#;
 
 /// What is known of the context, the scratch memory and the range of groups.
@@ -46,7 +46,8 @@ pub fn module(kernel: &Kernel, function: &Function, symbol: &str, target: &Targe
     let params = function[Function::ENTRY].params.iter().zip(PARAMETERS);
     let params: Vec<String> = params.map(|(param, ty)| format!("{ty} %{param}")).collect();
     let (name, params) = (Escaped(symbol.as_bytes()), params.join(", "));
-    writer.line(format_args!("define void @\"{name}\"({params}) {ATTRIBUTES} {{"));
+    writer.line(format_args!("define void @\"{name}\"({params}) {ATTRIBUTES}"));
+    writer.line(format_args!("\"target-cpu\"=\"{}\" {{", target.cpu()));
     writer.blocks();
     writer.line(format_args!("}}"));
     writer.out

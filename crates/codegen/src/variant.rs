@@ -59,20 +59,31 @@ impl Variant {
             effort: order.effort,
         };
         let (code, object) = recipe.code(prepared, settings)?;
-        let loaded = Loaded::new(&object, &code.symbol)?;
-        if settings.names_code {
-            compile::name_for_perf(&code.symbol, &object, loaded.address())?;
-        }
         let copied = code.combined.iter().map(|it| Premises::buffer(Buffer::Copyable, it.index));
         let needed =
             order.premises.without(Premises::every_buffer(Buffer::Copyable)) | copied.collect();
+        let loaded = Self::load(code, &object, launch, settings)?;
+        Ok(Self { form: order.form, offered: order.premises, needed, ..loaded })
+    }
+
+    /// Code that claims nothing about the launches that it serves.
+    pub fn load(
+        code: Code,
+        object: &[u8],
+        launch: &Observed,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let loaded = Loaded::new(object, &code.symbol)?;
+        if settings.names_code {
+            compile::name_for_perf(&code.symbol, object, loaded.address())?;
+        }
         Ok(Self {
             loaded,
             code,
-            form: order.form,
+            form: launch.form,
             modes: launch.modes().collect(),
-            offered: order.premises,
-            needed,
+            offered: Premises::default(),
+            needed: Premises::default(),
             values: launch.values().collect(),
             run_time: AtomicU64::new(0),
             trial: Mutex::new(None),

@@ -14,6 +14,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use lockstep_module::Unit;
+
 pub use self::single_source::device_code;
 
 use self::job::Job;
@@ -29,7 +31,12 @@ pub struct Installation {
     pub include: PathBuf,
     /// The driver library.
     pub library: PathBuf,
+    /// The compiler for `--aot`.
+    pub precompile: Precompile,
 }
+
+/// Adds machine code for a triple to a device module. The error is a diagnostic.
+pub type Precompile = fn(Unit, &str) -> Result<Unit, String>;
 
 /// Why a compilation stopped.
 #[derive(Debug, thiserror::Error)]
@@ -62,11 +69,12 @@ pub fn compile(arguments: &[OsString], installation: &Installation) -> Result<()
         // A question such as `--version`, or a mistake.
         return job::run_to_end(&mut driver(arguments, installation));
     }
+    let precompile = arguments.iter().any(asks_for_aot).then_some(installation.precompile);
     let mut compiled = Ok(());
     for job in &jobs {
         match job.kind() {
             // Like Clang, go on to report the other files' errors.
-            job::Kind::Cxx => match single_source::compile(job, scratch.path()) {
+            job::Kind::Cxx => match single_source::compile(job, scratch.path(), precompile) {
                 Err(Error::Reported) => compiled = Err(Error::Reported),
                 other => other?,
             },
@@ -76,6 +84,11 @@ pub fn compile(arguments: &[OsString], installation: &Installation) -> Result<()
         }
     }
     compiled
+}
+
+fn asks_for_aot(argument: &OsString) -> bool {
+    let targets = argument.to_str().and_then(|flag| flag.strip_prefix("-fsycl-targets="));
+    argument == "--aot" || targets.is_some_and(|list| list.split(',').any(|it| it == "native_cpu"))
 }
 
 /// The jobs that Clang's driver would run; none if it has something else to say.
@@ -119,7 +132,9 @@ fn translate(arguments: &[OsString]) -> Vec<OsString> {
             rest.next();
         } else if let Some(model) = argument.as_bytes().strip_prefix(b"-fp-model=") {
             kept.push(OsStr::from_bytes(&[b"-ffp-model=", model].concat()).into());
-        } else if !starts("-fsycl") && !starts("-fno-sycl") && !starts("-sycl-std") {
+        } else if !["-fsycl", "-fno-sycl", "-sycl-std"].into_iter().any(starts)
+            && argument != "--aot"
+        {
             kept.push(argument.clone());
         }
     }

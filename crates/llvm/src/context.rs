@@ -14,7 +14,7 @@ use crate::error::{catch_fatal, install_fatal_handler, take_message};
 use crate::{Error, Module};
 
 /// Settings that LLVM takes only for the whole process. This copy of LLVM is private.
-const OPTIONS: [&CStr; 7] = [
+const OPTIONS: [&CStr; 9] = [
     c"lockstep",
     // The upgrade verifies each module as it is read, and prints what it finds.
     c"-disable-auto-upgrade-debug-info",
@@ -25,6 +25,9 @@ const OPTIONS: [&CStr; 7] = [
     c"-pragma-unroll-full-max-iterations=1024",
     // The scheduler orders memory accesses pair by pair, at a cost that is cubic in this window.
     c"-dag-maps-huge-region=128",
+    // Wide integers would otherwise need a compiler's run-time library.
+    c"-expand-div-rem-bits=64",
+    c"-expand-fp-convert-bits=64",
 ];
 
 unsafe extern "C-unwind" {

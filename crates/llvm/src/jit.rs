@@ -17,7 +17,7 @@ use crate::error::check;
 use crate::target::initialize_target;
 use crate::{Error, c_string, host_triple};
 
-/// Where generated code finds `memcpy`, wide division, half conversion and, on processors without
+/// Where generated code finds `memcpy`, half conversion and, on processors without
 /// such instructions, rounding. They are named because the host may keep them out of global scope.
 const IMPORTS: [&std::ffi::CStr; 3] = [c"libc.so.6", c"libgcc_s.so.1", c"libm.so.6"];
 

@@ -39,7 +39,8 @@ pub(crate) fn initialize_target(triple: &str) {
             LLVMInitializeX86TargetInfo,
             LLVMInitializeX86Target,
             LLVMInitializeX86TargetMC,
-            LLVMInitializeX86AsmPrinter
+            LLVMInitializeX86AsmPrinter,
+            LLVMInitializeX86AsmParser
         ),
         "aarch64" | "arm64" => register!(
             LLVMInitializeAArch64TargetInfo,

@@ -4,9 +4,11 @@
 //!
 //! ```text
 //! "LOCKSTEP"  version  CRC-32 of the rest  kind  unit count
-//! each unit:      form (0 bitcode, 1 SPIR-V)  code  constant count
+//! each unit:      form (0 bitcode, 1 SPIR-V)  code  constant count  constants  machine code
 //! each constant:  id  value
 //! ```
+//!
+//! The machine code is a byte string too, and may be empty. A release ignores that of any other.
 
 use crate::{Error, Unit};
 
@@ -40,6 +42,7 @@ pub fn write(kind: Kind, units: &[Unit]) -> Vec<u8> {
             number(&mut body, id);
             string(&mut body, value);
         }
+        string(&mut body, &unit.native);
     }
     [MAGIC, &VERSION.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat()
 }
@@ -88,7 +91,7 @@ impl<'a> Reader<'a> {
         for _ in 0..self.number()? {
             unit.specialize(self.number()?, self.string()?)?;
         }
-        Ok(unit)
+        Ok(unit.with_native(self.string()?))
     }
 
     fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {

@@ -10,7 +10,7 @@ use crate::image::{Descriptor, mode_queries};
 use crate::{ParamKind, Signature};
 
 /// What a launch may tell the compiler about. Each list is in the order of the argument block.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Inputs {
     /// The offsets of the pointers to global or constant memory.
     pub pointers: Vec<u32>,
@@ -23,7 +23,7 @@ pub struct Inputs {
 
 /// An integer in the argument block.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Integer {
     pub offset: u32,
     pub size: u32,
@@ -31,7 +31,9 @@ pub struct Integer {
 }
 
 /// What an integer does, in rising order of what is gained by knowing it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum Role {
     /// It is compared, or shifts something.
     Bound,

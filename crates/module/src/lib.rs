@@ -39,7 +39,8 @@ pub use lower::Simplify;
 pub use prepare::{LAYOUT, Prepared, Usage};
 pub use program::Program;
 pub use signature::{
-    ARGUMENT_ALIGN, ArgInfo, DEFAULT_SUB_GROUP_SIZE, MAX_LOCAL_BYTES, Param, ParamKind, Signature,
+    ARGUMENT_ALIGN, ArgInfo, DEFAULT_SUB_GROUP_SIZE, MAX_LOCAL_BYTES, Number, Param, ParamKind,
+    Signature,
 };
 pub use unit::Unit;
 pub use variables::{Relocation, VariableBlock};

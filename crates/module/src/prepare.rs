@@ -35,7 +35,7 @@ pub(crate) const OFFSET_METADATA: &str = "lockstep.offset";
 pub const LAYOUT: &str = "e-a:0:8-i64:64-i128:128-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32-G1";
 
 /// A kernel with all its calls inlined, ready for the facts of any launch. A clone is cheap.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Prepared {
     pub(crate) bitcode: Arc<[u8]>,
     pub(crate) signature: Arc<Signature>,
@@ -46,7 +46,7 @@ pub struct Prepared {
 }
 
 /// What a kernel may depend on or do.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Usage {
     /// It can tell how the launch is cut into groups: by local or group ids or sizes, barriers,
     /// collectives, local memory or sub-groups.
@@ -55,6 +55,12 @@ pub struct Usage {
     pub sub_groups: bool,
     /// It calls `printf`.
     pub prints: bool,
+    /// It prints, or may fail an assertion.
+    pub asks_host: bool,
+    /// It uses a variable that the host knows by name.
+    pub host_variables: bool,
+    /// How many dimensions its work-items ask for their place in.
+    pub dimensions: u32,
     /// It reads memory atomically or as `volatile`, so it may wait for the host or another kernel.
     pub polls: bool,
 }
@@ -67,6 +73,11 @@ impl std::hash::Hash for Prepared {
 }
 
 impl Prepared {
+    /// Its name and parameters.
+    pub fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
     /// What the kernel may depend on or do.
     pub fn usage(&self) -> Usage {
         self.usage
@@ -183,6 +194,12 @@ fn inline_into<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> 
 fn usage<'c>(module: &Module<'c>, kernel: Value<'c>) -> Usage {
     let mut usage = Usage::default();
     for builtin in module.functions().filter(|f| f.is_used()).filter_map(Builtin::of) {
+        if let Builtin::Query(Query::GlobalId(dim) | Query::LocalId(dim) | Query::GroupId(dim)) =
+            builtin
+        {
+            usage.dimensions = usage.dimensions.max(u32::from(dim) + 1);
+        }
+        usage.asks_host |= matches!(builtin, Builtin::Host(_));
         match builtin {
             Builtin::Query(Query::GlobalId(_) | Query::GlobalSize(_))
             | Builtin::Query(Query::GlobalOffset(_) | Query::WorkDim) => {}
@@ -200,6 +217,7 @@ fn usage<'c>(module: &Module<'c>, kernel: Value<'c>) -> Usage {
             Some(Opcode::Load) => inst.is_volatile() || inst.ordering().is_some(),
             opcode => matches!(opcode, Some(Opcode::CompareExchange | Opcode::AtomicUpdate)),
         });
+    usage.host_variables = module.variables().any(|it| variables::host_name(module, it).is_some());
     usage.groups |= usage.sub_groups || local::is_used(module, kernel);
     usage
 }

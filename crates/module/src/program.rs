@@ -1,6 +1,6 @@
 //! A linked program, which hands out its kernels one at a time.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use lockstep_llvm::{Context, Linkage, Module};
 use lockstep_spirv::Roots;
@@ -16,6 +16,7 @@ pub struct Program {
     kernels: Vec<Signature>,
     prepared: Vec<OnceLock<Result<Prepared, Error>>>,
     variables: VariableBlock,
+    native: Arc<[u8]>,
 }
 
 #[derive(Debug)]
@@ -60,7 +61,14 @@ impl Program {
                 Code::Linked(module.to_bitcode())
             }
         };
-        Ok(Self { code, prepared: vec![OnceLock::new(); kernels.len()], kernels, variables })
+        let native = if let [unit] = units { Arc::clone(&unit.native) } else { Arc::default() };
+        let prepared = vec![OnceLock::new(); kernels.len()];
+        Ok(Self { code, prepared, kernels, variables, native })
+    }
+
+    /// See [`Unit::with_native`]; empty if there is none.
+    pub fn native(&self) -> &[u8] {
+        &self.native
     }
 
     /// The kernels, in the order of their indices.

@@ -22,7 +22,7 @@ pub const MAX_LOCAL_BYTES: u64 = 1 << 20;
 const MAX_ARGUMENT_BYTES: u64 = 1 << 24;
 
 /// A kernel's parameters and launch requirements.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Signature {
     /// The name that the host knows.
     pub name: String,
@@ -48,12 +48,22 @@ pub struct Signature {
 
 /// One parameter, and its place in the argument block.
 #[allow(missing_docs)]
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Param {
     pub kind: ParamKind,
     pub offset: u32,
     pub size: u32,
     pub info: Option<ArgInfo>,
+    /// Its elements, if it is a scalar or a vector.
+    pub number: Option<Number>,
+}
+
+/// A type of number that C has too.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Number {
+    pub is_float: bool,
+    pub bytes: u32,
 }
 
 impl Param {
@@ -65,7 +75,7 @@ impl Param {
 
 /// What the host passes for a parameter.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum ParamKind {
     Global,
     Constant,
@@ -76,7 +86,7 @@ pub enum ParamKind {
 }
 
 /// How the source declares a parameter.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct ArgInfo {
     /// Its name.
     pub name: String,
@@ -146,7 +156,14 @@ impl Signature {
                 let limit = MAX_ARGUMENT_BYTES;
                 return Err(refuse(Cause::Limit { what: "bytes of arguments", limit }));
             }
-            params.push(Param { kind, offset: offset as u32, size: size as u32, info });
+            let number = match ty.scalar().kind() {
+                TypeKind::Int(bits @ (8 | 16 | 32 | 64)) | TypeKind::Float(bits) => {
+                    let is_float = ty.scalar().kind() == TypeKind::Float(bits);
+                    Some(Number { is_float, bytes: bits / 8 })
+                }
+                _ => None,
+            };
+            params.push(Param { kind, offset: offset as u32, size: size as u32, info, number });
         }
 
         let sizes = ["reqd_work_group_size", "work_group_size_hint"];

@@ -13,6 +13,7 @@ pub struct Unit {
     pub(crate) bytes: Arc<[u8]>,
     pub(crate) spirv: Option<Arc<lockstep_spirv::Module>>,
     pub(crate) constants: SpecValues,
+    pub(crate) native: Arc<[u8]>,
 }
 
 impl Unit {
@@ -21,13 +22,28 @@ impl Unit {
         if !bitcode.starts_with(b"BC\xC0\xDE") {
             return Err(lockstep_llvm::Error::Parse("not bitcode".into()).into());
         }
-        Ok(Self { bytes: bitcode.into(), spirv: None, constants: SpecValues::new() })
+        Ok(Self {
+            bytes: bitcode.into(),
+            spirv: None,
+            constants: SpecValues::new(),
+            native: Arc::default(),
+        })
     }
 
     /// Reads a SPIR-V module.
     pub fn from_spirv(bytes: &[u8]) -> Result<Self, Error> {
         let spirv = Some(Arc::new(lockstep_spirv::Module::parse(bytes)?));
-        Ok(Self { bytes: bytes.into(), spirv, constants: SpecValues::new() })
+        Ok(Self {
+            bytes: bytes.into(),
+            spirv,
+            constants: SpecValues::new(),
+            native: Arc::default(),
+        })
+    }
+
+    /// Adds machine code for the program that is this unit alone. Only its maker can read it.
+    pub fn with_native(self, native: &[u8]) -> Self {
+        Self { native: native.into(), ..self }
     }
 
     /// Sets a specialization constant. Those of bitcode are checked when it is linked.
@@ -37,6 +53,7 @@ impl Unit {
             check_constant(id, constant.map(|constant| (constant.size, ())), value)?;
         }
         self.constants.insert(id, value.into());
+        self.native = Arc::default();
         Ok(())
     }
 

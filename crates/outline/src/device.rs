@@ -67,7 +67,12 @@ pub fn build(module: Module<'_>, source: &Source, errors: Vec<Diagnostic>) -> Re
         }
         _ => true,
     });
-    let unit = Unit::from_bitcode(module.to_bitcode())?;
+    let mut unit = Unit::from_bitcode(module.to_bitcode())?;
+    // Code that calls into other files cannot be finished before they are linked.
+    let is_whole = !symbols.iter().any(|symbol| matches!(symbol, Symbol::Import { .. }));
+    if let Some(precompile) = source.precompile.filter(|_| is_whole) {
+        unit = precompile(unit).map_err(Error::Precompile)?;
+    }
     Ok(Image { binary: container::write(container::Kind::Object, &[unit]), symbols, exports })
 }
 

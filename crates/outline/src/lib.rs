@@ -17,7 +17,7 @@ mod rules;
 mod variables;
 
 use lockstep_llvm::{Context, Module, Slot};
-use lockstep_module::container;
+use lockstep_module::{Unit, container};
 
 pub use c_library::SUPPORT_SOURCE;
 pub use diagnostic::{Diagnostic, readable};
@@ -35,6 +35,8 @@ pub struct Source<'a> {
     pub support: &'a dyn Fn() -> Result<Vec<u8>, Error>,
     /// Whether the user asked for debug information.
     pub keeps_debug_info: bool,
+    /// Adds machine code to the device module, if the user asked for that.
+    pub precompile: Option<&'a dyn Fn(Unit) -> Result<Unit, String>>,
 }
 
 /// Why a file's device code cannot be built.
@@ -47,6 +49,8 @@ pub enum Error {
     PassesDiffer(String),
     #[error("error: cannot compile the C library for devices: {0}")]
     Support(String),
+    #[error("{0}")]
+    Precompile(String),
     #[error("error: {0}")]
     Llvm(#[from] lockstep_llvm::Error),
     #[error("error: {0}")]

@@ -70,6 +70,21 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// The fields in order, for code elsewhere that does what [`Self::scratch`] does.
+    pub fn words(&self) -> [u64; 7] {
+        let &Self { align, local_arguments, record_bytes, shared_records, lanes, rows, linear } =
+            self;
+        [
+            align,
+            local_arguments,
+            record_bytes,
+            shared_records.unwrap_or(0),
+            lanes,
+            rows,
+            linear.into(),
+        ]
+    }
+
     /// The scratch memory for groups of up to `local` work-items.
     pub fn scratch(&self, local: [u64; 3], local_argument_bytes: u64) -> Scratch {
         let [x, y, z] = if self.linear { [local.iter().product(), 1, 1] } else { local };

@@ -1,5 +1,6 @@
 //! The `lockstep` command, run as a user would.
 
+mod aot;
 mod cxx;
 mod dpcpp;
 mod explain;

@@ -11,7 +11,7 @@ use memchr::memmem;
 
 use super::job::{Job, run_to_end, say};
 use super::spelling::respell;
-use super::{Error, Installation, about, plan};
+use super::{Error, Installation, Precompile, about, plan};
 use crate::clang;
 
 /// Every header that makes kernels includes this one.
@@ -25,13 +25,13 @@ struct Surveyed {
     tests_for_device: bool,
 }
 
-pub fn compile(job: &Job, scratch: &Path) -> Result<(), Error> {
+pub fn compile(job: &Job, scratch: &Path, precompile: Option<Precompile>) -> Result<(), Error> {
     let surveyed = survey(job, scratch)?;
     if !surveyed.has_kernels || !job.emits_code() {
         return run_to_end(&mut surveyed.job.command());
     }
     let host = scratch.join("host.bc");
-    match with_source(&surveyed, outline) {
+    match with_source(&surveyed, precompile, outline) {
         Ok(bitcode) => fs::write(&host, bitcode).map_err(about(&host))?,
         Err(error) => return job.fail(error),
     }
@@ -46,7 +46,9 @@ pub fn device_code(arguments: &[OsString], installation: &Installation) -> Resul
     let scratch = tempfile::tempdir().map_err(about(std::env::temp_dir()))?;
     let arguments = [arguments, &["-c".into()]].concat();
     match &plan(&arguments, installation, scratch.path())?[..] {
-        [job, ..] => with_source(&survey(job, scratch.path())?, lockstep_outline::device_code),
+        [job, ..] => {
+            with_source(&survey(job, scratch.path())?, None, lockstep_outline::device_code)
+        }
         [] => run_to_end(&mut super::driver(&arguments, installation)).and(Err(Error::Reported)),
     }
 }
@@ -95,6 +97,7 @@ fn survey(job: &Job, scratch: &Path) -> Result<Surveyed, Error> {
 /// Runs the front end, and hands its unoptimized output to the outliner.
 fn with_source(
     Surveyed { job, tests_for_device, .. }: &Surveyed,
+    precompile: Option<Precompile>,
     outliner: fn(&Source) -> Result<Vec<u8>, lockstep_outline::Error>,
 ) -> Result<Vec<u8>, Error> {
     let keeps_debug_info = job.has_prefix("-debug-info-kind=");
@@ -108,11 +111,14 @@ fn with_source(
     };
     let device = tests_for_device.then(for_device).transpose()?;
     let support = || support(job).map_err(lockstep_outline::Error::Support);
+    let triple = job.value("-triple").unwrap_or_default().to_string_lossy();
+    let precompile = precompile.map(|precompile| move |unit| precompile(unit, &triple));
     Ok(outliner(&Source {
         host: &host,
         device: device.as_deref(),
         support: &support,
         keeps_debug_info,
+        precompile: precompile.as_ref().map(|function| function as _),
     })?)
 }
 

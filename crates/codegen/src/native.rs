@@ -1,0 +1,90 @@
+//! Machine code that travels in a program binary, beside the portable code.
+//!
+//! It is of use only to the release that wrote it, so its form may change freely after the name of
+//! that release. Whatever does not suit is ignored, and the kernel is compiled as usual.
+
+use std::sync::{Arc, OnceLock};
+
+use lockstep_module::{Prepared, Program};
+use serde::{Deserialize, Serialize};
+
+use crate::code::Code;
+use crate::premises::{Observed, Premises};
+use crate::variant::Variant;
+use crate::{Error, Foreseen, Settings, Target, foresee};
+
+const RELEASE: &[u8] = env!("LOCKSTEP_SOURCES").as_bytes();
+
+/// One kernel, ready to run.
+#[derive(Serialize, Deserialize)]
+pub struct Native {
+    pub prepared: Prepared,
+    /// The best comes first.
+    offers: Vec<Offer>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Offer {
+    target: Target,
+    launches: Foreseen,
+    code: Code,
+    object: Vec<u8>,
+    #[serde(skip)]
+    loaded: OnceLock<Result<Arc<Variant>, Error>>,
+}
+
+/// The machine code of some kernels of one program, for [`lockstep_module::Unit::with_native`].
+/// `targets` rise from the least capable, and `local` is a size of group to make extra code for.
+pub fn native_code(
+    kernels: &[Prepared],
+    targets: &[Target],
+    local: Option<[u32; 3]>,
+) -> Result<Vec<u8>, Error> {
+    let mut entries = Vec::new();
+    // Code is useless that does not know the formats of its images.
+    for prepared in kernels.iter().filter(|kernel| kernel.inputs().modes.is_empty()) {
+        let mut offers = Vec::new();
+        for target in targets.iter().rev() {
+            for launches in foresee(prepared, local, false) {
+                let settings = Settings { target: target.clone(), ..Settings::default() };
+                let (code, object) = launches.recipe().code(prepared, &settings)?;
+                let (target, loaded) = (settings.target, OnceLock::new());
+                offers.push(Offer { target, launches, code, object, loaded });
+            }
+        }
+        let native = postcard::to_stdvec(&Native { prepared: prepared.clone(), offers })?;
+        entries.push((&prepared.signature().name, native));
+    }
+    Ok([RELEASE, &postcard::to_stdvec(&entries)?].concat())
+}
+
+impl Native {
+    /// What a program has for one of its kernels, unless the settings ask for other code.
+    pub fn find(program: &Program, kernel: usize, settings: &Settings) -> Option<Self> {
+        let entries = program.native().strip_prefix(RELEASE)?;
+        let entries: Vec<(&str, &[u8])> = postcard::from_bytes(entries).ok()?;
+        let (_, entry) =
+            entries.iter().find(|(name, _)| *name == program.kernels()[kernel].name)?;
+        let mut native: Self = postcard::from_bytes(entry).ok()?;
+        native.offers.retain(|offer| settings.target.runs_code_for(&offer.target));
+        (settings.lanes.is_none() && !settings.is_eager).then_some(native)
+    }
+
+    /// The variant for a launch, if one was foreseen.
+    pub fn variant(
+        &self,
+        launch: &Observed,
+        settings: &Settings,
+    ) -> Option<Result<Arc<Variant>, Error>> {
+        let premises = launch.premises(&[]);
+        let serves = |offer: &&Offer| {
+            let Foreseen { local_size, small_grid, zero_offset, .. } = offer.launches;
+            (local_size.is_none() || local_size == launch.form.local_size)
+                && (!small_grid || premises.contains(Premises::SMALL_GRID))
+                && (!zero_offset || premises.contains(Premises::ZERO_OFFSET))
+        };
+        let Offer { code, object, loaded, .. } = self.offers.iter().find(serves)?;
+        let load = || Variant::load(code.clone(), object, launch, settings).map(Arc::new);
+        Some(loaded.get_or_init(load).clone())
+    }
+}
