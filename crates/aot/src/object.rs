@@ -20,6 +20,11 @@ const ONE_LEVEL: &str = "define i64 @lockstep_processor_level() { ret i64 -1 }";
 /// Microsoft's linker wants this of any code with floats, and MinGW's libraries lack it.
 const FLOATS_ARE_USED: &str = "$_fltused = comdat any\n@_fltused = weak_odr global i32 0, comdat";
 
+/// MinGW's libraries lack Microsoft's stack probe too, so the object has one of its own. It touches
+/// each page of the `rax` bytes below the caller's stack, and may change only `r10` and `r11`.
+const STACK_PROBE: &str = r#"module asm ".text; __chkstk: lea 8(%rsp), %r10; mov %r10, %r11; sub %rax, %r11"
+module asm "1: sub $4096, %r10; cmp %r11, %r10; cmovb %r11, %r10; test %al, (%r10); cmp %r11, %r10; ja 1b; ret""#;
+
 /// An object with each kernel's code for each of `targets`, which rise from the least capable.
 /// `local` is a size of group to make extra code for.
 pub fn object(
@@ -67,6 +72,7 @@ pub fn object(
     module.run_passes("globaldce", None)?;
     if least.triple().ends_with("msvc") {
         module.link(parse(FLOATS_ARE_USED)?)?;
+        module.link(parse(STACK_PROBE)?)?;
     }
     module.verify()?;
     Ok(generator.emit(&module, Output::Object)?)

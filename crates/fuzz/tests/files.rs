@@ -14,7 +14,7 @@ fn check(file: &str) {
     let sources = text.split("// launch:").skip(1).map(|rest| format!("// launch:{rest}"));
     let sources: Vec<_> = sources.collect();
     let cases = Case::build(&sources.iter().map(String::as_str).collect::<Vec<_>>());
-    let target = Target::new("x86_64-unknown-linux-gnu", Some("x86-64-v4")).unwrap();
+    let target = Target::new("x86_64-unknown-linux-gnu", Some("icelake-server")).unwrap();
     for (case, source) in cases.unwrap_or_else(|error| panic!("{error}")).iter().zip(&sources) {
         let (name, output) = (case.name(), case.vectorized(&target).unwrap());
         for (directive, wanted) in [("// has: ", true), ("// lacks: ", false)] {

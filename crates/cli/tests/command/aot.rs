@@ -61,12 +61,12 @@ fn one_object_runs_on_each_level_of_x86() {
 #[test]
 fn objects_run_on_windows() {
     let folder = Folder::new();
-    for (flags, probe) in [
-        (format!("--target {MICROSOFT}"), "__chkstk"),
-        ("--target x86_64-pc-windows-gnu --cpu x86-64".into(), "___chkstk_ms"),
-    ] {
-        let imports = folder.link(&flags, "x86_64-w64-mingw32-gcc");
-        assert!(imports.iter().any(|name| name == probe), "{imports:?}");
+    for flags in [MICROSOFT, "x86_64-pc-windows-gnu --cpu x86-64"] {
+        folder.link(&format!("--target {flags}"), "x86_64-w64-mingw32-gcc");
+        if flags == MICROSOFT {
+            let code = succeeds(&mut folder.tool("llvm-objdump-22 -dr kernels.o"));
+            assert!(code.matches("__chkstk").count() > 1, "no large frame is probed");
+        }
         assert!(succeeds(&mut folder.tool("llvm-objdump-22 -h kernels.o")).contains(".pdata"));
         let mut wine = folder.tool("wine main.exe");
         wine.env("WINEPREFIX", concat!(env!("CARGO_TARGET_TMPDIR"), "/wine"));

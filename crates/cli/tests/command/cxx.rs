@@ -62,7 +62,7 @@ fn marked_errors(file: &str) -> String {
         assert!(is_said, "no `{mark}` for line {number} in:\n{log}");
         expected_errors += usize::from(mark.starts_with("error"));
     }
-    assert_eq!(log.matches("error: ").count(), expected_errors, "{log}");
+    assert_eq!(log.matches(": error: ").count(), expected_errors, "{log}");
     assert!(!folder.path("out.o").exists());
     log
 }

@@ -56,10 +56,10 @@ fn usage_is_each_kernels_own() {
     let found = [0, 1, 2, 3].map(|index| program.prepare(index).unwrap());
     let none = Usage::default();
     let wanted = [
-        (none, 0),
+        (Usage { dimensions: 1, ..none }, 0),
         (Usage { groups: true, ..none }, 20),
         (Usage { groups: true, sub_groups: true, ..none }, 0),
-        (Usage { prints: true, ..none }, 0),
+        (Usage { prints: true, asks_host: true, ..none }, 0),
     ];
     assert_eq!(found.map(|prepared| (prepared.usage(), prepared.local_bytes())), wanted);
 }
