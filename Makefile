@@ -11,7 +11,7 @@ TEST_PACKAGES := llvm-22 wine wine64 gcc-mingw-w64-x86-64-win32 qemu-user gcc-aa
 CARGO_FLAGS := --workspace --release --locked
 OUT := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build setup test lint demo bench
+.PHONY: build setup test test-gpu lint demo bench
 
 build: setup
 	cargo build $(CARGO_FLAGS)
@@ -23,10 +23,14 @@ test: build
 	@scripts/install-missing $(TEST_PACKAGES)
 	cargo test $(CARGO_FLAGS) --no-fail-fast
 
+test-gpu: build
+	cargo test $(CARGO_FLAGS) --test gpu
+	@if $(OUT)/lockstep run --device gpu true; then $(OUT)/lockstep-fuzz --gpu --variants 0 --count 200; fi
+
 lint: setup
 	@scripts/install-missing clang-format-22 git
 	cargo fmt --all --check
-	git ls-files -z '*.cl' '*.c' '*.h' '*.cpp' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
+	git ls-files -z '*.cl' '*.c' '*.h' '*.cpp' '*.cu' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 
 demo: build

@@ -1,8 +1,7 @@
 // The HC language of AMD's hcc, as a layer over SYCL.
 //
-// HC kernels reach into the host's own memory, so they run on the CPU device, where an array_view
-// is the host's data itself. Each launch and copy has ended when it returns.
-
+// On the CPU an array_view is the host's data itself. For the GPU, each launch copies what its
+// kernel captures there and back. Each launch and copy has ended when it returns.
 #pragma once
 
 #include "sycl/sycl.hpp"
@@ -34,7 +33,7 @@ completion_future parallel_for_each(const accelerator_view &, const extent<N> &d
             throw invalid_compute_domain("an extent is negative");
         space[std::max(i - (N - dims), 0)] *= domain[i];
     }
-    return detail::run([&](sycl::handler &commands) {
+    return detail::run(kernel, [&](sycl::handler &commands, const Kernel &kernel) {
         commands.parallel_for(space, [kernel, domain](sycl::id<dims> point) {
             index<N> at;
             std::size_t rest = point[0];
@@ -59,7 +58,7 @@ completion_future parallel_for_each(const accelerator_view &, const tiled_extent
         global[i] = domain[i];
         local[i] = domain.tile_dim[i];
     }
-    return detail::run([&](sycl::handler &commands) {
+    return detail::run(kernel, [&](sycl::handler &commands, const Kernel &kernel) {
         sycl::local_accessor<char>(domain.get_dynamic_group_segment_size(), commands);
         commands.parallel_for(sycl::nd_range<N>(global, local), [kernel](sycl::nd_item<N> item) {
             tiled_index<N> at(item);

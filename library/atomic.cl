@@ -1,18 +1,27 @@
 // Atomic functions, as LLVM's atomic instructions.
 //
-// Every scope is widened to all devices, and every ordered read-modify-write to sequential
-// consistency. The tests of `order` fold when a call is inlined.
+// Every ordered read-modify-write is made sequentially consistent. The tests of `order` fold when
+// a call is inlined.
 
 #include "library.h"
 
 #define SHARED_SPACES(M, ...)                                                                      \
     M(__global, ##__VA_ARGS__) M(__local, ##__VA_ARGS__) M(__generic, ##__VA_ARGS__)
 
+__global void *__lockstep_scoped_global(volatile __global void *object, int scope);
+__generic void *__lockstep_scoped_generic(volatile __generic void *object, int scope);
+
+// The object, for one operation of this scope.
+#define SCOPED(space, T, object, scope) ((space T *)IN##space(object, scope_number(scope)))
+#define IN__global __lockstep_scoped_global
+#define IN__generic __lockstep_scoped_generic
+#define IN__local(object, scope) object
+
 // OpenCL C 1.x: `atomic_` and `atom_`, which order nothing.
 
 #define OLD_UPDATE(space, T, name, operation)                                                      \
     BUILTIN T name(volatile space T *object, T value) {                                            \
-        return operation((space T *)object, value, __ATOMIC_RELAXED);                              \
+        return operation(SCOPED(space, T, object, memory_scope_device), value, __ATOMIC_RELAXED);  \
     }
 #define OLD_ATOMICS(space, T, prefix)                                                              \
     OLD_UPDATE(space, T, prefix##add, __atomic_fetch_add)                                          \
@@ -26,7 +35,8 @@
     BUILTIN T prefix##inc(volatile space T *object) { return prefix##add(object, (T)1); }          \
     BUILTIN T prefix##dec(volatile space T *object) { return prefix##sub(object, (T)1); }          \
     BUILTIN T prefix##cmpxchg(volatile space T *object, T expected, T value) {                     \
-        return compare_exchange((space T *)object, expected, value, memory_order_relaxed);         \
+        space T *scoped = SCOPED(space, T, object, memory_scope_device);                           \
+        return compare_exchange(scoped, expected, value, memory_order_relaxed);                    \
     }
 
 #define COMPARE_EXCHANGE(space, T)                                                                 \
@@ -61,16 +71,16 @@ SHARED_SPACES(OLD_FLOAT_EXCHANGE)
 
 #define LIST(...) __VA_ARGS__
 
-// Defines the three forms of a function. The body of the one that takes an order follows.
+// Defines the three forms of a function. The body of the one that takes a scope follows.
 #define ORDERED(Result, name, params, arguments)                                                   \
-    BUILTIN Result name##_explicit(LIST params, memory_order order);                               \
+    BUILTIN Result name##_explicit(LIST params, memory_order order, memory_scope scope);           \
     BUILTIN Result name(LIST params) {                                                             \
-        return name##_explicit(LIST arguments, memory_order_seq_cst);                              \
+        return name##_explicit(LIST arguments, memory_order_seq_cst, memory_scope_device);         \
     }                                                                                              \
-    BUILTIN Result name##_explicit(LIST params, memory_order order, memory_scope scope) {          \
-        return name##_explicit(LIST arguments, order);                                             \
+    BUILTIN Result name##_explicit(LIST params, memory_order order) {                              \
+        return name##_explicit(LIST arguments, order, memory_scope_device);                        \
     }                                                                                              \
-    BUILTIN Result name##_explicit(LIST params, memory_order order)
+    BUILTIN Result name##_explicit(LIST params, memory_order order, memory_scope scope)
 
 #define WITH_ORDER(operation, ...)                                                                 \
     (order == memory_order_relaxed ? operation(__VA_ARGS__, __ATOMIC_RELAXED)                      \
@@ -79,7 +89,8 @@ SHARED_SPACES(OLD_FLOAT_EXCHANGE)
 #define UPDATE(space, T, Operand, name)                                                            \
     ORDERED(T, atomic_fetch_##name, (volatile space atomic_##T * object, Operand value),           \
             (object, value)) {                                                                     \
-        return WITH_ORDER(__atomic_fetch_##name, (space T *)object, (T)value);                     \
+        space T *scoped = SCOPED(space, T, object, scope);                                         \
+        return WITH_ORDER(__atomic_fetch_##name, scoped, (T)value);                                \
     }
 #define ARITHMETIC(space, T, Operand)                                                              \
     UPDATE(space, T, Operand, add)                                                                 \
@@ -97,40 +108,43 @@ SHARED_SPACES(OLD_FLOAT_EXCHANGE)
         *(space T *)object = value;                                                                \
     }                                                                                              \
     ORDERED(T, atomic_load, (volatile space atomic_##T * object), (object)) {                      \
-        return AS(T, (SIGNED(T, ))WITH_ORDER(__atomic_load_n, (space SIGNED(T, ) *)object));       \
+        space SIGNED(T, ) *bits = SCOPED(space, SIGNED(T, ), object, scope);                       \
+        return AS(T, (SIGNED(T, ))WITH_ORDER(__atomic_load_n, bits));                              \
     }                                                                                              \
     ORDERED(void, atomic_store, (volatile space atomic_##T * object, T value), (object, value)) {  \
-        space SIGNED(T, ) *bits = (space SIGNED(T, ) *)object;                                     \
+        space SIGNED(T, ) *bits = SCOPED(space, SIGNED(T, ), object, scope);                       \
         if (order == memory_order_release)                                                         \
             __atomic_store_n(bits, AS(SIGNED(T, ), value), __ATOMIC_RELEASE);                      \
         else                                                                                       \
             WITH_ORDER(__atomic_store_n, bits, AS(SIGNED(T, ), value));                            \
     }                                                                                              \
     ORDERED(T, atomic_exchange, (volatile space atomic_##T * object, T value), (object, value)) {  \
-        space SIGNED(T, ) *bits = (space SIGNED(T, ) *)object;                                     \
+        space SIGNED(T, ) *bits = SCOPED(space, SIGNED(T, ), object, scope);                       \
         return AS(T, (SIGNED(T, ))WITH_ORDER(__atomic_exchange_n, bits, AS(SIGNED(T, ), value)));  \
     }
 
 #define COMPARISON(name, expected_space, space, T)                                                 \
     BUILTIN bool name##_explicit(volatile space atomic_##T *object, expected_space T *expected,    \
-                                 T value, memory_order success, memory_order failure) {            \
+                                 T value, memory_order success, memory_order failure,              \
+                                 memory_scope scope) {                                             \
         typedef SIGNED(T, ) Bits;                                                                  \
         memory_order order = success == memory_order_relaxed ? failure : success;                  \
         Bits hoped = AS(Bits, *expected);                                                          \
-        Bits found = compare_exchange((space Bits *)object, hoped, AS(Bits, value), order);        \
+        Bits found =                                                                               \
+            compare_exchange(SCOPED(space, Bits, object, scope), hoped, AS(Bits, value), order);   \
         if (found != hoped)                                                                        \
             *expected = AS(T, found);                                                              \
         return found == hoped;                                                                     \
     }                                                                                              \
     BUILTIN bool name##_explicit(volatile space atomic_##T *object, expected_space T *expected,    \
-                                 T value, memory_order success, memory_order failure,              \
-                                 memory_scope scope) {                                             \
-        return name##_explicit(object, expected, value, success, failure);                         \
+                                 T value, memory_order success, memory_order failure) {            \
+        return name##_explicit(object, expected, value, success, failure, memory_scope_device);    \
     }                                                                                              \
     BUILTIN bool name(volatile space atomic_##T *object, expected_space T *expected, T value) {    \
         return name##_explicit(object, expected, value, memory_order_seq_cst,                      \
                                memory_order_seq_cst);                                              \
     }
+
 #define COMPARISONS(expected_space, space, T)                                                      \
     COMPARISON(atomic_compare_exchange_strong, expected_space, space, T)                           \
     COMPARISON(atomic_compare_exchange_weak, expected_space, space, T)
@@ -172,9 +186,9 @@ SHARED_SPACES(HALF_STORE)
 
 #define FLAG(space)                                                                                \
     ORDERED(bool, atomic_flag_test_and_set, (volatile space atomic_flag * flag), (flag)) {         \
-        return atomic_exchange_explicit(flag, 1, order);                                           \
+        return atomic_exchange_explicit(flag, 1, order, scope);                                    \
     }                                                                                              \
     ORDERED(void, atomic_flag_clear, (volatile space atomic_flag * flag), (flag)) {                \
-        atomic_store_explicit(flag, 0, order);                                                     \
+        atomic_store_explicit(flag, 0, order, scope);                                              \
     }
 SHARED_SPACES(FLAG)

@@ -76,6 +76,13 @@ CONVERGENT void __lockstep_group_barrier(void);
 CONVERGENT void __lockstep_sub_group_barrier(void);
 CONVERGENT ulong __lockstep_sub_group_ballot(int nonzero);
 
+// The vocabulary numbers scopes as SYCL does.
+HELPER int scope_number(memory_scope scope) {
+    int wide = scope == memory_scope_device ? 3 : 4;
+    int narrow = scope == memory_scope_work_group ? 2 : 1;
+    return ((scope == memory_scope_device) | (scope == memory_scope_all_devices)) ? wide : narrow;
+}
+
 HELPER size_t work_items_in_group(void) {
     return get_local_size(0) * get_local_size(1) * get_local_size(2);
 }

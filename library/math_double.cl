@@ -160,6 +160,8 @@ HELPER Wide exact_sum(double x, double y) {
 BUILTIN double2 __reduce_large_angle(double x, int pieces) {
     double quarters = 0x1.8p+52;
     Wide rest = {0, 0};
+    // It seldom runs, and small code leaves its caller room for several vectors.
+#pragma nounroll
     for (int i = 0; i < pieces; i++) {
         Wide product = exact_product(x * 0x1p-400, two_over_pi[i]);
         Wide first = exact_sum(rest.high, fma(rint(product.high / 4), -4, product.high));

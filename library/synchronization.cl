@@ -7,14 +7,12 @@ HELPER bool reaches_other_groups(cl_mem_fence_flags flags, memory_scope scope) {
     return is_wide & ((flags & ~CLK_LOCAL_MEM_FENCE) != 0);
 }
 
+void __lockstep_fence(int order, int scope);
+
 BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order,
                                     memory_scope scope) {
-    if (order == memory_order_relaxed)
-        return;
-    if (order == memory_order_seq_cst && reaches_other_groups(flags, scope))
-        __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    else
-        __atomic_thread_fence(__ATOMIC_ACQ_REL);
+    bool is_local = (flags & ~CLK_LOCAL_MEM_FENCE) == 0;
+    __lockstep_fence(order, scope_number(is_local ? memory_scope_work_group : scope));
 }
 
 // These promise order within a group only, but kernels rely on them to publish data to others.
@@ -30,10 +28,10 @@ OLD_FENCE(write_mem_fence)
     BUILTIN CONVERGENT void name(cl_mem_fence_flags flags) { wait(); }                             \
     BUILTIN CONVERGENT void name(cl_mem_fence_flags flags, memory_scope scope) {                   \
         if (reaches_other_groups(flags, scope))                                                    \
-            __atomic_thread_fence(__ATOMIC_RELEASE);                                               \
+            __lockstep_fence(__ATOMIC_RELEASE, scope_number(scope));                               \
         wait();                                                                                    \
         if (reaches_other_groups(flags, scope))                                                    \
-            __atomic_thread_fence(__ATOMIC_ACQUIRE);                                               \
+            __lockstep_fence(__ATOMIC_ACQUIRE, scope_number(scope));                               \
     }
 BARRIER(work_group_barrier, __lockstep_group_barrier)
 BARRIER(sub_group_barrier, __lockstep_sub_group_barrier)

@@ -5,11 +5,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-const SOURCES: [&str; 7] = [
+const SOURCES: [&str; 8] = [
     "src",
     "../ir/src",
     "../llvm/src",
     "../module/src",
+    "../passes/src",
     "../simd/src",
     "../spirv/src",
     "../../library",

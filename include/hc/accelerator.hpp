@@ -40,19 +40,8 @@ public:
 namespace detail {
 
 inline sycl::queue &queue() {
-    static sycl::queue only(sycl::cpu_selector_v);
-    return only;
-}
-
-template <class Commands> completion_future run(const Commands &commands) {
-    try {
-        queue().submit(commands).wait_and_throw();
-    } catch (const sycl::exception &error) {
-        if (error.code() == sycl::errc::nd_range)
-            throw invalid_compute_domain(error.what());
-        throw runtime_exception(error.what());
-    }
-    return {};
+    static sycl::queue best;
+    return best;
 }
 
 } // namespace detail
@@ -89,7 +78,7 @@ public:
         return device().get_info<sycl::info::device::local_mem_size>();
     }
     bool get_supports_double_precision() const { return device().has(sycl::aspect::fp64); }
-    bool get_supports_cpu_shared_memory() const { return true; }
+    bool get_supports_cpu_shared_memory() const { return device().is_cpu(); }
     bool get_is_emulated() const { return false; }
 
     bool operator==(const accelerator &) const { return true; }

@@ -4,6 +4,7 @@
 
 #include "accelerator.hpp"
 #include "index.hpp"
+#include "staging.hpp"
 
 namespace hc {
 
@@ -62,6 +63,12 @@ public:
             throw runtime_exception("the container is smaller than its array_view");
     }
     LOCKSTEP_FROM_SIZES(array_view)
+    array_view(const array_view &other)
+        : array_view(other.data_, other.extent_, other.whole_, other.owner_) {
+        if (!__lockstep_is_device())
+            detail::staging::note(&data_, span() * sizeof(T), !std::is_const_v<T>);
+    }
+    array_view &operator=(const array_view &) = default;
 
     template <class U, sycl::detail::when<std::is_same_v<const U, T>> = 0>
     array_view(const array_view<U, N> &other)
@@ -116,7 +123,7 @@ public:
 
     template <class Target> void copy_to(Target &&target) const { copy(*this, target); }
 
-    // There is only one copy of the data.
+    // Between launches, the data are always the host's.
     void synchronize(access_type = access_type_read) const {}
     completion_future synchronize_async(access_type = access_type_read) const { return {}; }
     void synchronize_to(const accelerator_view &) const {}
@@ -142,7 +149,16 @@ private:
         return result;
     }
 
-    T *data_;
+    // The elements from the first to the last, with those between the rows of a section.
+    std::size_t span() const {
+        std::size_t last = 0;
+        for (int i = 0; i < N; i++)
+            last = last * whole_[i] + (extent_[i] - 1);
+        return extent_.size() ? last + 1 : 0;
+    }
+
+    // A launch on the GPU changes it in its copy of the kernel.
+    mutable T *data_;
     // A section's rows lie as far apart as those of the whole.
     extent<N> extent_, whole_;
     detail::owner owner_;
@@ -210,7 +226,10 @@ template <class... Args> completion_future copy_async(Args &&...args) {
 template <class T, int N> class array : public array_view<T, N> {
 public:
     explicit array(const extent<N> &size, accelerator_view = {}, access_type = access_type_auto)
-        : array_view<T, N>(size) {}
+        : array_view<T, N>(size) {
+        detail::staging::list<array_view<T, N>>(this);
+    }
+    ~array() { detail::staging::unlist(this); }
     template <class In, detail::if_iterator<In> = 0>
     array(const extent<N> &size, In first, accelerator_view = {}) : array(size) {
         hc::copy(first, *this);
@@ -226,7 +245,9 @@ public:
         hc::copy(from, *this);
     }
     array(const array &other) : array(array_view<const T, N>(other)) {}
-    array(array &&) = default;
+    array(array &&other) : array_view<T, N>(other) {
+        detail::staging::list<array_view<T, N>>(this);
+    }
     array &operator=(const array &other) { return *this = array(other); }
     array &operator=(array &&) = default;
 

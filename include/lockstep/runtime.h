@@ -95,7 +95,7 @@ enum lockstep_memory_kind {
     LOCKSTEP_MEMORY_HOST = 0,
     LOCKSTEP_MEMORY_DEVICE = 1,
     LOCKSTEP_MEMORY_SHARED = 2,
-    // Device memory that starts as zeros, and that its owner frees only when it is unused.
+    // Device memory that its owner frees only when it is unused.
     LOCKSTEP_MEMORY_TEMPORARY = 3,
 };
 

@@ -21,13 +21,19 @@ HELPER Angle reduce_moderate(real x) {
 
 BUILTIN double2 __reduce_large_angle(double x, int pieces);
 
-HELPER Angle reduce_angle(real x) {
+// A kernel that takes the sine and the cosine of one angle calls this once.
+BUILTIN BY_TYPE(float2, double2) __shared_reduce_angle(real x) {
     Angle angle = reduce_moderate(x);
     if (fabs(x) > MODERATE_ANGLE) {
         double2 reduced = __reduce_large_angle(x, BY_TYPE(4, 25));
         angle = (Angle){reduced.x, as_long(reduced.y)};
     }
-    return angle;
+    return (BY_TYPE(float2, double2))(angle.rest, from_bits(angle.quarters));
+}
+
+HELPER Angle reduce_angle(real x) {
+    BY_TYPE(float2, double2) angle = __shared_reduce_angle(x);
+    return (Angle){angle.x, bits_of(angle.y)};
 }
 
 HELPER Angle reduce_half_turns(real x) {

@@ -75,7 +75,7 @@ static void exit_in_mid_work() {
 }
 
 static void fail_an_assertion() {
-    old::queue().parallel_for(8, [](std::size_t i) { assert(i != 5); }).wait();
+    old::queue(old::cpu_selector()).parallel_for(8, [](std::size_t i) { assert(i != 5); }).wait();
 }
 
 static void leave_an_error_unhandled() {

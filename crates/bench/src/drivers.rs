@@ -1,6 +1,6 @@
 //! The drivers to compare. Each measurement gets a process of its own, with empty caches.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 use std::{env, fs, io};
@@ -51,11 +51,21 @@ impl Driver {
         paths.into_iter().filter_map(driver).collect()
     }
 
+    /// A folder with only this driver, which is the one form that every loader takes.
+    fn vendors<'a>(&'a self, empty: &'a Path) -> io::Result<&'a Path> {
+        let entry = match self.path.extension() {
+            _ if self.path.is_dir() => return Ok(&self.path),
+            Some(extension) if extension == "icd" => fs::read(&self.path)?,
+            _ => self.path.as_os_str().as_encoded_bytes().into(),
+        };
+        fs::write(empty.join("only.icd"), entry).map(|()| empty)
+    }
+
     /// Runs a program that prints its times. The error is a sentence for the report.
     pub fn measure(&self, mut program: Command) -> io::Result<Result<Times, String>> {
         let cache = tempfile::tempdir()?;
         let output = program
-            .env("OCL_ICD_VENDORS", &self.path)
+            .env("OCL_ICD_VENDORS", self.vendors(cache.path())?.join(""))
             .env_remove("OCL_ICD_FILENAMES")
             .envs(
                 ["XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"]

@@ -46,6 +46,9 @@ struct Options {
     /// Use tiny problems, which check the answers but say nothing about speed
     #[arg(long)]
     quick: bool,
+    /// Make each problem so many times larger, as a GPU needs: a power of two
+    #[arg(long, default_value_t = 1, conflicts_with = "quick", value_parser = power_of_two)]
+    scale: usize,
     /// Draw the steady ratios in an SVG file
     #[arg(long, value_name = "FILE", conflicts_with = "alone")]
     chart: Option<PathBuf>,
@@ -55,9 +58,14 @@ struct Options {
     binary: Option<PathBuf>,
 }
 
+fn power_of_two(text: &str) -> Result<usize, &'static str> {
+    let is_valid = |number: &usize| number.is_power_of_two() && *number <= 64;
+    text.parse().ok().filter(is_valid).ok_or("expected a power of two up to 64")
+}
+
 impl Options {
     fn items(&self, workload: &Workload) -> usize {
-        if self.quick { 2048 } else { workload.items }
+        if self.quick { 2048 } else { workload.items * self.scale }
     }
 
     fn duration(&self) -> Duration {
@@ -143,7 +151,12 @@ fn run(
         Language::OpenCl(_) => {
             for _ in drivers {
                 let mut worker = Command::new(env::current_exe()?);
-                worker.args(["--worker", workload.name]).args(options.quick.then_some("--quick"));
+                let size = format!("--scale={}", options.scale);
+                worker.args([
+                    "--worker",
+                    workload.name,
+                    if options.quick { "--quick" } else { &size },
+                ]);
                 if options.aot && programs.is_empty() {
                     worker.arg("--binary").arg(compile_ahead(workload, folder.path())?);
                 }

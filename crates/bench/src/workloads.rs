@@ -70,21 +70,27 @@ pub const WORKLOADS: &[Workload] = workloads! {
         planes: "layout", 1 << 23;
         transpose: "layout", 1 << 22;
         search: "gather", 1 << 19;
+        wave: "stencil", 1 << 22;
+        sightline: "divergent", 1 << 17;
+        resonance: "math", 1 << 15;
+    }
+    "tuning", sycl {
+        deposit: "atomics", 1 << 18;
     }
     HELD_OUT, held_out {
         tridiagonal: "barrier", 1 << 20;
         softmax: "collective", 1 << 20;
         convolve: "dense", 1 << 18;
-        wave: "stencil", 1 << 22;
-        sightline: "divergent", 1 << 17;
-        resonance: "math", 1 << 15;
+        life: "stencil", 1 << 22;
+        euclid: "divergent", 1 << 19;
+        lstm: "math", 1 << 20;
         bilateral: "math", 1 << 19;
         philox: "integer", 1 << 21;
         skin: "layout", 1 << 19;
     }
     HELD_OUT, sycl {
         adam: "streaming", 1 << 22;
-        deposit: "atomics", 1 << 18;
+        hough: "atomics", 1 << 16;
         binomial: "barrier", 1 << 17;
     }
 };

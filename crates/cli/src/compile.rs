@@ -5,9 +5,10 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use lockstep_codegen::gpu::{self, GpuTarget};
 use lockstep_codegen::{Listing, Target, listing, native_code};
 use lockstep_ir::{Facts, Kernel};
-use lockstep_module::{Simplify, container};
+use lockstep_module::{DEFAULT_SUB_GROUP_SIZE, Prepared, Simplify, container};
 
 use crate::error::Error;
 use crate::source::{Loaded, Source};
@@ -47,17 +48,44 @@ enum Emit {
 }
 
 pub fn compile(arguments: &Arguments) -> Result<(), Error> {
+    let triple = arguments.target.as_deref().unwrap_or_default();
+    let bytes = match GpuTarget::new(triple, arguments.cpu.as_deref())? {
+        Some(gpu) => for_gpu(arguments, &gpu)?,
+        None => for_cpu(arguments)?,
+    };
+    write(&arguments.output, &arguments.source.file, &bytes)
+}
+
+fn for_gpu(arguments: &Arguments, target: &GpuTarget) -> Result<Vec<u8>, Error> {
+    let (source, local) = (&arguments.source, arguments.source.local()?);
+    let kernels = source.load(Target::host().triple(), target.warp().size)?.kernels;
+    let form = match arguments.emit {
+        Emit::Obj => None,
+        Emit::Asm => Some(Listing::Assembly),
+        Emit::Llvm => Some(Listing::Llvm),
+        Emit::Ir => return Ok(kernel_text(&lowered(&kernels)?)),
+        Emit::Header | Emit::Binary => return Err(Error::NotForGpu),
+    };
+    Ok(gpu::ahead(&kernels, target, local, form)?)
+}
+
+fn lowered(kernels: &[Prepared]) -> Result<Vec<Kernel>, Error> {
+    kernels.iter().map(|kernel| Ok(kernel.lower(&Facts::default(), Simplify::Yes)?)).collect()
+}
+
+fn kernel_text(kernels: &[Kernel]) -> Vec<u8> {
+    kernels.iter().map(Kernel::to_string).collect::<Vec<_>>().join("\n").into()
+}
+
+fn for_cpu(arguments: &Arguments) -> Result<Vec<u8>, Error> {
     let (host, cpu) = (Target::host(), arguments.cpu.as_deref());
     let targets = Target::family(arguments.target.as_deref().unwrap_or(host.triple()), cpu)?;
     let local = arguments.source.local()?;
-    let Loaded { units, program, kernels } = arguments.source.load(targets[0].triple())?;
+    let Loaded { units, program, kernels } =
+        arguments.source.load(targets[0].triple(), DEFAULT_SUB_GROUP_SIZE)?;
     let facts = Facts::default();
-    let lowered = || {
-        let lowered = kernels.iter().map(|kernel| kernel.lower(&facts, Simplify::Yes));
-        lowered.collect::<Result<Vec<_>, _>>()
-    };
     let shown = if arguments.target.is_none() && cpu.is_none() { &host } else { &targets[0] };
-    let bytes = match arguments.emit {
+    Ok(match arguments.emit {
         Emit::Obj => lockstep_aot::object(&kernels, program.variables(), &targets, local)?,
         Emit::Header => lockstep_aot::header(&kernels)?.into(),
         Emit::Binary => {
@@ -65,11 +93,10 @@ pub fn compile(arguments: &Arguments) -> Result<(), Error> {
             let units: Vec<_> = units.into_iter().map(|unit| unit.with_native(&native)).collect();
             container::write(container::Kind::Executable, &units)
         }
-        Emit::Asm => listing(&lowered()?, &facts, shown, Listing::Assembly)?.into(),
-        Emit::Llvm => listing(&lowered()?, &facts, shown, Listing::Llvm)?.into(),
-        Emit::Ir => lowered()?.iter().map(Kernel::to_string).collect::<Vec<_>>().join("\n").into(),
-    };
-    write(&arguments.output, &arguments.source.file, &bytes)
+        Emit::Asm => listing(&lowered(&kernels)?, &facts, shown, Listing::Assembly)?.into(),
+        Emit::Llvm => listing(&lowered(&kernels)?, &facts, shown, Listing::Llvm)?.into(),
+        Emit::Ir => kernel_text(&lowered(&kernels)?),
+    })
 }
 
 pub fn write(path: &Path, input: &Path, bytes: &[u8]) -> Result<(), Error> {

@@ -13,6 +13,10 @@ pub enum Error {
     Headers(PathBuf),
     #[error("cannot run `{}`: {cause}", .program.display())]
     Start { program: OsString, cause: io::Error },
+    #[error("there is no GPU: {0}")]
+    NoGpu(lockstep_runtime::NoGpu),
+    #[error("a GPU's code is given as obj, asm, llvm or ir")]
+    NotForGpu,
     #[error("cannot read `{}`: {cause}", .path.display())]
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot write `{}`: {cause}", .path.display())]

@@ -6,6 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use lockstep_codegen::Settings;
+use lockstep_runtime::Device;
 
 use crate::driver::driver;
 use crate::error::Error;
@@ -25,12 +26,16 @@ pub struct Arguments {
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum DeviceKind {
     Cpu,
+    Gpu,
 }
 
 /// Becomes the program, so that its streams, signals and exit status are its own.
 pub fn run(Arguments { device, program, arguments }: &Arguments) -> Result<Infallible, Error> {
     // The driver could report a mistyped setting only as a launch that fails.
     Settings::from_environment()?;
+    if let Some(DeviceKind::Gpu) = device {
+        Device::gpu().map_err(Error::NoGpu)?;
+    }
     let driver = driver()?;
     let cause = Command::new(program)
         .args(arguments)
@@ -41,7 +46,7 @@ pub fn run(Arguments { device, program, arguments }: &Arguments) -> Result<Infal
         // DPC++ would admit only Intel's devices, and only those that a selector names.
         .env("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl")
         .env_remove("ONEAPI_DEVICE_SELECTOR")
-        .envs(device.map(|DeviceKind::Cpu| ("LOCKSTEP_DEVICE", "cpu")))
+        .envs(device.map(|kind| ("LOCKSTEP_DEVICE", ["cpu", "gpu"][kind as usize])))
         .exec();
     Err(Error::Start { program: program.clone(), cause })
 }

@@ -36,7 +36,7 @@ pub struct Loaded {
 
 impl Source {
     /// C++ takes the layout of its types from `triple`.
-    pub fn load(&self, triple: &str) -> Result<Loaded, Error> {
+    pub fn load(&self, triple: &str, usual_sub_group: u32) -> Result<Loaded, Error> {
         let units = self.units(triple)?;
         let program = Program::link(&units)?;
         let known: Vec<_> = program.kernels().iter().map(|kernel| kernel.name.clone()).collect();
@@ -48,7 +48,9 @@ impl Source {
                 None => return Err(Error::UnknownKernel { wanted: wanted.clone(), known }),
             },
         };
-        let kernels = chosen.map(|index| program.prepare(index)).collect::<Result<_, _>>()?;
+        let kernels = chosen
+            .map(|index| program.prepare_for(index, usual_sub_group))
+            .collect::<Result<_, _>>()?;
         Ok(Loaded { units, program, kernels })
     }
 

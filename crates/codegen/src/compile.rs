@@ -52,9 +52,6 @@ pub fn dump(
     group: &GroupFunction,
     target: &Target,
 ) -> Result<(), Error> {
-    static COUNT: AtomicUsize = AtomicUsize::new(0);
-    let name: String = kernel.name.chars().filter(char::is_ascii_alphanumeric).take(80).collect();
-    let stem = format!("{name}-{}", COUNT.fetch_add(1, Relaxed));
     let (context, generator) = (Context::new(), target.code_generator()?);
     let module = optimized(&context, kernel, group, &symbol(kernel), target, &generator)?;
     let stages = [
@@ -63,6 +60,18 @@ pub fn dump(
         ("ll", show(&module, &generator, Listing::Llvm)?),
         ("s", show(&module, &generator, Listing::Assembly)?),
     ];
+    write_stages(folder, &kernel.name, stages)
+}
+
+/// Writes each text to a file with its extension.
+pub fn write_stages<const N: usize>(
+    folder: &Path,
+    name: &str,
+    stages: [(&str, String); N],
+) -> Result<(), Error> {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    let name: String = name.chars().filter(char::is_ascii_alphanumeric).take(80).collect();
+    let stem = format!("{name}-{}", COUNT.fetch_add(1, Relaxed));
     stages.into_iter().try_for_each(|(extension, text)| {
         let path = folder.join(format!("{stem}.{extension}"));
         let written = fs::create_dir_all(folder).and_then(|()| fs::write(&path, text));
@@ -70,7 +79,11 @@ pub fn dump(
     })
 }
 
-fn show(module: &Module<'_>, generator: &TargetMachine, form: Listing) -> Result<String, Error> {
+pub fn show(
+    module: &Module<'_>,
+    generator: &TargetMachine,
+    form: Listing,
+) -> Result<String, Error> {
     Ok(match form {
         Listing::Llvm => module.to_text(),
         Listing::Assembly => {

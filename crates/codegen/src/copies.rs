@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use lockstep_ir::{BinaryOp, Type};
-use lockstep_simd::identity_bits;
 
 /// A pointer argument to such a buffer.
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
@@ -39,7 +38,7 @@ impl Copy {
     /// # Safety
     /// The scratch memory has room for the copy. Both it and the argument block are this thread's.
     pub unsafe fn begin(&self, scratch: *mut u8, arguments: *mut u8) {
-        let identity = identity_bits(self.of.op, self.of.ty);
+        let identity = self.of.op.identity(self.of.ty);
         // SAFETY: the caller's promise.
         unsafe {
             let (copy, pointer) =
@@ -84,13 +83,15 @@ impl Copy {
                         ),
                     )
                 };
-                let identity = identity_bits(op, ty) as $word;
+                let identity = op.identity(ty) as $word;
                 for (&new, word) in copy.iter().zip(buffer).filter(|&(&new, _)| new != identity) {
                     if op == BinaryOp::Add {
                         word.fetch_add(new, Relaxed);
                     } else {
-                        let update = |old: $word| Some(combine(old.into(), new.into()) as $word);
-                        // The update never declines.
+                        let update = |old: $word| {
+                            Some(combine(old.into(), new.into()) as $word).filter(|&it| it != old)
+                        };
+                        // It declines only if the word is right as it is.
                         let _ = word.fetch_update(Relaxed, Relaxed, update);
                     }
                 }

@@ -4,7 +4,7 @@
 //! one that assumes only what has never been false. A variant that runs for long is replaced by one
 //! for what its launches have had in common.
 
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use lockstep_module::{Prepared, Program, Role};
 
@@ -43,10 +43,8 @@ struct History {
 impl CpuKernel {
     /// The kernel at this index of the program, under the settings of the process.
     pub fn new(program: Arc<Program>, index: usize) -> Self {
-        static SETTINGS: LazyLock<Result<Settings, Error>> =
-            LazyLock::new(Settings::from_environment);
         Self {
-            settings: SETTINGS.clone(),
+            settings: Settings::of_process().cloned(),
             ..Self::with_settings(program, index, Settings::default())
         }
     }

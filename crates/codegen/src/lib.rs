@@ -1,4 +1,4 @@
-//! Machine code for CPUs. This crate is internal to Lockstep and has no stable API.
+//! Machine code for CPUs, and for GPUs in [`gpu`]. This crate is internal to Lockstep and has no stable API.
 //!
 //! A [`CpuKernel`] compiles a variant for each kind of launch that it meets, and answers a
 //! [`Request`] with a [`Plan`]: numbered units of work that any threads may run.
@@ -7,6 +7,7 @@ mod ahead;
 mod code;
 mod compile;
 mod copies;
+pub mod gpu;
 mod kernel;
 mod native;
 mod plan;
@@ -21,6 +22,7 @@ pub use ahead::{Foreseen, foresee};
 pub use code::Code;
 pub use compile::{Listing, listing};
 pub use kernel::CpuKernel;
+pub use lockstep_simt::{MEETING_BYTES, log};
 pub use native::native_code;
 pub use plan::{Environment, Host, Plan, Request};
 pub use settings::Settings;
@@ -43,6 +45,12 @@ pub enum Error {
     Vectorizer(#[from] lockstep_simd::Error),
     #[error(transparent)]
     Llvm(#[from] lockstep_llvm::Error),
+    #[error("a fault in Lockstep: {0}")]
+    Verify(#[from] lockstep_ir::VerifyError),
+    #[error("kernel `{kernel}` needs {lack}, which the GPU does not offer")]
+    NotOnGpu { kernel: String, lack: gpu::Lack },
+    #[error("{0}")]
+    Driver(String),
     #[error("cannot store machine code: {0}")]
     Store(#[from] postcard::Error),
     #[error("unknown target `{triple}`; the targets are {}", .known.join(", "))]

@@ -1,6 +1,7 @@
 //! What the user may choose about compiled code.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use lockstep_cache::Cache;
 
@@ -37,6 +38,13 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// What the environment said when this was first asked.
+    pub fn of_process() -> Result<&'static Self, Error> {
+        static SETTINGS: LazyLock<Result<Settings, Error>> =
+            LazyLock::new(Settings::from_environment);
+        SETTINGS.as_ref().map_err(Error::clone)
+    }
+
     /// The user's cache, and what the `LOCKSTEP_` variables ask for.
     pub fn from_environment() -> Result<Self, Error> {
         let read = |variable| std::env::var(variable).ok().filter(|value| !value.is_empty());

@@ -98,7 +98,10 @@ impl Target {
         let given = plain(triple.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
         let triple = TRIPLES.into_iter().find(|known| plain(known) == given).unwrap_or(triple);
         if !TRIPLES.contains(&triple) && triple != &*host.triple {
-            return Err(Error::UnknownTarget { triple: triple.into(), known: TRIPLES.into() });
+            return Err(Error::UnknownTarget {
+                triple: triple.into(),
+                known: [&TRIPLES[..], &crate::gpu::target::TRIPLES].concat(),
+            });
         }
         if cpu == Some("native") && is_arm(triple) == is_arm(&host.triple) {
             return Ok(Self { triple: triple.into(), ..host });

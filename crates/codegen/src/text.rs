@@ -3,6 +3,7 @@
 //! The kernel IR has a result for every input, so whatever is undefined in LLVM is guarded here.
 
 mod arithmetic;
+pub mod gpu;
 mod memory;
 mod operand;
 
@@ -13,6 +14,7 @@ use lockstep_ir::{Block, Cfg, Edge, Function, Kernel, Op, Storage, Terminator, T
 
 use self::operand::{Escaped, Operand, Ty};
 use crate::Target;
+use crate::gpu::GpuTarget;
 
 /// LLVM would otherwise split 512-bit vectors on the processors where it distrusts them, and refine
 /// estimates of reciprocals in a way that turns zero and infinity into NaNs.
@@ -28,12 +30,12 @@ struct Writer<'f> {
     out: String,
     temporaries: u32,
     has_avx512: bool,
+    gpu: Option<GpuTarget>,
 }
 
 /// A module that defines `function` as `symbol`, with the constants that it names.
 pub fn module(kernel: &Kernel, function: &Function, symbol: &str, target: &Target) -> String {
-    let mut writer =
-        Writer { function, out: String::new(), temporaries: 0, has_avx512: target.has_avx512() };
+    let mut writer = Writer { has_avx512: target.has_avx512(), ..Writer::new(function) };
     for (object, data) in &kernel.objects {
         if let Storage::Constant(bytes) = &data.storage {
             let (len, align) = (bytes.len(), data.align);
@@ -59,6 +61,10 @@ fn has_twin_edges(terminator: &Terminator) -> bool {
 }
 
 impl<'f> Writer<'f> {
+    fn new(function: &'f Function) -> Self {
+        Self { function, out: String::new(), temporaries: 0, has_avx512: false, gpu: None }
+    }
+
     fn line(&mut self, text: Arguments) {
         // Writing to a string cannot fail.
         let _ = writeln!(self.out, "{text}");
@@ -135,7 +141,7 @@ impl<'f> Writer<'f> {
         let args: Vec<Operand> = inst.args.iter().map(|&arg| self.operand(arg)).collect();
         let ty = Ty(inst.ty);
         match inst.op {
-            _ if self.operand(value).is_literal() => {}
+            _ if self.operand(value).is_literal() || self.gpu_instruction(value, &args) => {}
             Op::Unary(op) => self.unary(value, op, args[0]),
             Op::Binary(op) => self.binary(value, op, args[0], args[1]),
             Op::Ternary(op) => self.ternary(value, op, &args),
@@ -163,9 +169,9 @@ impl<'f> Writer<'f> {
             | Op::MaskedStore(access)
             | Op::Gather(access)
             | Op::Scatter(access) => self.access(value, access, &args),
-            Op::Atomic(op, _, ordering) => self.atomic(value, op, ordering, &args),
-            Op::Prefetch => self.prefetch(args[0], args[1]),
-            Op::Fence(_, ordering) => self.fence(ordering),
+            Op::Atomic(op, _, ordering, scope) => self.atomic(value, op, ordering, scope, &args),
+            Op::Prefetch | Op::Claim => self.prefetch(args[0], args[1], inst.op == Op::Claim),
+            Op::Fence(scope, ordering) => self.fence(ordering, scope),
             Op::Call => {
                 let passed: Vec<String> = args[1..].iter().map(Operand::to_string).collect();
                 let (callee, passed) = (args[0].bare(), passed.join(", "));

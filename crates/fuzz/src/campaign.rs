@@ -17,13 +17,18 @@ pub struct Finding {
     source: String,
 }
 
-/// Checks each seed's kernel as users get it, and in `others` random variants. This forks, so the
-/// process must have no other thread at work.
-pub fn campaign(seeds: Range<u64>, others: usize) -> impl Iterator<Item = Finding> {
+/// Checks each seed's kernel as users get it, in `others` random variants, and in `also`. This
+/// forks, so the process must have no other thread at work.
+pub fn campaign(
+    seeds: Range<u64>,
+    others: usize,
+    also: &[Variant],
+) -> impl Iterator<Item = Finding> {
     let variants = move |seed: u64| {
         let mut rng = fastrand::Rng::with_seed(!seed);
         let random = std::iter::repeat_with(move || Variant::random(&mut rng));
-        std::iter::once(Variant::default()).chain(random.take(others)).collect::<Vec<_>>()
+        let usual = std::iter::once(Variant::default());
+        usual.chain(random.take(others)).chain(also.iter().cloned()).collect::<Vec<_>>()
     };
     let passes = move |batch: Range<u64>| {
         let cases = batch.map(|seed| (generate(seed).source(), variants(seed)));

@@ -32,6 +32,18 @@ pub(crate) struct Buffer {
     pub bytes: Vec<u8>,
 }
 
+impl Buffer {
+    pub fn compare(&self, found: &[u8], expected: &[u8]) -> Result<(), Failure> {
+        let Some(byte) = found.iter().zip(expected).position(|(x, y)| x != y) else {
+            return Ok(());
+        };
+        let (buffer, offset) = (self.name.clone(), byte / 8 * 8);
+        let [found, expected] =
+            [found, expected].map(|bytes| bytes[offset..].iter().take(8).copied().collect());
+        Err(Failure::Difference { buffer, offset, found, expected })
+    }
+}
+
 impl Case {
     /// Builds cases as one program, which takes a single run of Clang.
     pub fn build(sources: &[&str]) -> Result<Vec<Self>, Failure> {

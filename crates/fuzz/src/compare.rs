@@ -15,7 +15,7 @@ use crate::{Case, Failure, Variant};
 const FUEL: u64 = 200_000_000;
 
 /// The contents of each buffer after a launch.
-pub struct Outcome(Vec<Vec<u8>>);
+pub struct Outcome(pub(crate) Vec<Vec<u8>>);
 
 /// Cases neither print nor assert.
 struct Silent;
@@ -55,6 +55,9 @@ impl Case {
     /// Compiles the kernel, and runs it with a guard page at each end of its buffers in turn.
     /// Wrong code can crash this process.
     pub fn compare(&self, variant: &Variant, expected: &Outcome) -> Result<(), Failure> {
+        if variant.is_gpu {
+            return self.compare_on_gpu(expected);
+        }
         let program = Arc::clone(&self.program);
         let kernel = CpuKernel::with_settings(program, self.index, variant.settings.clone());
         for guards_end in [true, false] {
@@ -63,12 +66,7 @@ impl Case {
             self.launch(&kernel, variant, &buffers, guards_end)?;
             for ((buffer, found), expected) in self.buffers.iter().zip(&buffers).zip(&expected.0) {
                 let found = found.intact().ok_or_else(|| Failure::Overrun(buffer.name.clone()))?;
-                if let Some(byte) = found.iter().zip(expected).position(|(x, y)| x != y) {
-                    let (buffer, offset) = (buffer.name.clone(), byte / 8 * 8);
-                    let [found, expected] = [found, expected]
-                        .map(|bytes| bytes[offset..].iter().take(8).copied().collect());
-                    return Err(Failure::Difference { buffer, offset, found, expected });
-                }
+                buffer.compare(found, expected)?;
             }
         }
         Ok(())

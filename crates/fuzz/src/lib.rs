@@ -19,6 +19,7 @@ mod case;
 mod compare;
 mod draft;
 mod generate;
+mod gpu;
 mod guarded;
 mod isolate;
 mod variant;
@@ -39,6 +40,9 @@ pub enum Failure {
     /// There is no machine code for it.
     #[error("not compiled: {0}")]
     Compile(#[from] lockstep_codegen::Error),
+    /// The GPU is missing, or refused the kernel, or faulted.
+    #[error("gpu: {0}")]
+    Gpu(String),
     /// Compiled code wrote next to this memory.
     #[error("overrun: a store went past `{0}`")]
     Overrun(String),

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use lockstep_fuzz::campaign;
+use lockstep_fuzz::{Variant, campaign};
 
 /// Kernels between two lines of progress.
 const STRETCH: u64 = 200;
@@ -22,6 +22,9 @@ struct Arguments {
     /// How many random lane widths and CPUs to try, besides this machine's default
     #[arg(long, default_value_t = 1)]
     variants: usize,
+    /// Also run each kernel on the GPU, unless its sub-groups are too large for that
+    #[arg(long)]
+    gpu: bool,
     /// List the failing seeds, without shrinking or showing their kernels
     #[arg(long)]
     list: bool,
@@ -31,7 +34,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { seed, count, variants, list, print } = Arguments::parse();
+    let Arguments { seed, count, variants, gpu, list, print } = Arguments::parse();
     let seeds = seed..seed.saturating_add(count);
     if print {
         seeds.for_each(|seed| println!("{}", lockstep_fuzz::generate(seed).source()));
@@ -40,7 +43,7 @@ fn main() -> ExitCode {
     let mut failed = 0;
     for first in seeds.clone().step_by(STRETCH as usize) {
         let end = seeds.end.min(first.saturating_add(STRETCH));
-        for finding in campaign(first..end, variants) {
+        for finding in campaign(first..end, variants, gpu.then(Variant::gpu).as_slice()) {
             failed += 1;
             println!("{}", if list { finding.summary() } else { finding.shrunk().to_string() });
         }

@@ -16,16 +16,23 @@ pub struct Variant {
     pub(crate) hides_sizes: bool,
     /// The launch is taken to be too large for the cache.
     pub(crate) streams: bool,
+    /// It runs on the GPU, and the rest does not matter.
+    pub(crate) is_gpu: bool,
 }
 
 impl Default for Variant {
     fn default() -> Self {
         let settings = Settings { is_eager: true, ..Settings::default() };
-        Self { settings, hides_sizes: false, streams: false }
+        Self { settings, hides_sizes: false, streams: false, is_gpu: false }
     }
 }
 
 impl Variant {
+    /// What the GPU gets.
+    pub fn gpu() -> Self {
+        Self { is_gpu: true, ..Self::default() }
+    }
+
     /// Any lane width, for any processor whose code runs here.
     pub fn random(rng: &mut Rng) -> Self {
         // The widest vectors take long to compile, so they come up less often.
@@ -33,7 +40,7 @@ impl Variant {
         let lanes = (rng.u8(..3) > 0).then(|| LANES[rng.usize(..=widest)]);
         let target = rng.choice(targets()).unwrap_or_else(Target::host);
         let settings = Settings { lanes, target, is_eager: rng.u8(..3) > 0, ..Settings::default() };
-        Self { settings, hides_sizes: rng.u8(..4) == 0, streams: rng.bool() }
+        Self { settings, hides_sizes: rng.u8(..4) == 0, streams: rng.bool(), is_gpu: false }
     }
 
     /// Each lane width on this machine, and each processor at the width that suits it.
@@ -57,7 +64,7 @@ fn targets() -> Vec<Target> {
 
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.settings.target.cpu())?;
+        f.write_str(if self.is_gpu { "the GPU" } else { self.settings.target.cpu() })?;
         if let Some(lanes) = self.settings.lanes {
             write!(f, ", {lanes} lanes")?;
         }

@@ -3,7 +3,7 @@
 // The campaign forks, so this must stay the only test in its process.
 #[test]
 fn compiled_code_agrees_with_the_interpreter() {
-    if let Some(finding) = lockstep_fuzz::campaign(0..100, 1).next() {
+    if let Some(finding) = lockstep_fuzz::campaign(0..100, 1, &[]).next() {
         panic!("{}", finding.shrunk());
     }
 }

@@ -41,6 +41,11 @@ impl<'f> Builder<'f> {
         self.function.constant(ty, value.into() as u128)
     }
 
+    /// The value that `op` leaves others unchanged with, in every element of `ty`.
+    pub fn identity(&mut self, op: BinaryOp, ty: Type) -> Value {
+        self.function.constant(ty, op.identity(ty))
+    }
+
     /// `x op y`
     pub fn binary(&mut self, op: BinaryOp, x: Value, y: Value) -> Value {
         self.emit(Op::Binary(op), self.ty(x), &[x, y])

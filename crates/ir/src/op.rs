@@ -1,6 +1,6 @@
 //! The operations, and what they mean. Operands are listed in square brackets.
 
-use crate::{Object, Variable};
+use crate::{Object, Type, Variable};
 
 /// What an instruction does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -64,8 +64,10 @@ pub enum Op {
     Scatter(Access),
     /// `[base, offset]`: says that the address, which need not be valid, will be read soon.
     Prefetch,
+    /// `[base, offset]`: as `Prefetch`, for a write. Only in the vectorizer's output.
+    Claim,
     /// `[pointer, operand...]`: the value before the operation; nothing for a store.
-    Atomic(AtomicOp, Space, Ordering),
+    Atomic(AtomicOp, Space, Ordering, Scope),
     /// Orders this work-item's accesses as seen within the scope.
     Fence(Scope, Ordering),
 
@@ -105,6 +107,7 @@ impl Op {
             | Self::MaskedStore(_)
             | Self::Scatter(_)
             | Self::Prefetch
+            | Self::Claim
             | Self::Atomic(..)
             | Self::Fence(..)
             | Self::Barrier(..)
@@ -203,6 +206,28 @@ pub enum BinaryOp {
     CopySign,
 }
 
+impl BinaryOp {
+    /// The bits of the value that it leaves others unchanged with.
+    pub fn identity(self, ty: Type) -> u128 {
+        let sign = 1u128 << (ty.bits().min(128) - 1);
+        let (one, infinity) = match ty.bits() {
+            16 => (0x3c00, 0x7c00),
+            32 => (1f32.to_bits().into(), f32::INFINITY.to_bits().into()),
+            _ => (1f64.to_bits().into(), f64::INFINITY.to_bits().into()),
+        };
+        match self {
+            Self::Mul => 1,
+            Self::And | Self::UMin => ty.all_ones(),
+            Self::SMin => sign - 1,
+            Self::SMax => sign,
+            Self::FMul => one,
+            Self::FMin => infinity,
+            Self::FMax => sign | infinity,
+            _ => 0,
+        }
+    }
+}
+
 /// Operations on three operands of one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TernaryOp {
@@ -282,6 +307,8 @@ pub struct FloatRules {
     pub unsigned_zeros: bool,
     /// May be approximated.
     pub approximate: bool,
+    /// A division may be 2.5 ulp off.
+    pub coarse: bool,
 }
 
 /// The address space that the source gave an access.
@@ -332,13 +359,15 @@ pub enum Ordering {
     Sequential,
 }
 
-/// The work-items that take part. Only a fence has `Device` scope.
+/// The work-items that take part. Only fences and atomics reach beyond the group.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scope {
     SubGroup,
     Group,
     Device,
+    /// With the host, and with other devices.
+    System,
 }
 
 /// Operations across work-items, on scalars. Reductions and scans take addition, multiplication,

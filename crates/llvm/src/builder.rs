@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
-use crate::{Context, Opcode, Predicate, Type, Value};
+use crate::{Context, Opcode, Ordering, Predicate, Type, Value};
 
 /// Every new instruction is nameless.
 const NAME: *const std::ffi::c_char = c"".as_ptr();
@@ -112,6 +112,12 @@ impl<'c> Builder<'c> {
     pub fn copy(&self, to: Value<'c>, from: Value<'c>, size: Value<'c>, align: u32) {
         // SAFETY: the builder and the operands are live.
         unsafe { LLVMBuildMemCpy(self.0, to.0, align, from.0, align, size.0) };
+    }
+
+    /// A fence for the whole system.
+    pub fn fence(&self, order: Ordering) -> Value<'c> {
+        // SAFETY: the builder is live.
+        Value::new(unsafe { LLVMBuildFence(self.0, order.into(), 0, NAME) })
     }
 
     /// Calls a function.

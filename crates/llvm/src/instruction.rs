@@ -253,6 +253,15 @@ impl<'c> Value<'c> {
         AtomicOp::from_raw(unsafe { LLVMGetAtomicRMWBinOp(self.0) })
     }
 
+    /// Gives a fence or an atomic access the scope of this name.
+    pub fn set_scope(self, context: &Context, name: &str) {
+        // SAFETY: the context is live, and the value is a live atomic instruction.
+        unsafe {
+            let scope = LLVMGetSyncScopeID(context.raw, name.as_ptr().cast(), name.len());
+            LLVMSetAtomicSyncScopeID(self.0, scope);
+        }
+    }
+
     /// Whether a fence or an atomic access has the scope of this name.
     pub fn has_scope(self, context: &Context, name: &str) -> bool {
         // SAFETY: the context is live, and the value is a live atomic instruction.

@@ -15,6 +15,7 @@ use llvm_sys::target::*;
 use llvm_sys::target_machine::LLVMTargetMachineRef;
 use llvm_sys::transforms::pass_builder::{
     LLVMCreatePassBuilderOptions, LLVMDisposePassBuilderOptions, LLVMPassBuilderOptionsRef,
+    LLVMPassBuilderOptionsSetAAPipeline,
 };
 
 use crate::context::take_buffer;
@@ -74,6 +75,11 @@ impl<'c> Module<'c> {
         // SAFETY: the module, the machine and the options are live throughout the call.
         let outcome = unsafe {
             let options = LLVMCreatePassBuilderOptions();
+            // A GPU's own analysis takes `spir64`'s generic address space for constant memory.
+            LLVMPassBuilderOptionsSetAAPipeline(
+                options,
+                c"basic-aa,scoped-noalias-aa,tbaa".as_ptr(),
+            );
             let error =
                 self.context.guard(|| LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options));
             LLVMDisposePassBuilderOptions(options);

@@ -142,6 +142,8 @@ impl<'c> Lifter<'_, 'c> {
             reciprocal: flags.reciprocal,
             unsigned_zeros: flags.unsigned_zeros,
             approximate: flags.approximate,
+            coarse: inst.is(Opcode::FDiv)
+                && inst.metadata(self.module.context().metadata_kind("fpmath")).is_some(),
         };
         match inst.opcode() {
             // A block returns unless it is told otherwise, and an `alloca` is made on first use.

@@ -8,7 +8,7 @@ mod facts;
 mod unroll;
 
 use lockstep_ir::{Facts, Kernel};
-use lockstep_llvm::Context;
+use lockstep_llvm::{Context, Module, TargetMachine, Value};
 
 use crate::prepare::KERNEL;
 use crate::{Cause, Error, Prepared, lift};
@@ -32,6 +32,14 @@ const OPTIMIZE: &str = concat!(
     "lower-switch)"
 );
 
+/// A GPU runs a work-item's loops as they are, so it gains from unrolling them and from stepping
+/// their addresses. That needs to know which sums cannot overflow, and the kernel IR does not.
+const FOR_GPU: &str = concat!(
+    "function(loop-unroll<O3>,sroa,instcombine<no-verify-fixpoint>,simplifycfg,",
+    "separate-const-offset-from-gep,slsr,early-cse,nary-reassociate,loop-mssa(licm),",
+    "loop(loop-reduce),early-cse,adce,lower-switch)"
+);
+
 /// Whether LLVM may simplify a kernel before it is lifted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Simplify {
@@ -44,6 +52,23 @@ pub enum Simplify {
 impl Prepared {
     /// The kernel for launches of which `facts` hold.
     pub fn lower(&self, facts: &Facts, simplify: Simplify) -> Result<Kernel, Error> {
+        self.lower_and(facts, simplify, |_, _| Ok(()))
+    }
+
+    /// The simplified kernel, with its loops tuned for a GPU.
+    pub fn lower_for_gpu(&self, facts: &Facts, gpu: &TargetMachine) -> Result<Kernel, Error> {
+        self.lower_and(facts, Simplify::Yes, |module, kernel| {
+            unroll::forbid_around_barriers(module, kernel);
+            Ok(module.run_passes(FOR_GPU, Some(gpu))?)
+        })
+    }
+
+    fn lower_and(
+        &self,
+        facts: &Facts,
+        simplify: Simplify,
+        finish: impl for<'c> FnOnce(&Module<'c>, Value<'c>) -> Result<(), Error>,
+    ) -> Result<Kernel, Error> {
         let context = Context::new();
         let module = context.parse_bitcode(&self.bitcode)?;
         let kernel = module.function(KERNEL).ok_or_else(|| {
@@ -61,6 +86,59 @@ impl Prepared {
             }
             Simplify::No => module.run_passes("function(lower-switch)", None)?,
         }
+        finish(&module, kernel)?;
         lift::lift(&module, kernel, &self.signature)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lockstep_ir::{VerifyError, verify};
+    use lockstep_llvm::Slot;
+
+    use super::*;
+    use crate::vocabulary::Builtin;
+    use crate::{Program, Unit};
+
+    /// `if (first) store; barrier; if (first) store`, which tempts a pass to thread the jumps.
+    const SOURCE: &str = r#"
+        target triple = "spir64-unknown-unknown"
+        declare i64 @__lockstep_local_id_0()
+        declare void @__lockstep_group_barrier()
+        define spir_kernel void @k(ptr addrspace(1) %out) {
+            %id = call i64 @__lockstep_local_id_0()
+            %first = icmp eq i64 %id, 0
+            br i1 %first, label %before, label %wait
+        before:
+            store i32 1, ptr addrspace(1) %out
+            br label %wait
+        wait:
+            call void @__lockstep_group_barrier()
+            br i1 %first, label %after, label %end
+        after:
+            store i32 2, ptr addrspace(1) %out
+            br label %end
+        end:
+            ret void
+        }"#;
+
+    fn thread_jumps(is_defended: bool) -> Result<(), VerifyError> {
+        let unit = Unit::from_bitcode(Context::new().parse_text(SOURCE).unwrap().to_bitcode());
+        let prepared = Program::link(&[unit.unwrap()]).unwrap().prepare(0).unwrap();
+        let kernel = prepared.lower_and(&Facts::default(), Simplify::No, |module, _| {
+            for function in module.functions().filter(|_| !is_defended) {
+                if matches!(Builtin::of(function), Some(Builtin::Barrier(..))) {
+                    function.remove_attribute(Slot::Function, "convergent");
+                }
+            }
+            Ok(module.run_passes("function(jump-threading)", None)?)
+        });
+        verify(&kernel.unwrap())
+    }
+
+    #[test]
+    fn a_pipeline_that_splits_a_barrier_is_caught() {
+        assert_eq!(thread_jumps(true), Ok(()));
+        assert!(matches!(thread_jumps(false), Err(VerifyError::SplitSite { .. })));
     }
 }

@@ -12,6 +12,7 @@ mod hierarchy;
 mod host;
 mod library;
 mod local;
+mod scopes;
 mod slm;
 
 use std::sync::Arc;
@@ -120,7 +121,7 @@ pub(crate) fn prepare(
     kernel.set_linkage(Linkage::Exported);
     CallChecker::new(&module).check(kernel)?;
     module.set_layout(LAYOUT);
-    inline_into(&module, kernel)?;
+    inline_into(&module, kernel, |function| !library::is_shared(function))?;
 
     convergence::allow_undefined(&module, kernel);
     hierarchy::lower(&module, kernel)?;
@@ -129,6 +130,10 @@ pub(crate) fn prepare(
     module.run_passes("function(mem2reg)", None)?;
     by_value::forward_copies(&module, kernel, signature);
     module.run_passes("function(sroa,dce)", None)?;
+    if library::merge_shared_calls(&module)? {
+        inline_into(&module, kernel, |_| true)?;
+    }
+    scopes::apply(&module)?;
     if by_value::copy_if_written(&module, kernel) {
         module.run_passes("function(sroa)", None)?;
     }
@@ -174,8 +179,12 @@ fn place_variables(module: &Module<'_>, block: &VariableBlock) {
     }
 }
 
-/// Drops every wish about optimization, such as `optnone`, and inlines every call.
-fn inline_into<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> {
+/// Drops every wish about optimization, such as `optnone`, and inlines the chosen functions.
+fn inline_into<'c>(
+    module: &Module<'c>,
+    kernel: Value<'c>,
+    is_chosen: fn(Value<'c>) -> bool,
+) -> Result<(), Error> {
     let always = module.context().attribute("alwaysinline", 0);
     for function in module.functions().filter(|f| !f.is_declaration()) {
         function.clear_attributes(Slot::Function);
@@ -184,6 +193,8 @@ fn inline_into<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> 
         }
         if function != kernel {
             function.set_linkage(Linkage::Internal);
+        }
+        if function != kernel && is_chosen(function) {
             function.add_attribute(Slot::Function, always);
         }
     }

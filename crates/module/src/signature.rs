@@ -13,7 +13,7 @@ use crate::{Cause, Error};
 /// The alignment of the argument block, and of each local argument.
 pub const ARGUMENT_ALIGN: u32 = 128;
 
-/// The sub-group size of a kernel that asks for none.
+/// The sub-group size of a kernel that asks for none, on the CPU.
 pub const DEFAULT_SUB_GROUP_SIZE: u32 = 16;
 
 /// The most local memory that a launch may use.
@@ -38,7 +38,7 @@ pub struct Signature {
     pub hinted_size: Option<[u32; 3]>,
     /// The sub-group size that the kernel asks for.
     pub required_sub_group_size: Option<u32>,
-    /// The sub-group size that it gets.
+    /// The sub-group size that it gets: on the CPU, unless it is prepared for another device.
     pub sub_group_size: u32,
     /// It is ESIMD: each work-item is a thread of vector code, and a sub-group of its own.
     pub is_explicit: bool,
@@ -99,6 +99,12 @@ pub struct ArgInfo {
 }
 
 impl Signature {
+    /// The sub-group size that it gets on a device where this one is usual.
+    pub fn sub_group_size_for(&self, usual: u32) -> u32 {
+        let is_fixed = self.is_explicit || self.required_sub_group_size.is_some();
+        if is_fixed { self.sub_group_size } else { usual }
+    }
+
     /// Whether a kernel of a device module is ESIMD.
     pub fn is_explicit<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
         kernel.metadata(module.context().metadata_kind("lockstep.explicit")).is_some()

@@ -8,6 +8,8 @@
 //! | `SCOPE_shuffle_T` | `T (T, i32)` |
 //! | `sub_group_ballot` | `i64 (i32)` |
 //! | `address_space` | `i32 (ptr)`, in any address space |
+//! | `scoped_SPACE` | `ptr (ptr, i32 scope)`: the same pointer, for an atomic of that `sycl::memory_scope` |
+//! | `fence` | `void (i32 order, i32 scope)`, with C's numbers for the order |
 //! | `local_memory` | `ptr ()`: the kernel's last parameter |
 //! | `local_variable` | `ptr (i64 size, i64 align)`: a variable for each inlined call |
 //! | `slm_init`, `slm_pop` | `void (i32 size)`: reserves ESIMD's local memory; undoes a `slm_push` |
@@ -45,6 +47,8 @@ pub enum Builtin {
     Barrier(Scope, u32),
     Collective(Scope, Collective, u32),
     AddressSpace,
+    Scoped,
+    Fence,
     LocalMemory,
     LocalVariable,
     Slm(Slm),
@@ -107,6 +111,7 @@ impl Builtin {
             "sub_group_barrier" => Self::Barrier(Scope::SubGroup, site),
             "sub_group_ballot" => Self::Collective(Scope::SubGroup, Collective::Ballot, site),
             "address_space" => Self::AddressSpace,
+            "fence" => Self::Fence,
             "local_memory" => Self::LocalMemory,
             "local_variable" => Self::LocalVariable,
             "slm_init" => Self::Slm(Slm::Init),
@@ -121,6 +126,7 @@ impl Builtin {
             "host_print" => Self::Host(Service::Print),
             "host_assert_fail" => Self::Host(Service::AssertFail),
             "sampler_mode" => Self::SamplerMode,
+            _ if name.starts_with("scoped_") => Self::Scoped,
             _ if name.starts_with("descriptor_") => Self::Descriptor,
             _ => match name.rsplit_once('_')? {
                 (query, dim @ ("0" | "1" | "2")) => {
@@ -154,6 +160,8 @@ impl Builtin {
             Self::Collective(_, Collective::Shuffle, _) => is_number && is(result, &[result, int]),
             Self::Collective(..) => is_number && is(result, &[result]),
             Self::AddressSpace => result == int && matches!(arguments[..], [Pointer(_)]),
+            Self::Scoped => matches!(result.kind(), Pointer(_)) && is(result, &[result, int]),
+            Self::Fence => is(context.void(), &[int, int]),
             Self::LocalMemory | Self::Slm(Slm::Start) => is(context.pointer(0), &[]),
             Self::Slm(Slm::Init | Slm::Pop) => is(context.void(), &[int]),
             Self::Slm(Slm::Push) => is(int, &[int]),

@@ -1,9 +1,10 @@
-//! Memory objects: buffers, sub-buffers and the bytes of images. Host and device see the same
-//! bytes, so nothing is ever mirrored.
+//! Memory objects: buffers, sub-buffers and the bytes of images. The CPU works on the host's
+//! bytes. In a context with the GPU, a buffer has a mirror there.
 
-use std::sync::Mutex;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
-use lockstep_runtime::{ALIGNMENT, Allocation, Transfer, lock};
+use lockstep_runtime::{ALIGNMENT, Allocation, Command, Mirror, Transfer, gpu_reaches, lock};
 use opencl_sys::{self as cl, cl_mem_flags};
 
 use crate::boundary::{self, Destructors, Handle, Info, Kind, Notify, Object};
@@ -23,8 +24,9 @@ pub const ALL_FLAGS: cl_mem_flags = KERNEL_ACCESS | HOST_ACCESS | ORIGIN;
 pub struct Buffer {
     pub address: usize,
     pub size: usize,
-    /// The addresses that are mapped, once for each time.
-    pub mapped: Mutex<Vec<usize>>,
+    pub mirror: Option<Arc<Mirror>>,
+    /// What is mapped, once for each time, and whether the host may write to it.
+    pub mapped: Mutex<Vec<(Range<usize>, bool)>>,
     /// How the bytes hold pixels, if this is an image.
     pub image: Option<Image>,
     pub flags: cl_mem_flags,
@@ -59,11 +61,28 @@ impl Buffer {
         flags: cl_mem_flags,
     ) -> Self {
         let (mapped, image, properties, destructors) = Default::default();
-        Self { address, size, mapped, image, flags, properties, storage, destructors, context }
+        let mirror =
+            if let Storage::PartOf(whole) = &storage { whole.mirror.clone() } else { None };
+        Self {
+            address,
+            size,
+            mirror,
+            mapped,
+            image,
+            flags,
+            properties,
+            storage,
+            destructors,
+            context,
+        }
     }
 
     pub fn holding(self, image: Image) -> Self {
         Self { image: Some(image), ..self }
+    }
+
+    pub fn addresses(&self) -> Range<usize> {
+        self.address..self.address + self.size
     }
 
     /// The address of a range of bytes, which must lie within the buffer.
@@ -162,15 +181,28 @@ pub fn clCreateBufferWithProperties(
         );
         (host, Storage::User)
     } else {
-        let allocation = Allocation::new(size, ALIGNMENT)?;
+        let allocation = match context.gpu().filter(|_| flags & cl::CL_MEM_ALLOC_HOST_PTR != 0) {
+            Some(gpu) => Allocation::on(gpu, lockstep_runtime::Kind::Host, size, ALIGNMENT)?,
+            None => Allocation::new(size, ALIGNMENT)?,
+        };
         if host != 0 {
             // SAFETY: the caller promises `size` bytes at `host`, and the copy ends here.
-            unsafe { Transfer::linear(host, allocation.address(), size) }.run_now();
+            Command::Transfer(unsafe { Transfer::linear(host, allocation.address(), size) })
+                .run_now()?;
         }
         (allocation.address(), Storage::Own(allocation))
     };
     let flags = if flags == 0 { cl::CL_MEM_READ_WRITE } else { flags };
-    Ok(Object::new(Buffer { properties, ..Buffer::new(context, storage, address, size, flags) }))
+    let is_shared = address == host && gpu_reaches(host);
+    let mirror = context
+        .gpu()
+        .filter(|_| !is_shared)
+        .map(|_| Mirror::new(address..address + size, host != 0));
+    Ok(Object::new(Buffer {
+        properties,
+        mirror,
+        ..Buffer::new(context, storage, address, size, flags)
+    }))
 }
 
 pub fn clCreateSubBuffer(

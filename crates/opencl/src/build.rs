@@ -84,7 +84,7 @@ fn rebuild(
 fn link(code: &Code) -> Step<Arc<Executable>> {
     let module = lockstep_module::Program::link(&code.units)
         .map_err(|cause| Stop::Code(cause.diagnostic() + "\n"))?;
-    let runtime = runtime::Program::new(module).map_err(Stop::code)?;
+    let runtime = runtime::Program::new(module);
     Ok(Arc::new(Executable { runtime, uniform_groups: code.uniform_groups }))
 }
 

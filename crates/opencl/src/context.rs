@@ -76,6 +76,11 @@ impl Context {
         Ok(())
     }
 
+    /// The GPU, if it is among the devices.
+    pub fn gpu(&self) -> Option<lockstep_runtime::Device> {
+        self.devices.iter().map(|device| device.runtime).find(|device| device.is_gpu())
+    }
+
     pub fn add_queue(&self, queue: &Ref<Queue>) {
         let mut queues = lock(&self.queues);
         queues.retain(|queue| queue.strong_count() > 0);

@@ -1,5 +1,6 @@
 //! Devices and sub-devices. A sub-device limits how many threads work on each of its commands.
 
+use lockstep_runtime::DeviceKind;
 use opencl_sys as cl;
 
 use crate::boundary::{self, Array, ArrayOut, Handle, Kind, Object, Out, Properties, Ref};
@@ -25,7 +26,7 @@ impl Device {
     }
 
     pub fn kind(&self) -> cl::cl_device_type {
-        cl::CL_DEVICE_TYPE_CPU
+        if self.runtime.is_gpu() { cl::CL_DEVICE_TYPE_GPU } else { cl::CL_DEVICE_TYPE_CPU }
     }
 
     pub fn max_allocation(&self) -> u64 {
@@ -34,7 +35,9 @@ impl Device {
 
     /// How many sub-devices it can be cut into; 0 if it cannot.
     pub fn max_parts(&self) -> usize {
-        Some(self.runtime.threads()).filter(|&threads| threads > 1).unwrap_or(0)
+        Some(self.runtime.threads())
+            .filter(|&threads| threads > 1 && !self.runtime.is_gpu())
+            .unwrap_or(0)
     }
 }
 
@@ -71,10 +74,13 @@ pub fn of_type(wanted: cl::cl_device_type) -> Result<Vec<Ref<Device>>> {
         CL_INVALID_DEVICE_TYPE,
         "{wanted:#x} is not a device type"
     );
-    let matches = |&(index, device): &(usize, &Ref<Device>)| {
-        wanted & device.kind() != 0 || index == 0 && wanted & cl::CL_DEVICE_TYPE_DEFAULT != 0
-    };
-    Ok(platform().devices.iter().enumerate().filter(matches).map(|(_, d)| d.clone()).collect())
+    let default =
+        if DeviceKind::Cpu.is_offered() { cl::CL_DEVICE_TYPE_CPU } else { cl::CL_DEVICE_TYPE_GPU };
+    let wanted = if wanted & cl::CL_DEVICE_TYPE_DEFAULT == 0 { wanted } else { wanted | default };
+    let kinds =
+        [(cl::CL_DEVICE_TYPE_CPU, DeviceKind::Cpu), (cl::CL_DEVICE_TYPE_GPU, DeviceKind::Gpu)];
+    let kinds = kinds.into_iter().filter(|(bit, _)| wanted & bit != 0);
+    Ok(kinds.filter_map(|(_, kind)| platform().device(kind)).cloned().collect())
 }
 
 pub fn clGetDeviceIDs(
@@ -132,7 +138,7 @@ fn part_sizes(parent: &Device, partition: &[u64]) -> Result<Vec<u64>> {
     const EQUALLY: u64 = cl::CL_DEVICE_PARTITION_EQUALLY as u64;
     const BY_COUNTS: u64 = cl::CL_DEVICE_PARTITION_BY_COUNTS as u64;
     let threads = parent.max_parts() as u64;
-    ensure!(threads > 0, CL_INVALID_VALUE, "a device with one compute unit has no partitions");
+    ensure!(threads > 0, CL_INVALID_VALUE, "the device cannot be partitioned");
     match *partition {
         [EQUALLY, size, 0] => {
             ensure!(size <= threads, CL_INVALID_DEVICE_PARTITION_COUNT, "it has {threads} units");

@@ -1,8 +1,6 @@
 //! What a device says of itself, by topic.
 
-use lockstep_codegen::{MAX_GROUP_SIZE, SUB_GROUP_SIZES, host_vector_bytes};
 use lockstep_frontend::opencl::{FEATURES, VERSIONS, version};
-use lockstep_module::DEFAULT_SUB_GROUP_SIZE;
 use lockstep_runtime::ALIGNMENT;
 use lockstep_spirv::support;
 use opencl_sys as cl;
@@ -14,10 +12,6 @@ use crate::error::{Result, unknown_query};
 use crate::platform::{self, platform};
 use crate::queue;
 
-/// The most work-items in a group, and in each of its dimensions.
-pub const GROUP_SIZE: usize = MAX_GROUP_SIZE;
-/// The most local memory that a launch may use.
-pub const LOCAL_BYTES: u64 = lockstep_runtime::MAX_LOCAL_BYTES;
 /// SPIR-V 1.0 up to this minor version is read.
 const LAST_SPIRV: u32 = 6;
 
@@ -36,14 +30,41 @@ const FP_ATOMIC_ARITHMETIC: u64 = 0x6_0006;
 
 pub fn clGetDeviceInfo(device: Handle<Device>, name: u32) -> Result<Info> {
     let device = device.get()?;
-    identity(&device, name)
+    let gpu = device.runtime.is_gpu().then(|| gpu(name)).flatten();
+    gpu.or_else(|| identity(&device, name))
         .or_else(|| execution(&device, name))
         .or_else(|| memory(&device, name))
         .or_else(|| language(name))
-        .or_else(|| arithmetic(name))
+        .or_else(|| arithmetic(&device, name))
         .or_else(|| crate::image::device_info(name))
         .or_else(|| absent(name))
         .ok_or_else(|| unknown_query(name))
+}
+
+/// Where the GPU differs from the CPU in kind.
+fn gpu(name: u32) -> Option<Info> {
+    let access = cl::CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL;
+    let atomic = cl::CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
+    let concurrent = cl::CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL;
+    Some(match name {
+        cl::CL_DEVICE_HOST_UNIFIED_MEMORY => false.into(),
+        cl::CL_DEVICE_LOCAL_MEM_TYPE => cl::CL_LOCAL.into(),
+        cl::CL_DEVICE_EXECUTION_CAPABILITIES => cl::CL_EXEC_KERNEL.into(),
+        cl::CL_DEVICE_SVM_CAPABILITIES => {
+            (cl::CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | cl::CL_DEVICE_SVM_FINE_GRAIN_BUFFER).into()
+        }
+        cl::CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL => (access | atomic).into(),
+        cl::CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
+        | cl::CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL
+        | cl::CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL => {
+            (access | atomic | concurrent).into()
+        }
+        cl::CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => 0u64.into(),
+        cl::CL_DEVICE_OPENCL_C_FEATURES => {
+            Info::list(FEATURES.iter().copied().filter(|(name, _)| !name.contains("image")))
+        }
+        _ => return crate::image::device_info(name).map(Info::zeroed),
+    })
 }
 
 fn identity(device: &Object<Device>, name: u32) -> Option<Info> {
@@ -65,8 +86,10 @@ fn identity(device: &Object<Device>, name: u32) -> Option<Info> {
         cl::CL_DEVICE_LUID_KHR => 0u64.into(),
         cl::CL_DEVICE_NODE_MASK_KHR => 0u32.into(),
         cl::CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
-        cl::CL_DEVICE_EXTENSIONS => platform::extension_names(),
-        cl::CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::list(platform::extensions()),
+        cl::CL_DEVICE_EXTENSIONS => platform::extension_names(device.runtime.is_gpu()),
+        cl::CL_DEVICE_EXTENSIONS_WITH_VERSION => {
+            Info::list(platform::extensions(device.runtime.is_gpu()))
+        }
         cl::CL_DEVICE_AVAILABLE => true.into(),
         cl::CL_DEVICE_REFERENCE_COUNT => device.references().into(),
         cl::CL_DEVICE_PARENT_DEVICE => Handle::of(device.parent.as_ref()).into(),
@@ -88,19 +111,20 @@ fn uuid_of(name: &str) -> Info {
 }
 
 fn execution(device: &Device, name: u32) -> Option<Info> {
+    let runtime = device.runtime;
     Some(match name {
-        cl::CL_DEVICE_MAX_COMPUTE_UNITS => (device.runtime.threads() as u32).into(),
+        cl::CL_DEVICE_MAX_COMPUTE_UNITS => (runtime.compute_units() as u32).into(),
         cl::CL_DEVICE_MAX_CLOCK_FREQUENCY => device.runtime.hardware().megahertz.into(),
         cl::CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => 3u32.into(),
-        cl::CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list([GROUP_SIZE; 3]),
-        cl::CL_DEVICE_MAX_WORK_GROUP_SIZE => GROUP_SIZE.into(),
+        cl::CL_DEVICE_MAX_WORK_ITEM_SIZES => Info::list(runtime.max_group_extent()),
+        cl::CL_DEVICE_MAX_WORK_GROUP_SIZE => runtime.max_group_size().into(),
         cl::CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
-            (DEFAULT_SUB_GROUP_SIZE as usize).into()
+            (runtime.usual_sub_group_size() as usize).into()
         }
         cl::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => true.into(),
-        cl::CL_DEVICE_MAX_NUM_SUB_GROUPS => (GROUP_SIZE as u32).into(),
+        cl::CL_DEVICE_MAX_NUM_SUB_GROUPS => (runtime.max_group_size() as u32).into(),
         cl::CL_DEVICE_SUB_GROUP_SIZES_INTEL => {
-            Info::list(SUB_GROUP_SIZES.map(|size| size as usize))
+            Info::list(runtime.sub_group_sizes().iter().map(|&size| size as usize))
         }
         cl::CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => false.into(),
         cl::CL_DEVICE_MAX_PARAMETER_SIZE => 2048usize.into(),
@@ -135,7 +159,7 @@ fn memory(device: &Device, name: u32) -> Option<Info> {
         cl::CL_DEVICE_MEM_BASE_ADDR_ALIGN => (8 * ALIGNMENT as u32).into(),
         cl::CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => (ALIGNMENT as u32).into(),
         cl::CL_DEVICE_LOCAL_MEM_TYPE => cl::CL_GLOBAL.into(),
-        cl::CL_DEVICE_LOCAL_MEM_SIZE => LOCAL_BYTES.into(),
+        cl::CL_DEVICE_LOCAL_MEM_SIZE => device.runtime.local_bytes().into(),
         cl::CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => (4u64 << 20).into(),
         cl::CL_DEVICE_MAX_CONSTANT_ARGS => 64u32.into(),
         cl::CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
@@ -197,8 +221,8 @@ fn language(name: u32) -> Option<Info> {
     })
 }
 
-fn arithmetic(name: u32) -> Option<Info> {
-    let native = |bytes: u32| Info::from((host_vector_bytes() as u32 / bytes).min(16));
+fn arithmetic(device: &Device, name: u32) -> Option<Info> {
+    let native = |bytes: u32| Info::from((device.runtime.vector_bytes() / bytes).clamp(1, 16));
     let rounding = cl::CL_FP_ROUND_TO_NEAREST | cl::CL_FP_ROUND_TO_ZERO | cl::CL_FP_ROUND_TO_INF;
     let float = cl::CL_FP_DENORM | cl::CL_FP_INF_NAN | rounding | cl::CL_FP_FMA;
     Some(match name {

@@ -1,6 +1,8 @@
 //! What every `clEnqueue…` function shares: the queue, the wait list, blocking and the event.
 
-use lockstep_runtime::{self as runtime, Command, Order, Status, Submission};
+use std::ops::Range;
+
+use lockstep_runtime::{self as runtime, Command, Failure, Intent, Order, Status, Submission, Use};
 use opencl_sys as cl;
 use smallvec::SmallVec;
 
@@ -16,6 +18,7 @@ pub struct Enqueue {
     pub queue: Ref<Queue>,
     needs: SmallVec<[runtime::Event; 4]>,
     event: Out<Handle<Event>>,
+    uses: Vec<Use>,
     order: Order,
     blocking: bool,
 }
@@ -41,7 +44,7 @@ impl Enqueue {
 
     pub fn without_waits(queue: Handle<Queue>, event: Out<Handle<Event>>) -> Result<Self> {
         let (queue, needs) = (queue.get()?, SmallVec::new());
-        Ok(Self { queue, needs, event, order: Order::default(), blocking: false })
+        Ok(Self { queue, needs, event, uses: Vec::new(), order: Order::default(), blocking: false })
     }
 
     fn wait_for(&mut self, events: &[Handle<Event>]) -> Result {
@@ -67,6 +70,36 @@ impl Enqueue {
         Ok(buffer)
     }
 
+    /// Where the queue's device finds some bytes of a buffer, which move there for the command.
+    pub fn reach(
+        &mut self,
+        buffer: &Buffer,
+        addresses: Range<usize>,
+        intent: Intent,
+    ) -> Result<usize> {
+        let Some(mirror) = &buffer.mirror else { return Ok(addresses.start) };
+        let (address, needed) = mirror.on(self.queue.runtime.device(), addresses, intent)?;
+        self.uses.push(needed);
+        Ok(address)
+    }
+
+    /// The same for `size` bytes at an offset, which must lie within the buffer.
+    pub fn reach_part(
+        &mut self,
+        buffer: &Buffer,
+        offset: usize,
+        size: usize,
+        intent: Intent,
+    ) -> Result<usize> {
+        let start = buffer.range(offset, size)?;
+        self.reach(buffer, start..start + size, intent)
+    }
+
+    /// Has some bytes of a buffer move to the host for the command.
+    pub fn bring_home(&mut self, buffer: &Buffer, addresses: Range<usize>, intent: Intent) {
+        self.uses.extend(buffer.mirror.as_ref().map(|mirror| mirror.on_host(addresses, intent)));
+    }
+
     /// Makes [`Enqueue::submit`] wait for the command if `blocking` is true.
     pub fn blocking(self, blocking: cl::cl_bool) -> Self {
         Self { blocking: blocking != 0, ..self }
@@ -79,15 +112,18 @@ impl Enqueue {
         command: Command<'_>,
         keep: impl Send + 'static,
     ) -> Result {
-        let Self { queue, needs, event: out, order, blocking } = self;
-        let submission = Submission { needs: &needs, order, wants_event: out.is_wanted() };
+        let Self { queue, needs, event: out, uses, order, blocking } = self;
+        let submission =
+            Submission { needs: &needs, uses: &uses, order, wants_event: out.is_wanted() };
         let event = queue.runtime.submit(command, submission, || Box::new((keep, queue.clone())));
         let Some(event) = event else { return Ok(()) };
         if blocking {
             runtime::wait(std::slice::from_ref(&event));
-            if let Status::Ended(Err(failure)) = event.status() {
-                return Err(event::failed(failure));
-            }
+        }
+        match event.status() {
+            Status::Ended(Err(failure @ Failure::Gpu(_))) => return Err(failure.into()),
+            Status::Ended(Err(failure)) if blocking => return Err(event::failed(failure)),
+            _ => {}
         }
         if out.is_wanted() {
             let context = queue.context.clone();

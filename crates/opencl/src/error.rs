@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 use std::sync::LazyLock;
 
-use lockstep_runtime::OutOfMemory;
+use lockstep_runtime::{Failure, OutOfMemory};
 use opencl_sys::cl_int;
 
 use crate::boundary::Ref;
@@ -60,6 +60,12 @@ macro_rules! ensure {
 impl From<OutOfMemory> for Error {
     fn from(cause: OutOfMemory) -> Self {
         error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{cause}")
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(cause: Failure) -> Self {
+        error!(CL_OUT_OF_RESOURCES, "{cause}")
     }
 }
 

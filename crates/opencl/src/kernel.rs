@@ -72,8 +72,8 @@ impl Kernel {
     }
 
     /// The size of its local variables, without its local arguments.
-    pub fn own_local_bytes(&self) -> Result<u64> {
-        self.runtime.local_bytes().map_err(|cause| self.refuse(&cause))
+    pub fn own_local_bytes(&self, device: runtime::Device) -> Result<u64> {
+        self.runtime.local_bytes(device).map_err(|cause| self.refuse(&cause))
     }
 
     /// The error for a kernel that does not compile, which goes into the build log as well.
@@ -81,10 +81,11 @@ impl Kernel {
         let error = self.blame(match cause {
             CompileError::Invalid(_) => error!(CL_INVALID_PROGRAM_EXECUTABLE, "{cause}"),
             CompileError::Device(_) => error!(CL_OUT_OF_RESOURCES, "{cause}"),
+            CompileError::OutOfMemory(_) => error!(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{cause}"),
         });
         let line = match cause {
             CompileError::Invalid(invalid) => invalid.diagnostic(),
-            CompileError::Device(_) => format!("error: {}", error.reason),
+            _ => format!("error: {}", error.reason),
         };
         let log = &mut lock(&self.program.build).log;
         if !log.contains(&line) {
@@ -124,6 +125,11 @@ impl Kernel {
 }
 
 impl Bound {
+    /// The parameters that [`Bound::buffers`] are for.
+    pub fn buffer_indices(&self) -> impl Iterator<Item = usize> {
+        (0..self.slots.len()).filter(|&index| matches!(self.slots[index], Slot::Buffer(_)))
+    }
+
     /// The buffers among the arguments of the kernel, all of which must be set.
     pub fn buffers(&self) -> Result<Buffers> {
         let mut buffers = Buffers::new();
@@ -255,7 +261,7 @@ unsafe fn set_argument(kernel: &Kernel, index: u32, size: usize, value: &Array<u
     Ok(())
 }
 
-/// Also `clSetKernelArgMemPointerINTEL`. A kernel can reach any address of the process.
+/// Also `clSetKernelArgMemPointerINTEL`.
 pub fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: u32, address: usize) -> Result {
     let kernel = kernel.get()?;
     let set = kernel.param(index).and_then(|param| {
@@ -270,7 +276,7 @@ pub fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: u32, address: usi
     set.map_err(|error| kernel.blame(error))
 }
 
-/// All of these say what memory the kernel may reach, and it reaches everything regardless.
+/// All of these say what memory the kernel may reach, and it reaches all that its device can.
 pub fn clSetKernelExecInfo(kernel: Handle<Kernel>, name: u32, size: usize, value: usize) -> Result {
     kernel.get()?;
     let fits = match name {

@@ -6,27 +6,20 @@ use opencl_sys as cl;
 
 use crate::boundary::{Array, ArrayOut, Handle, Info, Out};
 use crate::device::{self, Device};
-use crate::device_info::GROUP_SIZE;
 use crate::error::{Result, unknown_query};
 use crate::kernel::Kernel;
 
 impl Kernel {
     /// The device may be left out if the program has only one.
-    fn check_device(&self, device: Handle<Device>) -> Result {
-        let devices = &self.program.devices;
-        if device.is_null() && devices.len() == 1 {
-            Ok(())
-        } else {
-            device::among(devices, device).map(drop)
+    fn device(&self, device: Handle<Device>) -> Result<lockstep_runtime::Device> {
+        match &self.program.devices[..] {
+            [only] if device.is_null() => Ok(only.runtime),
+            devices => Ok(device::among(devices, device)?.runtime),
         }
     }
 
     pub fn required_size(&self) -> Option<[u64; 3]> {
         self.signature().required_size.map(|size| size.map(u64::from))
-    }
-
-    fn sub_group_size(&self) -> usize {
-        self.signature().sub_group_size as usize
     }
 }
 
@@ -85,18 +78,20 @@ pub fn clGetKernelWorkGroupInfo(
     name: u32,
 ) -> Result<Info> {
     let kernel = kernel.get()?;
-    kernel.check_device(device)?;
+    let device = kernel.device(device)?;
     Ok(match name {
-        cl::CL_KERNEL_WORK_GROUP_SIZE => GROUP_SIZE.into(),
+        cl::CL_KERNEL_WORK_GROUP_SIZE => device.max_group_size().into(),
         cl::CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
             Info::list(kernel.required_size().unwrap_or([0; 3]))
         }
-        cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => kernel.sub_group_size().into(),
+        cl::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
+            (kernel.runtime.sub_group_size(device) as usize).into()
+        }
         cl::CL_KERNEL_LOCAL_MEM_SIZE => {
-            kernel.own_local_bytes()?.saturating_add(lock(&kernel.bound).local_bytes).into()
+            kernel.own_local_bytes(device)?.saturating_add(lock(&kernel.bound).local_bytes).into()
         }
         cl::CL_KERNEL_PRIVATE_MEM_SIZE => {
-            kernel.runtime.private_bytes().map_err(|cause| kernel.refuse(&cause))?.into()
+            kernel.runtime.private_bytes(device).map_err(|cause| kernel.refuse(&cause))?.into()
         }
         // A lower bound: registers are given out only when a launch compiles the kernel.
         cl::CL_KERNEL_SPILL_MEM_SIZE_INTEL => 0u64.into(),
@@ -116,8 +111,9 @@ pub fn clGetKernelSubGroupInfo(
 ) -> Result {
     const WORD: usize = size_of::<usize>();
     let kernel = kernel.get()?;
-    kernel.check_device(device)?;
-    let width = kernel.sub_group_size();
+    let device = kernel.device(device)?;
+    let (width, most_items) =
+        (kernel.runtime.sub_group_size(device) as usize, device.max_group_size() as usize);
     // The product of between 1 and `most` sizes.
     let input = |most: usize| {
         let fits = input_size.is_multiple_of(WORD) && input_size <= most * WORD;
@@ -129,7 +125,7 @@ pub fn clGetKernelSubGroupInfo(
     let info: Info = match name {
         cl::CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => input(3).map(|_| width)?.into(),
         cl::CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => input(3)?.div_ceil(width).into(),
-        cl::CL_KERNEL_MAX_NUM_SUB_GROUPS => (GROUP_SIZE / width).into(),
+        cl::CL_KERNEL_MAX_NUM_SUB_GROUPS => (most_items / width).into(),
         cl::CL_KERNEL_COMPILE_NUM_SUB_GROUPS => 0usize.into(),
         cl::CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
             (kernel.signature().required_sub_group_size.unwrap_or(0) as usize).into()
@@ -139,7 +135,7 @@ pub fn clGetKernelSubGroupInfo(
             let local =
                 kernel.required_size().unwrap_or([count.saturating_mul(width) as u64, 1, 1]);
             let items = local.iter().product::<u64>() as usize;
-            let possible = (1..=GROUP_SIZE).contains(&items) && items.div_ceil(width) == count;
+            let possible = (1..=most_items).contains(&items) && items.div_ceil(width) == count;
             let dims = if value.is_wanted() { (size / WORD).clamp(1, 3) } else { 3 };
             Info::list(if possible { local } else { [0; 3] }.into_iter().take(dims))
         }

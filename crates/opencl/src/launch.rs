@@ -1,27 +1,18 @@
 //! Launches of kernels and of native functions, and the rules on their index spaces.
 
-use std::sync::{Arc, LazyLock};
+use std::borrow::Cow;
 
-use lockstep_runtime::{Arguments, Command, Failure, Launch, Shape, Watcher, lock};
+use lockstep_module::ParamKind;
+use lockstep_runtime::{Arguments, Command, Device, Intent, Shape, lock};
 use opencl_sys as cl;
 
 use crate::boundary::{Array, ArrayOut, Handle, Ref};
 use crate::buffer::Buffer;
 use crate::context::check_same;
-use crate::device_info::{GROUP_SIZE, LOCAL_BYTES};
 use crate::enqueue::Enqueue;
 use crate::error::Result;
 use crate::kernel::Kernel;
 use crate::queue::Queue;
-
-/// Only SYCL has `assert`, and DPC++ leaves it to the driver to end the process, as the host's does.
-static ABORT_ON_ASSERTION: LazyLock<Watcher> = LazyLock::new(|| {
-    Arc::new(|failure| {
-        if failure == Failure::Assertion {
-            std::process::abort();
-        }
-    })
-});
 
 /// Reads an index space, which may be empty.
 ///
@@ -58,7 +49,8 @@ fn product([x, y, z]: [u64; 3]) -> Option<u64> {
     x.checked_mul(y)?.checked_mul(z)
 }
 
-fn check_local_size(kernel: &Kernel, local: [u64; 3], global: [u64; 3]) -> Result {
+fn check_local_size(kernel: &Kernel, device: Device, local: [u64; 3], global: [u64; 3]) -> Result {
+    let (most, extent) = (device.max_group_size(), device.max_group_extent());
     if let Some(required) = kernel.required_size() {
         ensure!(
             local == required,
@@ -67,9 +59,14 @@ fn check_local_size(kernel: &Kernel, local: [u64; 3], global: [u64; 3]) -> Resul
         );
     }
     ensure!(
-        product(local).is_some_and(|items| (1..=GROUP_SIZE as u64).contains(&items)),
+        product(local).is_some_and(|items| (1..=most).contains(&items)),
         CL_INVALID_WORK_GROUP_SIZE,
-        "the local size {local:?} must have between 1 and {GROUP_SIZE} work-items"
+        "the local size {local:?} must have between 1 and {most} work-items"
+    );
+    ensure!(
+        (0..3).all(|dim| local[dim] <= extent[dim]),
+        CL_INVALID_WORK_ITEM_SIZE,
+        "the local size {local:?} must be within {extent:?}"
     );
     ensure!(
         !(kernel.signature().uniform_groups || kernel.executable.uniform_groups)
@@ -87,12 +84,13 @@ fn kernel_for(queue: &Queue, kernel: Handle<Kernel>) -> Result<Ref<Kernel>> {
 }
 
 fn launch(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     kind: cl::cl_command_type,
     kernel: &Kernel,
     mut shape: Shape,
 ) -> Result {
-    let own_local_bytes = kernel.own_local_bytes()?;
+    let device = enqueue.queue.runtime.device();
+    let own_local_bytes = kernel.own_local_bytes(device)?;
     let bound = lock(&kernel.bound);
     let buffers = bound.buffers()?;
     if shape.global.contains(&0) {
@@ -100,23 +98,35 @@ fn launch(
     }
     shape.local = shape.local.or(kernel.required_size());
     if let Some(local) = shape.local {
-        check_local_size(kernel, local, shape.global)?;
+        check_local_size(kernel, device, local, shape.global)?;
     }
     shape.local_argument_bytes = bound.local_bytes;
     let local_bytes = own_local_bytes.saturating_add(bound.local_bytes);
     ensure!(
-        local_bytes <= LOCAL_BYTES,
+        local_bytes <= device.local_bytes(),
         CL_OUT_OF_RESOURCES,
-        "it needs {local_bytes} bytes of local memory, and there are {LOCAL_BYTES}"
+        "it needs {local_bytes} bytes of local memory, and there are {}",
+        device.local_bytes()
     );
     let borrowed = |address| {
         buffers.iter().filter(|buffer| buffer.address == address).map(|buffer| buffer.size).max()
     };
-    let device = enqueue.queue.runtime.device();
+    let mut block = Cow::Borrowed(&bound.block);
+    for (index, buffer) in
+        bound.buffer_indices().zip(&buffers).filter(|(_, it)| it.mirror.is_some())
+    {
+        let param = &kernel.signature().params[index];
+        let only_reads =
+            buffer.flags & cl::CL_MEM_READ_ONLY != 0 || param.kind == ParamKind::Constant;
+        let intent = if only_reads { Intent::Read } else { Intent::Change };
+        let address = enqueue.reach(buffer, buffer.addresses(), intent)?;
+        if device.is_gpu() {
+            block.to_mut().set(param.offset as usize, &address.to_ne_bytes());
+        }
+    }
     // SAFETY: the buffers are kept, and the user answers for what the kernel does.
-    let launch = unsafe { Launch::new(device, &kernel.runtime, &bound.block, &shape, borrowed) };
-    let launch = launch.map_err(|cause| kernel.refuse(&cause))?.watched_by(&ABORT_ON_ASSERTION);
-    enqueue.submit(kind, Command::Launch(launch), buffers)
+    let launch = unsafe { Command::launch(device, &kernel.runtime, block, &shape, borrowed) };
+    enqueue.submit(kind, launch.map_err(|cause| kernel.refuse(&cause))?, buffers)
 }
 
 pub fn clEnqueueNDRangeKernel(
@@ -168,7 +178,7 @@ pub fn clGetKernelSuggestedLocalWorkSizeKHR(
 }
 
 pub fn clEnqueueNativeKernel(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     function: Option<extern "C" fn(*mut u8)>,
     arguments: Array<u8>,
     size: usize,
@@ -177,6 +187,11 @@ pub fn clEnqueueNativeKernel(
     places: Array<usize>,
 ) -> Result {
     let function = function.ok_or_else(|| error!(CL_INVALID_VALUE, "user_func is null"))?;
+    ensure!(
+        !enqueue.queue.runtime.device().is_gpu(),
+        CL_INVALID_OPERATION,
+        "the GPU runs no native kernels"
+    );
     let (base, count) = (arguments.address(), count as usize);
     // SAFETY: the caller passes the lengths.
     let (arguments, buffers, places) = unsafe {
@@ -195,6 +210,7 @@ pub fn clEnqueueNativeKernel(
             "an entry of args_mem_loc does not point into args"
         );
         block.set(offset, &address);
+        enqueue.bring_home(buffer, buffer.addresses(), Intent::Change);
     }
     let call = move || match block.bytes_mut() {
         [] => function(std::ptr::null_mut()),

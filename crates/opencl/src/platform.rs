@@ -1,8 +1,9 @@
 //! The one platform, and the extensions that it and its devices share.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use lockstep_frontend::opencl::{EXTENSIONS, version};
+use lockstep_runtime::DeviceKind;
 use opencl_sys as cl;
 
 use crate::boundary::{ArrayOut, Handle, Info, Kind, Object, Out, Ref};
@@ -31,8 +32,15 @@ const API_EXTENSIONS: &[&str] = &[
 ];
 
 pub struct Platform {
-    /// The root devices, the default one first.
-    pub devices: Vec<Ref<Device>>,
+    /// The CPU and the GPU. Each is looked for when it is first wanted.
+    devices: [OnceLock<Option<Ref<Device>>>; 2],
+}
+
+impl Platform {
+    pub fn device(&self, kind: DeviceKind) -> Option<&Ref<Device>> {
+        let find = || lockstep_runtime::Device::offered(kind).map(Device::root);
+        self.devices[kind as usize].get_or_init(find).as_ref()
+    }
 }
 
 impl Kind for Platform {
@@ -45,7 +53,7 @@ pub fn platform() -> &'static Ref<Platform> {
     static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| {
         // The hook belongs to this library's own copy of `std`, not to the host program's.
         std::panic::set_hook(Box::new(|panic| log(Verbosity::All, panic)));
-        Object::new(Platform { devices: vec![Device::root(lockstep_runtime::Device::cpu())] })
+        Object::new(Platform { devices: Default::default() })
     });
     &PLATFORM
 }
@@ -55,13 +63,15 @@ pub fn check(handle: Handle<Platform>) -> Result {
     if handle.is_null() { Ok(()) } else { handle.get().map(drop) }
 }
 
-/// Every extension, with its version.
-pub fn extensions() -> impl Iterator<Item = (&'static str, u32)> {
-    API_EXTENSIONS.iter().map(|&name| (name, version(1, 0, 0))).chain(EXTENSIONS.iter().copied())
+/// Every extension, with its version. The GPU has none of those for images.
+pub fn extensions(is_gpu: bool) -> impl Iterator<Item = (&'static str, u32)> {
+    let own = API_EXTENSIONS.iter().map(|&name| (name, version(1, 0, 0)));
+    own.chain(EXTENSIONS.iter().copied())
+        .filter(move |(name, _)| !(is_gpu && name.contains("image")))
 }
 
-pub fn extension_names() -> Info {
-    Info::text(extensions().map(|(name, _)| name).collect::<Vec<_>>().join(" "))
+pub fn extension_names(is_gpu: bool) -> Info {
+    Info::text(extensions(is_gpu).map(|(name, _)| name).collect::<Vec<_>>().join(" "))
 }
 
 /// Answers a call that lists handles into `room` places and counts them.
@@ -85,13 +95,14 @@ pub fn clGetPlatformIDs(room: u32, out: ArrayOut<Handle<Platform>>, count: Out<u
 
 pub fn clGetPlatformInfo(handle: Handle<Platform>, name: u32) -> Result<Info> {
     check(handle)?;
+    let has_gpu = || platform().device(DeviceKind::Gpu).is_some();
     Ok(match name {
         cl::CL_PLATFORM_PROFILE => Info::text(PROFILE),
         cl::CL_PLATFORM_VERSION => Info::text(VERSION),
         cl::CL_PLATFORM_NUMERIC_VERSION => NUMERIC_VERSION.into(),
         cl::CL_PLATFORM_NAME | cl::CL_PLATFORM_VENDOR => Info::text(NAME),
-        cl::CL_PLATFORM_EXTENSIONS => extension_names(),
-        cl::CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::list(extensions()),
+        cl::CL_PLATFORM_EXTENSIONS => extension_names(has_gpu()),
+        cl::CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::list(extensions(has_gpu())),
         cl::CL_PLATFORM_HOST_TIMER_RESOLUTION => 1u64.into(),
         cl::CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("LOCKSTEP"),
         _ => return Err(unknown_query(name)),

@@ -1,12 +1,14 @@
 //! Command queues.
 
-use lockstep_runtime::Mode;
+use std::sync::Arc;
+
+use lockstep_runtime::{Failure, Mode};
 use opencl_sys as cl;
 
 use crate::boundary::{self, Handle, Info, Kind, Object, Out, Properties, Ref};
 use crate::context::Context;
 use crate::device::{self, Device};
-use crate::error::{Error, Result, unknown_query};
+use crate::error::{Error, Result, Verbosity, log, unknown_query};
 
 type Flags = cl::cl_command_queue_properties;
 
@@ -36,7 +38,8 @@ impl Queue {
     ) -> Result<Ref<Self>> {
         let context = context.get()?;
         let device = device::among(&context.devices, device)?;
-        let runtime = lockstep_runtime::Queue::new(device.runtime, mode_of(flags?)?);
+        let runtime =
+            lockstep_runtime::Queue::new(device.runtime, mode_of(flags?)?, Some(Arc::new(watch)));
         let queue = Object::new(Self { context, device, runtime, properties: properties.to_vec() });
         queue.context.add_queue(&queue);
         Ok(queue)
@@ -45,6 +48,15 @@ impl Queue {
     fn flags(&self) -> Flags {
         let Mode { out_of_order, profiled } = self.runtime.mode();
         (Flags::from(out_of_order) * OUT_OF_ORDER) | (Flags::from(profiled) * PROFILED)
+    }
+}
+
+fn watch(failure: Failure) {
+    match failure {
+        // Only SYCL has `assert`, and DPC++ leaves it to the driver to end the process.
+        Failure::Assertion => std::process::abort(),
+        Failure::Gpu(_) => log(Verbosity::Kernels, format_args!("error: {failure}")),
+        _ => {}
     }
 }
 
@@ -138,6 +150,7 @@ pub fn clFlush(queue: Handle<Queue>) -> Result {
 }
 
 pub fn clFinish(queue: Handle<Queue>) -> Result {
-    queue.get()?.runtime.finish();
-    Ok(())
+    let queue = queue.get()?;
+    queue.runtime.finish();
+    queue.device.runtime.fault().map_or(Ok(()), |fault| Err(fault.into()))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lockstep_runtime::{Command, Strided, Transfer};
+use lockstep_runtime::{Command, Intent, Strided, Transfer};
 use opencl_sys::{self as cl, cl_bool};
 
 use crate::boundary::Handle;
@@ -42,8 +42,11 @@ impl Placed {
         Ok(Self { offset, pitch: [row, slice], span })
     }
 
-    fn in_buffer(&self, buffer: &Buffer) -> Result<Strided> {
-        Ok(Strided { address: buffer.range(self.offset, self.span)?, pitch: self.pitch })
+    fn in_buffer(&self, enqueue: &mut Enqueue, buffer: &Buffer, intent: Intent) -> Result<Strided> {
+        Ok(Strided {
+            address: enqueue.reach_part(buffer, self.offset, self.span, intent)?,
+            pitch: self.pitch,
+        })
     }
 
     fn in_host(&self, host: usize) -> Result<Strided> {
@@ -83,7 +86,7 @@ fn overlap(a: Strided, b: Strided, [width, rows, slices]: [usize; 3]) -> bool {
 }
 
 pub fn clEnqueueReadBufferRect(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     buffer: Handle<Buffer>,
     blocking: cl_bool,
     buffer_origin: Triple<'_>,
@@ -96,7 +99,11 @@ pub fn clEnqueueReadBufferRect(
     host: usize,
 ) -> Result {
     let (buffer, extent) = (enqueue.buffer(buffer)?, extent_of(region)?);
-    let from = Placed::new(buffer_origin, extent, buffer_row, buffer_slice)?.in_buffer(&buffer)?;
+    let from = Placed::new(buffer_origin, extent, buffer_row, buffer_slice)?.in_buffer(
+        &mut enqueue,
+        &buffer,
+        Intent::Read,
+    )?;
     let to = Placed::new(host_origin, extent, host_row, host_slice)?.in_host(host)?;
     buffer.check_host_reads()?;
     // SAFETY: the box is the buffer's, which is kept, and the caller lends `host` until the end.
@@ -105,7 +112,7 @@ pub fn clEnqueueReadBufferRect(
 }
 
 pub fn clEnqueueWriteBufferRect(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     buffer: Handle<Buffer>,
     blocking: cl_bool,
     buffer_origin: Triple<'_>,
@@ -118,7 +125,11 @@ pub fn clEnqueueWriteBufferRect(
     host: usize,
 ) -> Result {
     let (buffer, extent) = (enqueue.buffer(buffer)?, extent_of(region)?);
-    let to = Placed::new(buffer_origin, extent, buffer_row, buffer_slice)?.in_buffer(&buffer)?;
+    let to = Placed::new(buffer_origin, extent, buffer_row, buffer_slice)?.in_buffer(
+        &mut enqueue,
+        &buffer,
+        Intent::Change,
+    )?;
     let from = Placed::new(host_origin, extent, host_row, host_slice)?.in_host(host)?;
     buffer.check_host_writes()?;
     // SAFETY: the box is the buffer's, which is kept, and the caller lends `host` until the end.
@@ -127,7 +138,7 @@ pub fn clEnqueueWriteBufferRect(
 }
 
 pub fn clEnqueueCopyBufferRect(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     source: Handle<Buffer>,
     target: Handle<Buffer>,
     source_origin: Triple<'_>,
@@ -140,8 +151,16 @@ pub fn clEnqueueCopyBufferRect(
 ) -> Result {
     let (source, target) = (enqueue.buffer(source)?, enqueue.buffer(target)?);
     let extent = extent_of(region)?;
-    let from = Placed::new(source_origin, extent, source_row, source_slice)?.in_buffer(&source)?;
-    let to = Placed::new(target_origin, extent, target_row, target_slice)?.in_buffer(&target)?;
+    let from = Placed::new(source_origin, extent, source_row, source_slice)?.in_buffer(
+        &mut enqueue,
+        &source,
+        Intent::Read,
+    )?;
+    let to = Placed::new(target_origin, extent, target_row, target_slice)?.in_buffer(
+        &mut enqueue,
+        &target,
+        Intent::Change,
+    )?;
     ensure!(
         !Arc::ptr_eq(&source, &target)
             || from.pitch[0] == to.pitch[0]

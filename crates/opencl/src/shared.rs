@@ -66,8 +66,15 @@ pub fn allocate(
 ) -> Result<usize> {
     context.check_size(size)?;
     ensure!(align.count_ones() <= 1, CL_INVALID_VALUE, "alignment {align} is not a power of two");
-    let allocation = Allocation::new(size, align as usize)
-        .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
+    let home = device.as_ref().map(|device| device.runtime).or(context.gpu());
+    let reach = match kind {
+        cl::CL_MEM_TYPE_HOST_INTEL => runtime::Kind::Host,
+        cl::CL_MEM_TYPE_DEVICE_INTEL => runtime::Kind::Device,
+        _ => runtime::Kind::Shared,
+    };
+    let allocation =
+        Allocation::on(home.unwrap_or_else(runtime::Device::cpu), reach, size, align as usize)
+            .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
     let address = allocation.address();
     let block = Block { range: address..address + size, kind, device, flags };
     lock(&context.shared.0).insert(address, (block, allocation));

@@ -1,4 +1,4 @@
-//! Shared virtual memory. Every level, up to fine-grained system memory, is plain memory here.
+//! Shared virtual memory. It is plain memory for the CPU, and moves by itself for the GPU.
 
 use lockstep_runtime::Command;
 use opencl_sys::{self as cl, cl_bool};
@@ -26,7 +26,12 @@ pub fn clSVMAlloc(
         CL_INVALID_VALUE,
         "{flags:#x} is not a valid set of flags"
     );
-    shared::allocate(&context, size, align, cl::CL_MEM_TYPE_HOST_INTEL, None, 0)
+    let kind = if context.gpu().is_some() {
+        cl::CL_MEM_TYPE_SHARED_INTEL
+    } else {
+        cl::CL_MEM_TYPE_HOST_INTEL
+    };
+    shared::allocate(&context, size, align, kind, None, 0)
 }
 
 pub fn clSVMFree(context: Handle<Context>, address: usize) -> Result {

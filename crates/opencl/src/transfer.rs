@@ -1,6 +1,8 @@
 //! Commands on contiguous ranges of buffers: reads, writes, copies, fills, maps and migrations.
 
-use lockstep_runtime::{ALIGNMENT, Command, Fill, Transfer, lock};
+use std::ops::Range;
+
+use lockstep_runtime::{ALIGNMENT, Command, Fill, Intent, Transfer, lock};
 use opencl_sys::{self as cl, cl_bool};
 
 use crate::boundary::{Array, Handle, Ref};
@@ -59,7 +61,7 @@ pub fn check_migration_flags(flags: cl::cl_mem_migration_flags) -> Result {
 }
 
 pub fn clEnqueueReadBuffer(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     buffer: Handle<Buffer>,
     blocking: cl_bool,
     offset: usize,
@@ -67,7 +69,7 @@ pub fn clEnqueueReadBuffer(
     host: usize,
 ) -> Result {
     let buffer = enqueue.buffer(buffer)?;
-    let from = buffer.range(offset, size)?;
+    let from = enqueue.reach_part(&buffer, offset, size, Intent::Read)?;
     check_pointer(host, "ptr")?;
     buffer.check_host_reads()?;
     // SAFETY: the range is the buffer's, which is kept, and the caller lends `host` until the end.
@@ -76,7 +78,7 @@ pub fn clEnqueueReadBuffer(
 }
 
 pub fn clEnqueueWriteBuffer(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     buffer: Handle<Buffer>,
     blocking: cl_bool,
     offset: usize,
@@ -84,7 +86,7 @@ pub fn clEnqueueWriteBuffer(
     host: usize,
 ) -> Result {
     let buffer = enqueue.buffer(buffer)?;
-    let to = buffer.range(offset, size)?;
+    let to = enqueue.reach_part(&buffer, offset, size, Intent::Replace)?;
     check_pointer(host, "ptr")?;
     buffer.check_host_writes()?;
     // SAFETY: the range is the buffer's, which is kept, and the caller lends `host` until the end.
@@ -93,7 +95,7 @@ pub fn clEnqueueWriteBuffer(
 }
 
 pub fn clEnqueueCopyBuffer(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     source: Handle<Buffer>,
     target: Handle<Buffer>,
     source_offset: usize,
@@ -101,7 +103,8 @@ pub fn clEnqueueCopyBuffer(
     size: usize,
 ) -> Result {
     let (source, target) = (enqueue.buffer(source)?, enqueue.buffer(target)?);
-    let (from, to) = (source.range(source_offset, size)?, target.range(target_offset, size)?);
+    let from = enqueue.reach_part(&source, source_offset, size, Intent::Read)?;
+    let to = enqueue.reach_part(&target, target_offset, size, Intent::Replace)?;
     check_apart(from, to, size)?;
     // SAFETY: the ranges are the buffers', which are kept.
     let copy = unsafe { Transfer::linear(from, to, size) };
@@ -109,7 +112,7 @@ pub fn clEnqueueCopyBuffer(
 }
 
 pub fn clEnqueueFillBuffer(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     buffer: Handle<Buffer>,
     pattern: Array<u8>,
     pattern_size: usize,
@@ -117,7 +120,7 @@ pub fn clEnqueueFillBuffer(
     size: usize,
 ) -> Result {
     let buffer = enqueue.buffer(buffer)?;
-    let to = buffer.range(offset, size)?;
+    let to = enqueue.reach_part(&buffer, offset, size, Intent::Replace)?;
     // SAFETY: the caller passes the pattern's length, and the range is the kept buffer's.
     let fill = unsafe { Fill::new(to, size, pattern_for(&pattern, pattern_size, offset, size)?) };
     enqueue.submit(cl::CL_COMMAND_FILL_BUFFER, Command::Fill(fill), buffer)
@@ -134,17 +137,23 @@ pub fn clEnqueueMapBuffer(
     let buffer = enqueue.buffer(buffer)?;
     let address = buffer.range(offset, size)?;
     ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
-    map(enqueue.blocking(blocking), cl::CL_COMMAND_MAP_BUFFER, &buffer, flags, address)?;
+    map(
+        enqueue.blocking(blocking),
+        cl::CL_COMMAND_MAP_BUFFER,
+        &buffer,
+        flags,
+        address..address + size,
+    )?;
     Ok(address)
 }
 
-/// Hands the host an address within a buffer or an image.
+/// Hands the host some addresses within a buffer or an image.
 pub fn map(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     kind: cl::cl_command_type,
     buffer: &Ref<Buffer>,
     flags: cl::cl_map_flags,
-    address: usize,
+    addresses: Range<usize>,
 ) -> Result {
     check_map_flags(flags)?;
     if flags & cl::CL_MAP_READ != 0 {
@@ -153,30 +162,53 @@ pub fn map(
     if flags & !cl::CL_MAP_READ != 0 {
         buffer.check_host_writes()?;
     }
+    let intent = match flags {
+        cl::CL_MAP_READ => Intent::Read,
+        cl::CL_MAP_WRITE_INVALIDATE_REGION => Intent::Replace,
+        _ => Intent::Change,
+    };
+    enqueue.bring_home(buffer, addresses.clone(), intent);
     enqueue.submit(kind, Command::Marker, buffer.clone())?;
-    lock(&buffer.mapped).push(address);
+    lock(&buffer.mapped).push((addresses, intent != Intent::Read));
     Ok(())
 }
 
-pub fn clEnqueueUnmapMemObject(enqueue: Enqueue, buffer: Handle<Buffer>, address: usize) -> Result {
+pub fn clEnqueueUnmapMemObject(
+    mut enqueue: Enqueue,
+    buffer: Handle<Buffer>,
+    address: usize,
+) -> Result {
     let buffer = enqueue.memory(buffer)?;
     let mut mapped = lock(&buffer.mapped);
-    let index = mapped.iter().rposition(|&mapped| mapped == address);
-    mapped.swap_remove(index.ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is not mapped"))?);
+    let index = mapped.iter().rposition(|(mapped, _)| mapped.start == address);
+    let (addresses, was_writable) = mapped
+        .swap_remove(index.ok_or_else(|| error!(CL_INVALID_VALUE, "mapped_ptr is not mapped"))?);
     drop(mapped);
+    if was_writable {
+        enqueue.bring_home(&buffer, addresses, Intent::Change);
+    }
     enqueue.submit(cl::CL_COMMAND_UNMAP_MEM_OBJECT, Command::Marker, buffer)
 }
 
 pub fn clEnqueueMigrateMemObjects(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     count: u32,
     buffers: Array<Handle<Buffer>>,
     flags: cl::cl_mem_migration_flags,
 ) -> Result {
     // SAFETY: the caller passes the list's length.
-    for &buffer in unsafe { buffers.required(count as usize, "mem_objects") }? {
-        enqueue.memory(buffer)?;
-    }
+    let handles = unsafe { buffers.required(count as usize, "mem_objects") }?;
+    let buffers =
+        handles.iter().map(|&buffer| enqueue.memory(buffer)).collect::<Result<Vec<_>>>()?;
     check_migration_flags(flags)?;
-    enqueue.mark(cl::CL_COMMAND_MIGRATE_MEM_OBJECTS)
+    let discards = flags & cl::CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED != 0;
+    let intent = if discards { Intent::Replace } else { Intent::Read };
+    for buffer in &buffers {
+        if flags & cl::CL_MIGRATE_MEM_OBJECT_HOST != 0 {
+            enqueue.bring_home(buffer, buffer.addresses(), intent);
+        } else {
+            enqueue.reach(buffer, buffer.addresses(), intent)?;
+        }
+    }
+    enqueue.submit(cl::CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::Marker, buffers)
 }

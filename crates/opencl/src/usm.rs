@@ -134,10 +134,13 @@ pub fn clEnqueueMigrateMemINTEL(
 ) -> Result {
     enqueue.queue.context.shared.check_range(address, size, "ptr")?;
     check_migration_flags(flags)?;
+    if flags == 0 {
+        enqueue.queue.runtime.device().prefetch(address..address + size);
+    }
     enqueue.mark(cl::CL_COMMAND_MIGRATEMEM_INTEL)
 }
 
-/// There is one kind of memory, so no advice changes anything.
+/// The extension defines no advice.
 pub fn clEnqueueMemAdviseINTEL(
     enqueue: Enqueue,
     address: usize,
@@ -162,7 +165,7 @@ fn copy_variable(
     check_same(&program.context, &enqueue.queue.context, "the program")?;
     let built = program.executable()?.runtime.clone();
     let name = name.get().ok_or_else(|| error!(CL_INVALID_VALUE, "name is null"))?;
-    let variable = built.variable(&name);
+    let variable = built.variable(enqueue.queue.runtime.device(), &name)?;
     let variable =
         variable.ok_or_else(|| error!(CL_INVALID_ARG_VALUE, "no variable is `{name}`"))?;
     ensure!(

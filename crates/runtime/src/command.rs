@@ -6,7 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use crate::launch::Cost;
-use crate::{Failure, Fill, Launch, Transfer, lock, now};
+use crate::{Device, Failure, Fill, GpuLaunch, Launch, Mode, Queue, Status, Submission, Transfer};
+use crate::{lock, now};
 
 /// Work that takes less than this is cheaper to do than to hand to other threads.
 pub(crate) const SHORT_NANOSECONDS: u64 = 8_000;
@@ -26,8 +27,10 @@ pub enum Command<'a> {
     Transfer(Transfer),
     /// A fill.
     Fill(Fill),
-    /// A kernel launch.
+    /// A launch on the CPU.
     Launch(Launch<'a>),
+    /// A launch on the GPU.
+    GpuLaunch(Box<GpuLaunch>),
     /// A call of the user's code; see [`Command::host`].
     Host(Mutex<Option<HostFunction>>),
 }
@@ -45,12 +48,24 @@ impl Command<'_> {
         Self::Host(Mutex::new(Some(Box::new(function))))
     }
 
+    /// Does a copy or a fill before it returns, outside any queue, on as many threads as pay.
+    pub fn run_now(self) -> Result<(), Failure> {
+        let queue = Queue::new(Device::cpu(), Mode::default(), None);
+        let event = queue.submit(self, Submission::default(), || Box::new(()));
+        queue.finish();
+        match event.map(|event| event.status()) {
+            Some(Status::Ended(outcome)) => outcome,
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn into_owned(self) -> Command<'static> {
         match self {
             Self::Marker => Command::Marker,
             Self::Transfer(transfer) => Command::Transfer(transfer),
             Self::Fill(fill) => Command::Fill(fill),
             Self::Launch(launch) => Command::Launch(launch.into_owned()),
+            Self::GpuLaunch(launch) => Command::GpuLaunch(launch),
             Self::Host(function) => Command::Host(function),
         }
     }
@@ -61,7 +76,7 @@ impl Command<'_> {
             Self::Transfer(transfer) => transfer.units(),
             Self::Fill(fill) => fill.units(),
             Self::Launch(launch) => launch.units(),
-            Self::Host(_) => 1,
+            Self::GpuLaunch(_) | Self::Host(_) => 1,
         }
     }
 
@@ -71,7 +86,7 @@ impl Command<'_> {
             Self::Transfer(transfer) if transfer.bytes() <= SHORT_BYTES => Cost::Short,
             Self::Fill(fill) if fill.bytes() <= SHORT_BYTES => Cost::Short,
             Self::Launch(launch) => launch.cost(),
-            Self::Transfer(_) | Self::Fill(_) | Self::Host(_) => Cost::Long,
+            _ => Cost::Long,
         }
     }
 
@@ -83,6 +98,7 @@ impl Command<'_> {
                 Self::Transfer(transfer) => pieces.by_ref().for_each(|piece| transfer.run(piece)),
                 Self::Fill(fill) => pieces.by_ref().for_each(|piece| fill.run(piece)),
                 Self::Launch(launch) => return launch.run(&mut pieces),
+                Self::GpuLaunch(_) => return Err(Failure::Internal),
                 Self::Host(function) => {
                     let function = pieces.next().and_then(|_| lock(function).take());
                     function.into_iter().for_each(|function| function());

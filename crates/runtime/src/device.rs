@@ -1,8 +1,14 @@
-//! The CPU as a device: how many threads it may use, and what the machine says of itself.
+//! The devices: which there are, what they can take, and what they say of themselves.
 
 use std::num::NonZero;
 use std::sync::LazyLock;
 use std::time::Instant;
+
+use lockstep_codegen::{MEETING_BYTES, gpu};
+use lockstep_module::{DEFAULT_SUB_GROUP_SIZE, MAX_LOCAL_BYTES};
+
+use crate::Failure;
+use crate::gpu::Gpu;
 
 /// Refuses a mistyped `LOCKSTEP_THREADS` before it exhausts the process.
 const MAX_THREADS: usize = 4096;
@@ -10,10 +16,31 @@ const MAX_THREADS: usize = 4096;
 /// For a system that does not describe its caches.
 const USUAL_CACHE: (u64, usize) = (16 << 20, 8);
 
-/// Something that runs commands: the CPU, or a share of its threads.
+/// The kinds of device, which `LOCKSTEP_DEVICE` names in lower case.
+#[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceKind {
+    Cpu,
+    Gpu,
+}
+
+impl DeviceKind {
+    /// Whether the user lets programs see this kind.
+    pub fn is_offered(self) -> bool {
+        static WANTED: LazyLock<String> =
+            LazyLock::new(|| std::env::var("LOCKSTEP_DEVICE").unwrap_or_default());
+        *WANTED != if self == Self::Cpu { "gpu" } else { "cpu" }
+    }
+}
+
+/// Why there is no GPU.
+pub type NoGpu = &'static lockstep_cuda::Absence;
+
+/// Something that runs commands: the GPU, the CPU, or a share of its threads.
+#[derive(Clone, Copy)]
 pub struct Device {
     threads: usize,
+    pub(crate) gpu: Option<&'static Gpu>,
 }
 
 impl Device {
@@ -24,12 +51,83 @@ impl Device {
             let threads = asked.or_else(|| std::thread::available_parallelism().ok());
             threads.map_or(1, NonZero::get).min(MAX_THREADS)
         });
-        Self { threads: *THREADS }
+        Self { threads: *THREADS, gpu: None }
+    }
+
+    /// The first of NVIDIA's GPUs. The first call loads their driver.
+    pub fn gpu() -> Result<Self, NoGpu> {
+        Ok(Self { gpu: Some(Gpu::find()?), ..Self::cpu() })
+    }
+
+    /// The device of a kind, if there is one and the user lets programs see it.
+    pub fn offered(kind: DeviceKind) -> Option<Self> {
+        match kind {
+            _ if !kind.is_offered() => None,
+            DeviceKind::Cpu => Some(Self::cpu()),
+            DeviceKind::Gpu => Self::gpu().ok(),
+        }
+    }
+
+    /// Whether it is the GPU, whose memory is not the host's.
+    pub fn is_gpu(self) -> bool {
+        self.gpu.is_some()
+    }
+
+    /// What its code is made for, if it is the GPU.
+    pub fn gpu_target(self) -> Option<gpu::GpuTarget> {
+        self.gpu.map(|gpu| gpu.target)
+    }
+
+    /// The fault after which the device takes no more work.
+    pub fn fault(self) -> Option<Failure> {
+        self.gpu?.fault.get().copied()
+    }
+
+    /// Starts to bring shared memory closer. It is only a hint, so it cannot fail.
+    pub fn prefetch(self, addresses: std::ops::Range<usize>) {
+        let _ = self.gpu.map(|gpu| gpu.errands()?.prefetch(addresses));
+    }
+
+    /// Its threads, or the GPU's multiprocessors.
+    pub fn compute_units(self) -> usize {
+        self.gpu.map_or(self.threads, |gpu| gpu.card.description.multiprocessors as usize)
+    }
+
+    /// The most work-items in a group.
+    pub fn max_group_size(self) -> u64 {
+        if self.is_gpu() { gpu::MAX_GROUP_SIZE } else { lockstep_codegen::MAX_GROUP_SIZE as u64 }
+    }
+
+    /// The most in each of a group's dimensions.
+    pub fn max_group_extent(self) -> [u64; 3] {
+        if self.is_gpu() { gpu::MAX_EXTENT } else { [self.max_group_size(); 3] }
+    }
+
+    /// The most local memory that a launch may use.
+    pub fn local_bytes(self) -> u64 {
+        // Collectives take some, and variables are aligned.
+        self.gpu
+            .map_or(MAX_LOCAL_BYTES, |gpu| gpu.card.description.shared_bytes - 4 * MEETING_BYTES)
+    }
+
+    /// The sub-group size of a kernel that asks for none.
+    pub fn usual_sub_group_size(self) -> u32 {
+        self.gpu.map_or(DEFAULT_SUB_GROUP_SIZE, |gpu| gpu.target.warp().size)
+    }
+
+    /// The sub-group sizes that a kernel may ask for.
+    pub fn sub_group_sizes(self) -> &'static [u32] {
+        if self.is_gpu() { &gpu::SUB_GROUP_SIZES } else { &lockstep_codegen::SUB_GROUP_SIZES }
+    }
+
+    /// The size of its vector registers; that of a word, for the GPU.
+    pub fn vector_bytes(self) -> u32 {
+        if self.is_gpu() { 4 } else { lockstep_codegen::host_vector_bytes() }
     }
 
     /// A device whose commands each run on at most `threads` of this one's threads.
     pub fn part(self, threads: usize) -> Self {
-        Self { threads: threads.clamp(1, self.threads) }
+        Self { threads: threads.clamp(1, self.threads), ..self }
     }
 
     /// How many threads may work on one command.
@@ -37,9 +135,9 @@ impl Device {
         self.threads
     }
 
-    /// The largest buffer: half the memory, which leaves the host room for its own copy.
+    /// The largest buffer. On the CPU, half the memory is left for the host's own copy.
     pub fn max_allocation(self) -> u64 {
-        self.hardware().memory_bytes / 2
+        self.hardware().memory_bytes / if self.is_gpu() { 1 } else { 2 }
     }
 
     /// How much a launch can touch and still find in the cache.
@@ -51,7 +149,7 @@ impl Device {
     /// What the device is made of.
     pub fn hardware(self) -> &'static Hardware {
         static HARDWARE: LazyLock<Hardware> = LazyLock::new(Hardware::of_host);
-        &HARDWARE
+        self.gpu.map_or_else(|| &*HARDWARE, |gpu| &gpu.hardware)
     }
 }
 

@@ -10,32 +10,10 @@ use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError, Weak};
 use smallvec::SmallVec;
 
 use crate::command::Progress;
+use crate::gpu::{Lane, Route, poll_until};
 use crate::job::Job;
 use crate::pool::Pool;
-use crate::{Command, Device, Keep, fork, lock, now};
-
-/// Why a command did not complete.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Failure {
-    /// An event in its wait list failed.
-    #[error("an event that the command waited for failed")]
-    Dependency,
-    /// The user failed the event, with this code.
-    #[error("the event was failed with status {0}")]
-    User(i32),
-    /// A work-item's assertion failed.
-    #[error("an assertion in the kernel failed")]
-    Assertion,
-    /// There was no memory to run it in.
-    #[error("there was no memory to run the kernel in")]
-    OutOfMemory,
-    /// It was pending when the process forked, and this is the child.
-    #[error("the command was left behind in the parent process")]
-    Forked,
-    /// A fault in Lockstep.
-    #[error("the runtime failed while it ran the command")]
-    Internal,
-}
+use crate::{Command, Device, Failure, Keep, Use, Watcher, fork, lock, now};
 
 /// How far an event has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,6 +49,8 @@ struct Node {
     /// The thread that last began to wait for this event or for one after it.
     awaited_by: AtomicUsize,
     generation: u32,
+    /// The address of the lane that it goes to the GPU in, or 0.
+    lane: usize,
     /// When it was queued, if it is profiled.
     queued: Option<u64>,
     /// The first of several commands that are timed as one with this.
@@ -93,6 +73,8 @@ struct Links {
     on_end: Vec<Callback>,
     doomed: bool,
     has_sleepers: bool,
+    /// It is in its lane, so whatever enters that lane now runs after it.
+    is_sent: bool,
     /// Some thread has begun to end the event.
     claimed: bool,
 }
@@ -103,6 +85,10 @@ pub(crate) struct Work {
     /// The units before this one have been run.
     pub first_unit: u64,
     pub device: Device,
+    pub route: Route,
+    /// The buffers that must first be moved to where it runs.
+    pub uses: Vec<Use>,
+    pub watcher: Option<Watcher>,
 }
 
 /// Why one event follows another.
@@ -160,7 +146,12 @@ impl Event {
     }
 
     fn new(queued: Option<u64>, links: Links) -> Self {
+        let lane = match &links.work {
+            Some(Work { route: Route::Lane(lane), .. }) => Arc::<Lane>::as_ptr(lane) as usize,
+            _ => 0,
+        };
         Self(Arc::new(Node {
+            lane,
             outcome: OnceLock::new(),
             running: AtomicBool::new(false),
             blockers: AtomicUsize::new(1),
@@ -201,6 +192,12 @@ impl Event {
     /// When a profiled command was queued.
     pub fn queued(&self) -> Option<u64> {
         self.0.timed_from.get().unwrap_or(self).0.queued
+    }
+
+    /// Gives a profiled command the times that its device took.
+    pub(crate) fn set_times(&self, started: u64, ended: u64) {
+        self.0.started.store(started, Ordering::Relaxed);
+        self.0.ended.store(ended, Ordering::Relaxed);
     }
 
     /// Counts this event's times from those of `first`, which it needs.
@@ -266,8 +263,10 @@ impl Event {
     /// Makes this event, which is not released yet, wait for `earlier`.
     pub(crate) fn follow(&self, earlier: &Event, edge: Edge) {
         if let Some(mut links) = earlier.links_unless_ended() {
-            self.0.blockers.fetch_add(1, Ordering::Relaxed);
-            links.after.push((self.clone(), edge));
+            if !(links.is_sent && earlier.0.lane == self.0.lane) {
+                self.0.blockers.fetch_add(1, Ordering::Relaxed);
+                links.after.push((self.clone(), edge));
+            }
             drop(links);
             lock(&self.0.links).before.push(Arc::downgrade(&earlier.0));
         } else if edge == Edge::Needs && earlier.status() != Status::Ended(Ok(())) {
@@ -277,10 +276,10 @@ impl Event {
 
     /// Lets the event start, now that it follows all that it should.
     pub(crate) fn release(&self) {
-        if self.unblock()
-            && let Some(outcome) = self.dispatch(Runner::Waiter)
-        {
-            self.end(outcome, Runner::Waiter);
+        if self.unblock() {
+            let mut ready = VecDeque::new();
+            self.advance(Runner::Waiter, &mut ready);
+            Self::advance_all(Runner::Waiter, ready);
         }
     }
 
@@ -288,15 +287,73 @@ impl Event {
         self.0.blockers.fetch_sub(1, Ordering::AcqRel) == 1
     }
 
-    /// Does the work of a ready event and gives its outcome, or leaves it to the pool.
-    fn dispatch(&self, runner: Runner) -> Option<Result<(), Failure>> {
+    fn advance_all(runner: Runner, mut ready: VecDeque<Event>) {
+        while let Some(event) = ready.pop_front() {
+            event.advance(runner, &mut ready);
+        }
+    }
+
+    /// Starts a ready event, and ends it if that is quick. Adds the events that this makes ready.
+    fn advance(&self, runner: Runner, ready: &mut VecDeque<Event>) {
         let mut links = lock(&self.0.links);
         let (work, doomed) = (links.work.take(), links.doomed);
         drop(links);
-        if doomed {
-            return Some(Err(Failure::Dependency));
+        let outcome = match work {
+            _ if doomed => Some(Err(Failure::Dependency)),
+            None => Some(Ok(())),
+            Some(work) => {
+                let watcher = work.watcher.clone();
+                let outcome = self.dispatch(work, runner, ready);
+                outcome.unwrap_or_else(|failure| Some(Err(failure.told_to(watcher.as_ref()))))
+            }
+        };
+        if let Some(outcome) = outcome {
+            self.end_alone(outcome, ready);
         }
-        let Some(Work { command, mut first_unit, device }) = work else { return Some(Ok(())) };
+    }
+
+    /// Does some work and gives its outcome, or leaves it to a device. The error is the GPU's.
+    fn dispatch(
+        &self,
+        Work { command, first_unit, device, route, uses, watcher }: Work,
+        runner: Runner,
+        ready: &mut VecDeque<Event>,
+    ) -> Result<Option<Result<(), Failure>>, Failure> {
+        uses.iter().try_for_each(Use::settle)?;
+        match route {
+            Route::Cpu => Ok(self.run_on_cpu(command, first_unit, device, runner)),
+            Route::Errand(gpu) => {
+                self.start();
+                gpu.run_errand(|stream| command.move_bytes(stream)).map(|()| Some(Ok(())))
+            }
+            Route::Lane(lane) => {
+                self.start();
+                if lane.send(self, command, watcher)? {
+                    self.let_lane_follow(ready);
+                }
+                Ok(None)
+            }
+        }
+    }
+
+    /// Releases the events that go into the same lane, which keeps them behind this one.
+    fn let_lane_follow(&self, ready: &mut VecDeque<Event>) {
+        let mut links = lock(&self.0.links);
+        links.is_sent = true;
+        links.after.retain(|(later, _)| {
+            let follows = later.0.lane == self.0.lane;
+            ready.extend((follows && later.unblock()).then(|| later.clone()));
+            !follows
+        });
+    }
+
+    fn run_on_cpu(
+        &self,
+        command: Command<'static>,
+        mut first_unit: u64,
+        device: Device,
+        runner: Runner,
+    ) -> Option<Result<(), Failure>> {
         if command.units() == 0 || first_unit == 0 && runner.may_run(self) {
             self.start();
             match command.run_if_short() {
@@ -330,15 +387,11 @@ impl Event {
     pub(crate) fn end(&self, outcome: Result<(), Failure>, runner: Runner) {
         let mut ready = VecDeque::new();
         self.end_alone(outcome, &mut ready);
-        while let Some(event) = ready.pop_front() {
-            if let Some(outcome) = event.dispatch(runner) {
-                event.end_alone(outcome, &mut ready);
-            }
-        }
+        Self::advance_all(runner, ready);
     }
 
     fn end_alone(&self, outcome: Result<(), Failure>, ready: &mut VecDeque<Event>) {
-        if self.0.queued.is_some() {
+        if self.0.queued.is_some() && self.0.ended.load(Ordering::Relaxed) == 0 {
             self.0.ended.store(now(), Ordering::Relaxed);
         }
         // Whoever sees the event end may count on its resources having been let go.
@@ -392,7 +445,9 @@ pub fn wait(events: &[Event]) {
     let thread = this_thread();
     let mut unmarked: SmallVec<[Event; 8]> =
         events.iter().filter(|event| !event.has_ended()).cloned().collect();
+    let mut awaits_gpu = false;
     while let Some(event) = unmarked.pop() {
+        awaits_gpu |= event.0.lane != 0;
         if event.0.awaited_by.swap(thread, Ordering::Relaxed) != thread
             && let Some(links) = event.links_unless_ended()
         {
@@ -400,7 +455,12 @@ pub fn wait(events: &[Event]) {
         }
     }
     for event in events.iter().filter(|event| !event.has_ended()) {
-        Pool::get().help_until(event);
+        if awaits_gpu {
+            poll_until(event);
+        }
+        if !event.has_ended() {
+            Pool::get().help_until(event);
+        }
     }
 }
 

@@ -3,20 +3,16 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::Arc;
 
-use lockstep_codegen::{Environment, Plan, Request};
+use lockstep_codegen::{Environment, Plan, Request, gpu, log};
 
 use crate::command::SHORT_NANOSECONDS;
 use crate::services::Services;
-use crate::{ALIGNMENT, Allocation, CompileError, Device, Failure, Kernel};
-use crate::{allocation_holding, shielded};
+use crate::{ALIGNMENT, Allocation, Command, CompileError, Device, Failure, GpuLaunch, Kernel};
+use crate::{Kind, Watcher, allocation_holding, shielded};
 
 /// What one core executes in well under [`SHORT_NANOSECONDS`].
 const SHORT_INSTRUCTIONS: u64 = 20_000;
-
-/// Told of a launch's failure as it happens, on the thread that it happens on.
-pub type Watcher = Arc<dyn Fn(Failure) + Send + Sync>;
 
 thread_local! {
     /// Holds local memory and the values that live across barriers. It only ever grows.
@@ -51,7 +47,7 @@ impl Arguments {
         unsafe { std::slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast(), self.len) }
     }
 
-    fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         // SAFETY: lines are plain bytes with no padding, and cover `len`.
         unsafe { std::slice::from_raw_parts(self.lines.as_ptr().cast(), self.len) }
     }
@@ -75,7 +71,10 @@ pub struct Shape {
 impl Shape {
     /// The size of a group when the choice is left to `device`.
     pub fn default_local(&self, device: Device) -> [u64; 3] {
-        lockstep_codegen::suggest_local_size(self.global, device.threads())
+        match device.is_gpu() {
+            true => gpu::suggest_local_size(self.global),
+            false => lockstep_codegen::suggest_local_size(self.global, device.threads()),
+        }
     }
 }
 
@@ -84,10 +83,11 @@ pub struct Launch<'a> {
     kernel: Cow<'a, Kernel>,
     arguments: Cow<'a, Arguments>,
     plan: Plan,
+    variables: usize,
     items: f32,
     /// It may wait for the very thread that submits it, however short it was last time.
     may_wait: bool,
-    watcher: Option<Cow<'a, Watcher>>,
+    pub(crate) watcher: Option<Cow<'a, Watcher>>,
 }
 
 /// Whether a command is worth handing to other threads.
@@ -97,17 +97,17 @@ pub(crate) enum Cost {
     Long,
 }
 
-impl<'a> Launch<'a> {
+impl<'a> Command<'a> {
     /// Plans a launch, compiling the kernel if no variant fits it yet. `borrowed` gives the size of
     /// the user's own memory at an address, where the caller knows it.
     ///
     /// # Safety
     /// The kernel is the user's code: whatever it reaches from `arguments` over `shape` must be
     /// valid until the command has ended.
-    pub unsafe fn new(
+    pub unsafe fn launch(
         device: Device,
         kernel: &'a Kernel,
-        arguments: &'a Arguments,
+        arguments: Cow<'a, Arguments>,
         shape: &Shape,
         borrowed: impl Fn(usize) -> Option<usize>,
     ) -> Result<Self, CompileError> {
@@ -123,30 +123,40 @@ impl<'a> Launch<'a> {
             local: shape.local,
             arguments: arguments.bytes(),
             local_argument_bytes: shape.local_argument_bytes,
-            threads: device.threads(),
+            threads: device.compute_units(),
             cache_bytes: device.cache_bytes(),
             allocation: &allocation,
         };
-        Ok(Self {
+        let usage = kernel.prepared(device)?.usage();
+        if let Some(gpu) = device.gpu {
+            let log = || Allocation::on(device, Kind::Device, log::BYTES, ALIGNMENT);
+            return Ok(Self::GpuLaunch(Box::new(GpuLaunch {
+                plan: kernel.gpu_plan(gpu, &request)?,
+                variables: kernel.variables_address(device)?,
+                log: usage.asks_host.then(log).transpose()?,
+                arguments: arguments.into_owned(),
+                _kernel: kernel.clone(),
+            })));
+        }
+        Ok(Self::Launch(Launch {
             plan: kernel.plan(&request)?,
+            variables: kernel.variables_address(device)?,
             kernel: Cow::Borrowed(kernel),
-            arguments: Cow::Borrowed(arguments),
+            arguments,
             items: shape.global.iter().map(|&size| size as f32).product(),
-            may_wait: kernel.prepared()?.usage().polls,
+            may_wait: usage.polls,
             watcher: None,
-        })
+        }))
     }
+}
 
-    /// Has `watcher` told if the launch fails.
-    pub fn watched_by(self, watcher: &'a Watcher) -> Self {
-        Self { watcher: Some(Cow::Borrowed(watcher)), ..self }
-    }
-
+impl Launch<'_> {
     pub(crate) fn into_owned(self) -> Launch<'static> {
         Launch {
             kernel: Cow::Owned(self.kernel.into_owned()),
             arguments: Cow::Owned(self.arguments.into_owned()),
             plan: self.plan,
+            variables: self.variables,
             items: self.items,
             may_wait: self.may_wait,
             watcher: self.watcher.map(|watcher| Cow::Owned(watcher.into_owned())),
@@ -180,15 +190,15 @@ impl<'a> Launch<'a> {
         let scratch = match SCRATCH.try_with(Cell::take) {
             Ok(Some(scratch)) if scratch.size() >= needed => scratch,
             _ => Allocation::new(needed, ALIGNMENT)
-                .map_err(|_| services.tell(Failure::OutOfMemory))?,
+                .map_err(|_| Failure::OutOfMemory.told_to(self.watcher.as_deref()))?,
         };
         let environment = Environment {
             arguments: self.arguments.bytes().as_ptr(),
-            variables: self.kernel.variables_address() as *mut u8,
+            variables: self.variables as *mut u8,
             host: &services,
         };
         // SAFETY: the plan was made for these arguments, the scratch memory is large enough and
-        // this thread's own, and the caller of `new` vouched for the rest.
+        // this thread's own, and the caller of `launch` vouched for the rest.
         shielded(|| unsafe { self.plan.run(&environment, scratch.address() as *mut u8, pieces) });
         let _ = SCRATCH.try_with(|slot| slot.set(Some(scratch)));
         services.finish()

@@ -6,12 +6,15 @@
 //! A [`Command`] goes to a [`Queue`]. If it is ready and short, it runs there and then, on the
 //! caller. Otherwise it becomes an [`Event`], a node of the command graph, and goes to the thread
 //! pool once the nodes before it have ended. A thread that [`wait`]s for events helps to run them.
+//! The GPU's commands are nodes of the same graph.
 
 mod command;
 mod dealer;
 mod device;
 mod event;
+mod failure;
 mod fork;
+mod gpu;
 mod guest;
 mod host_threads;
 mod job;
@@ -28,13 +31,14 @@ use std::any::Any;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use command::{Command, Keep};
-pub use device::{Device, Hardware, now};
-pub use event::{Event, Failure, Status, Times, wait};
+pub use device::{Device, DeviceKind, Hardware, NoGpu, now};
+pub use event::{Event, Status, Times, wait};
+pub use failure::{Failure, Watcher};
+pub use gpu::{GpuLaunch, Intent, Mirror, Use};
 pub use guest::shielded;
 pub use host_threads::is_host_thread;
-pub use launch::{Arguments, Launch, Shape, Watcher};
-pub use lockstep_module::MAX_LOCAL_BYTES;
-pub use memory::{ALIGNMENT, Allocation, OutOfMemory, allocation_holding};
+pub use launch::{Arguments, Launch, Shape};
+pub use memory::{ALIGNMENT, Allocation, Kind, OutOfMemory, allocation_holding, gpu_reaches};
 pub use program::{CompileError, Kernel, Program};
 pub use queue::{Mode, Order, Queue, Submission};
 pub use transfer::{Fill, Strided, Transfer};

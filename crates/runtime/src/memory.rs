@@ -6,8 +6,11 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::lock;
+use lockstep_cuda::{Block, Placement};
+
+use crate::gpu::Gpu;
 use crate::pages::{HUGE_PAGE, Pages};
+use crate::{Device, lock};
 
 /// The least alignment of any allocation: that of the largest type, a vector of 16 doubles.
 pub const ALIGNMENT: usize = 128;
@@ -18,14 +21,25 @@ const STAGGER_SPAN: usize = 64 << 10;
 /// Five pages: coprime with the span's sixteen, and far from the previous block's offset.
 const STAGGER_STEP: usize = 5 << 12;
 
-/// The size of each live allocation, by address.
-pub(crate) type Registry = BTreeMap<usize, usize>;
+/// The size of each live allocation, and its place if the GPU can reach it, by address.
+pub(crate) type Registry = BTreeMap<usize, (usize, Option<Placement>)>;
 pub(crate) static REGISTRY: Mutex<Registry> = Mutex::new(BTreeMap::new());
 
 /// The system refused an allocation.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot allocate {0} bytes")]
 pub struct OutOfMemory(pub usize);
+
+/// Who must be able to reach some memory, besides its device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The host, where it stays.
+    Host,
+    /// Nobody.
+    Device,
+    /// The host; it may move between them.
+    Shared,
+}
 
 /// A block of memory with unspecified contents, freed on drop.
 #[derive(Debug)]
@@ -39,6 +53,7 @@ pub struct Allocation {
 enum Source {
     Heap(Layout),
     Pages(Option<Pages>),
+    Gpu(#[expect(dead_code, reason = "held to be freed")] Block),
 }
 
 impl Allocation {
@@ -48,8 +63,26 @@ impl Allocation {
         let large = size >= HUGE_PAGE && align <= STAGGER_SPAN;
         let placed = if large { in_pages(size, align) } else { on_heap(size, align) };
         let (address, source) = placed.ok_or(OutOfMemory(size))?;
-        lock(&REGISTRY).insert(address, size);
+        lock(&REGISTRY).insert(address, (size, None));
         Ok(Self { address, size, source })
+    }
+
+    /// As [`Allocation::new`], for a device.
+    pub fn on(device: Device, kind: Kind, size: usize, align: usize) -> Result<Self, OutOfMemory> {
+        let Some(gpu) = device.gpu else { return Self::new(size, align) };
+        let placement = match kind {
+            Kind::Host => Placement::Pinned,
+            Kind::Device => Placement::Card,
+            Kind::Shared => Placement::Managed,
+        };
+        let align = align.max(ALIGNMENT);
+        let block =
+            size.checked_add(align).and_then(|it| Block::new(&gpu.card, placement, it).ok());
+        let block = block.ok_or(OutOfMemory(size))?;
+        let address = block.address().next_multiple_of(align);
+        Gpu::note_memory();
+        lock(&REGISTRY).insert(address, (size, Some(placement)));
+        Ok(Self { address, size, source: Source::Gpu(block) })
     }
 
     /// The address of the first byte.
@@ -70,6 +103,7 @@ impl Drop for Allocation {
             // SAFETY: `on_heap` allocated this address with this layout.
             Source::Heap(layout) => unsafe { alloc::dealloc(self.address as *mut u8, *layout) },
             Source::Pages(pages) => pages.take().into_iter().for_each(Pages::give_back),
+            Source::Gpu(_) => {}
         }
     }
 }
@@ -91,8 +125,22 @@ fn in_pages(size: usize, align: usize) -> Option<(usize, Source)> {
 
 /// The addresses of the live allocation that holds `address`.
 pub fn allocation_holding(address: usize) -> Option<Range<usize>> {
-    let (&start, &size) = lock(&REGISTRY).range(..=address).next_back()?;
-    (address - start < size).then_some(start..start + size)
+    entry_holding(address).map(|(addresses, _)| addresses)
+}
+
+/// Whether an address is in an allocation that the GPU can reach as it is.
+pub fn gpu_reaches(address: usize) -> bool {
+    Gpu::in_use().is_some() && placement_of(address).is_some()
+}
+
+/// Where an address is, if the GPU can reach it.
+pub(crate) fn placement_of(address: usize) -> Option<Placement> {
+    entry_holding(address)?.1
+}
+
+fn entry_holding(address: usize) -> Option<(Range<usize>, Option<Placement>)> {
+    let (&start, &(size, placement)) = lock(&REGISTRY).range(..=address).next_back()?;
+    (address - start < size).then_some((start..start + size, placement))
 }
 
 #[cfg(test)]

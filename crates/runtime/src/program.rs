@@ -1,24 +1,30 @@
 //! A built program: its variables in memory, and its kernels with their compiled variants.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use lockstep_codegen::gpu::{GpuKernel, GpuPlan};
 use lockstep_codegen::{CpuKernel, Error, Plan, Request};
+use lockstep_cuda::Module;
 use lockstep_module::{Prepared, Relocation, Signature, VariableBlock};
 
-use crate::{Allocation, OutOfMemory, panic_message, shielded};
+use crate::gpu::Gpu;
+use crate::{Allocation, Command, Device, Kind, OutOfMemory, Transfer, panic_message, shielded};
 
 /// A linked program that is ready to have its kernels launched.
 pub struct Program {
     module: Arc<lockstep_module::Program>,
-    variables: Allocation,
+    /// The CPU's and the GPU's.
+    variables: [OnceLock<Allocation>; 2],
     kernels: Box<[OnceLock<Compiled>]>,
 }
 
 struct Compiled {
     cpu: CpuKernel,
+    gpu: OnceLock<GpuKernel<Module>>,
     /// The bits of an `f32`: the processor time that the last timed launch took for each work-item.
     nanoseconds_per_item: AtomicU32,
 }
@@ -39,16 +45,20 @@ pub enum CompileError {
     /// It is beyond this device.
     #[error("{0}")]
     Device(String),
+    /// The device has no room for what the kernel needs.
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
 }
 
 impl Program {
-    /// Gives the program's variables their memory and their first values.
-    pub fn new(module: lockstep_module::Program) -> Result<Arc<Self>, OutOfMemory> {
-        Ok(Arc::new(Self {
-            variables: instantiate(module.variables())?,
+    /// Each device gets its own variables, when it first needs them.
+    pub fn new(module: impl Into<Arc<lockstep_module::Program>>) -> Arc<Self> {
+        let module = module.into();
+        Arc::new(Self {
+            variables: Default::default(),
             kernels: module.kernels().iter().map(|_| OnceLock::new()).collect(),
-            module: Arc::new(module),
-        }))
+            module,
+        })
     }
 
     /// The kernels' names and parameters.
@@ -63,30 +73,41 @@ impl Program {
 
     /// The size of all variables together.
     pub fn variable_bytes(&self) -> usize {
-        self.variables.size()
+        self.module.variables().size as usize
     }
 
-    /// The addresses of the variable that the host knows by this name.
-    pub fn variable(&self, name: &str) -> Option<Range<usize>> {
-        let variable = self.module.variables().host_names.get(name)?;
-        let base = self.variables.address();
-        Some(base + variable.start as usize..base + variable.end as usize)
+    /// Where a device has the variable that the host knows by this name.
+    pub fn variable(
+        &self,
+        device: Device,
+        name: &str,
+    ) -> Result<Option<Range<usize>>, OutOfMemory> {
+        let Some(variable) = self.module.variables().host_names.get(name) else { return Ok(None) };
+        let base = self.variables_address(device)?;
+        Ok(Some(base + variable.start as usize..base + variable.end as usize))
+    }
+
+    fn variables_address(&self, device: Device) -> Result<usize, OutOfMemory> {
+        let (block, place) =
+            (self.module.variables(), &self.variables[usize::from(device.is_gpu())]);
+        match place.get() {
+            _ if block.size == 0 => Ok(0),
+            Some(memory) => Ok(memory.address()),
+            None => instantiate(block, device).map(|memory| place.get_or_init(|| memory).address()),
+        }
     }
 }
 
-fn instantiate(block: &VariableBlock) -> Result<Allocation, OutOfMemory> {
-    let memory = Allocation::new(block.size as usize, block.align as usize)?;
-    let start = memory.address() as *mut u8;
-    // SAFETY: the allocation is new, of this size, and zeroed before the slice is made.
-    let bytes = unsafe {
-        start.write_bytes(0, memory.size());
-        std::slice::from_raw_parts_mut(start, memory.size())
-    };
-    bytes[..block.initial.len()].copy_from_slice(&block.initial);
+fn instantiate(block: &VariableBlock, device: Device) -> Result<Allocation, OutOfMemory> {
+    let memory = Allocation::on(device, Kind::Device, block.size as usize, block.align as usize)?;
+    let mut bytes = Cow::from(&block.initial);
     for &Relocation { offset, target } in &block.relocations {
         let pointer = (memory.address() as u64).wrapping_add(target).to_ne_bytes();
-        bytes[offset as usize..][..pointer.len()].copy_from_slice(&pointer);
+        bytes.to_mut()[offset as usize..][..pointer.len()].copy_from_slice(&pointer);
     }
+    // SAFETY: both have the block's size, and the copy ends here.
+    let copy = unsafe { Transfer::linear(bytes.as_ptr() as usize, memory.address(), bytes.len()) };
+    Command::Transfer(copy).run_now().map_err(|_| OutOfMemory(bytes.len()))?;
     Ok(memory)
 }
 
@@ -97,26 +118,53 @@ impl Kernel {
     }
 
     /// The size of its own local variables. The first call links and inlines the kernel.
-    pub fn local_bytes(&self) -> Result<u64, CompileError> {
-        self.prepared().map(Prepared::local_bytes)
+    pub fn local_bytes(&self, device: Device) -> Result<u64, CompileError> {
+        self.prepared(device).map(Prepared::local_bytes)
     }
 
     /// The size of a work-item's variables in memory. The first call links and inlines the kernel.
-    pub fn private_bytes(&self) -> Result<u64, CompileError> {
-        self.prepared().map(Prepared::private_bytes)
+    pub fn private_bytes(&self, device: Device) -> Result<u64, CompileError> {
+        self.prepared(device).map(Prepared::private_bytes)
     }
 
-    pub(crate) fn prepared(&self) -> Result<&Prepared, CompileError> {
-        self.compile(|| self.compiled().cpu.prepared())
+    /// The size of its sub-groups.
+    pub fn sub_group_size(&self, device: Device) -> u32 {
+        self.signature().sub_group_size_for(device.usual_sub_group_size())
     }
 
-    pub(crate) fn variables_address(&self) -> usize {
-        self.program.variables.address()
+    pub(crate) fn prepared(&self, device: Device) -> Result<&Prepared, CompileError> {
+        self.compile(|| match device.gpu {
+            Some(gpu) => self.for_gpu(gpu).prepared(),
+            None => self.compiled().cpu.prepared(),
+        })
+    }
+
+    pub(crate) fn variables_address(&self, device: Device) -> Result<usize, OutOfMemory> {
+        self.program.variables_address(device)
+    }
+
+    fn for_gpu(&self, gpu: &Gpu) -> &GpuKernel<Module> {
+        let new = || GpuKernel::new(Arc::clone(&self.program.module), self.index, gpu.target);
+        self.compiled().gpu.get_or_init(new)
+    }
+
+    pub(crate) fn gpu_plan(
+        &self,
+        gpu: &'static Gpu,
+        request: &Request<'_>,
+    ) -> Result<GpuPlan<Module>, CompileError> {
+        self.compile(|| {
+            self.for_gpu(gpu).plan(request, |ptx| {
+                let module = Module::new(&gpu.card, &ptx.text, &ptx.symbol);
+                module.map_err(|refusal| Error::Driver(refusal.to_string()))
+            })
+        })
     }
 
     fn compiled(&self) -> &Compiled {
         self.program.kernels[self.index].get_or_init(|| Compiled {
             cpu: CpuKernel::new(Arc::clone(&self.program.module), self.index),
+            gpu: OnceLock::new(),
             nanoseconds_per_item: AtomicU32::new(f32::INFINITY.to_bits()),
         })
     }

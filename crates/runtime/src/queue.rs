@@ -1,12 +1,13 @@
 //! Queues: the edges that a command gets from its place in line, and the fast path around the graph.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use smallvec::SmallVec;
 
 use crate::command::Progress;
 use crate::event::{Edge, Work};
-use crate::{Command, Device, Event, Keep, Status, lock, now, wait};
+use crate::gpu::{Lane, Route};
+use crate::{Command, Device, Event, Keep, Status, Use, Watcher, lock, now, wait};
 
 /// How a queue treats its commands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,6 +32,8 @@ pub struct Order {
 pub struct Submission<'a> {
     /// Events that must complete first. If one fails, so does the command.
     pub needs: &'a [Event],
+    /// The buffers with a mirror that it works on.
+    pub uses: &'a [Use],
     /// Its place among the queue's other commands.
     pub order: Order,
     /// The caller wants an event even if the command has completed by the time it returns.
@@ -40,6 +43,8 @@ pub struct Submission<'a> {
 /// A line of commands for one device. Dropping it leaves them to run.
 pub struct Queue {
     device: Device,
+    lane: Option<Arc<Lane>>,
+    watcher: Option<Watcher>,
     line: Mutex<Line>,
 }
 
@@ -54,9 +59,14 @@ struct Line {
 }
 
 impl Queue {
-    /// An empty queue.
-    pub fn new(device: Device, mode: Mode) -> Self {
-        Self { device, line: Mutex::new(Line { mode, ..Line::default() }) }
+    /// An empty queue. `watcher` is told when one of its commands fails in running.
+    pub fn new(device: Device, mode: Mode, watcher: Option<Watcher>) -> Self {
+        Self {
+            device,
+            lane: device.gpu.map(Lane::new),
+            watcher,
+            line: Mutex::new(Line { mode, ..Line::default() }),
+        }
     }
 
     /// The device that runs its commands.
@@ -78,19 +88,25 @@ impl Queue {
     ///
     /// Gives no event only if none was wanted and the command has completed. `keep` is called only
     /// if the command outlives this call.
-    pub fn submit(
-        &self,
-        command: Command<'_>,
+    pub fn submit<'a>(
+        &'a self,
+        mut command: Command<'a>,
         submission: Submission<'_>,
         keep: impl FnOnce() -> Keep,
     ) -> Option<Event> {
+        if let Command::Launch(launch) = &mut command {
+            launch.watcher = self.watcher.as_ref().map(std::borrow::Cow::Borrowed);
+        }
+        let route = Route::of(&command, self.lane.as_ref());
         let mut line = lock(&self.line);
         let in_order = !line.mode.out_of_order;
         let after_earlier = submission.order.after_earlier || in_order;
         let queued = line.mode.profiled.then(now);
         line.forget_ended(after_earlier);
 
-        let ready = line.barrier.is_none()
+        let ready = matches!(route, Route::Cpu)
+            && submission.uses.is_empty()
+            && line.barrier.is_none()
             && (!after_earlier || line.loose.is_empty())
             && submission.needs.iter().all(|event| event.status() == Status::Ended(Ok(())));
         // The lock keeps the queue's order while the command runs here, with no event to stand for it.
@@ -100,7 +116,14 @@ impl Queue {
             Progress::ResumeAt(unit) => unit,
         };
 
-        let work = Work { command: command.into_owned(), first_unit, device: self.device };
+        let work = Work {
+            command: command.into_owned(),
+            first_unit,
+            device: self.device,
+            route,
+            uses: submission.uses.to_vec(),
+            watcher: self.watcher.clone(),
+        };
         let event = Event::pending(work, keep(), queued);
         submission.needs.iter().for_each(|earlier| event.follow(earlier, Edge::Needs));
         line.barrier.iter().for_each(|earlier| event.follow(earlier, Edge::Order));

@@ -27,10 +27,26 @@ impl<'a> Services<'a> {
         Self { watcher, ..Self::default() }
     }
 
-    /// Tells the watcher of a failure, and gives it back.
-    pub fn tell(&self, failure: Failure) -> Failure {
-        self.watcher.inspect(|watcher| watcher(failure));
-        failure
+    /// Prints the record of a `printf`, and answers 0, or -1 on failure.
+    pub fn print_record(&self, format: u64, record: &[u8], string: impl Fn(u64) -> Vec<u8>) -> i64 {
+        let string = |address| if address == 0 { b"(null)".to_vec() } else { string(address) };
+        let Ok(text) = print::format(&string(format), record, string) else { return -1 };
+        self.printed.store(true, Relaxed);
+        // SAFETY: the stream is the C library's, and it locks itself for the one call.
+        let written = unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) };
+        if written == text.len() { 0 } else { -1 }
+    }
+
+    /// Reports the first assertion that fails.
+    pub fn report_assertion(
+        &self,
+        report: &[u8; print::REPORT_BYTES],
+        string: impl Fn(u64) -> Vec<u8>,
+    ) {
+        if !self.assertion_failed.swap(true, Relaxed) {
+            let _ = std::io::stderr().write_all(print::assertion(report, string).as_bytes());
+            Failure::Assertion.told_to(self.watcher);
+        }
     }
 
     /// Flushes what was printed, which is due by the time the launch ends.
@@ -50,29 +66,16 @@ impl Host for Services<'_> {
             let len = (arguments as *const u64).read_unaligned();
             std::slice::from_raw_parts(arguments as *const u8, len as usize)
         };
-        let Ok(text) = print::format(&read_string(format), arguments, read_string) else {
-            return -1;
-        };
-        self.printed.store(true, Relaxed);
-        // SAFETY: the stream is the C library's, and it locks itself for the one call.
-        let written = unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) };
-        if written == text.len() { 0 } else { -1 }
+        self.print_record(format, arguments, read_string)
     }
 
     fn assert_fail(&self, report: u64) {
-        if !self.assertion_failed.swap(true, Relaxed) {
-            // SAFETY: compiled code passes the address of a whole record.
-            let report = unsafe { &*(report as *const [u8; print::REPORT_BYTES]) };
-            let _ = std::io::stderr().write_all(print::assertion(report, read_string).as_bytes());
-            self.tell(Failure::Assertion);
-        }
+        // SAFETY: compiled code passes the address of a whole record.
+        self.report_assertion(unsafe { &*(report as *const _) }, read_string);
     }
 }
 
 fn read_string(address: u64) -> Vec<u8> {
-    if address == 0 {
-        return b"(null)".to_vec();
-    }
     // SAFETY: the kernel passed this address as that of a string.
     unsafe { CStr::from_ptr(address as *const _) }.to_bytes().to_vec()
 }

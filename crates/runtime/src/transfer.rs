@@ -5,8 +5,6 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
-use crate::{Command, Device, Mode, Queue, Submission};
-
 /// The bytes in a unit of a contiguous copy or fill.
 const UNIT_BYTES: usize = 64 << 10;
 /// A fill writes this much pattern by pattern, and then repeats it from the first-level cache.
@@ -24,10 +22,10 @@ pub struct Strided {
 /// A copy of a box of bytes.
 #[derive(Clone, Debug)]
 pub struct Transfer {
-    from: Strided,
-    to: Strided,
+    pub(crate) from: Strided,
+    pub(crate) to: Strided,
     /// Bytes in a row, rows in a slice, slices.
-    extent: [usize; 3],
+    pub(crate) extent: [usize; 3],
 }
 
 impl Transfer {
@@ -46,13 +44,6 @@ impl Transfer {
     /// The source must be readable and the target writable until the command has ended.
     pub unsafe fn strided(from: Strided, to: Strided, extent: [usize; 3]) -> Self {
         Self { from, to, extent }
-    }
-
-    /// Copies before it returns, outside any queue, on as many threads as pay.
-    pub fn run_now(self) {
-        let queue = Queue::new(Device::cpu(), Mode::default());
-        queue.submit(Command::Transfer(self), Submission::default(), || Box::new(()));
-        queue.finish();
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -82,9 +73,9 @@ impl Transfer {
 /// A range of memory to be covered with a pattern.
 #[derive(Clone, Debug)]
 pub struct Fill {
-    address: usize,
-    size: usize,
-    pattern: SmallVec<[u8; 16]>,
+    pub(crate) address: usize,
+    pub(crate) size: usize,
+    pub(crate) pattern: SmallVec<[u8; 16]>,
 }
 
 impl Fill {

@@ -4,11 +4,11 @@
 //! where sub-groups would straddle them, the layout is *linear*: the group is one long row.
 
 use lockstep_ir::{AtomicOp, Cfg, Dim, Facts, Function, Kernel, Op, Query, Scope};
+use lockstep_passes::instructions;
+use lockstep_passes::loops::Loops;
 
 use crate::Options;
-use crate::analysis::loops::Loops;
 use crate::tiling::Tile;
-use crate::transform::instructions;
 
 /// How far groups reach in a dimension. Code that is tuned for one still runs the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

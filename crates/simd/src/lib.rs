@@ -23,10 +23,11 @@ mod tiling;
 mod transform;
 
 use lockstep_ir::{Dim, Facts, Function, Kernel, Op, Storage};
+use lockstep_passes::instructions;
+use lockstep_passes::origins::{Origins, Root};
+use lockstep_passes::tidy::tidy;
 
 pub use crate::analysis::buffers::{BufferUse, buffer_uses};
-use crate::analysis::origins::{Origins, Root};
-pub use crate::emit::identity_bits;
 pub use crate::frame::{Context, Frame, MAX_PRIVATE_BYTES, Scratch};
 use crate::layout::Layout;
 pub use crate::layout::Reach;
@@ -34,7 +35,7 @@ pub use crate::machine::Machine;
 use crate::regions::Regions;
 pub use crate::remarks::{Cause, Finding, Remark, Way};
 use crate::transform::interleave::{Granules, choose_granules, interleave};
-use crate::transform::{addresses, axes, instructions, prefetch, queries, split, tidy::tidy};
+use crate::transform::{addresses, axes, prefetch, queries, split};
 
 /// How much cheaper lanes must be along another dimension than along the one that the user put first.
 const EXCHANGE_GAIN: f64 = 1.25;
@@ -109,7 +110,7 @@ pub fn vectorize(
         false => split::split_vectors(&kernel.function),
     };
     let first_variable = cranelift_entity::EntityRef::new(0);
-    transform::promote::promote_variables(&mut function, first_variable);
+    lockstep_passes::promote::promote_variables(&mut function, first_variable);
     function.variables.clear();
     tidy(&mut function);
 
@@ -149,6 +150,7 @@ fn check(kernel: &Kernel) -> Result<(), Error> {
         matches!(
             op,
             Op::Permute
+                | Op::Claim
                 | Op::StreamStore(_)
                 | Op::MaskedLoad(_)
                 | Op::MaskedStore(_)

@@ -6,6 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{Block, Function, Op, Value};
+use lockstep_passes::instructions;
 
 use crate::analysis::cost::{Costs, weight};
 use crate::analysis::latency::{least_times, level_of};
@@ -13,7 +14,6 @@ use crate::analysis::shape::{Lanes, Spread};
 use crate::analysis::shapes::{Among, Shapes, Sources};
 use crate::machine::Machine;
 use crate::regions::{Region, Regions};
-use crate::transform::instructions;
 
 /// What a turn of a loop costs however many vectors share it.
 const TURN_COST: f64 = 8.0;

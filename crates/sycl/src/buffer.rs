@@ -4,17 +4,18 @@
 //! shares the history of its parent, so parts that do not overlap are independent.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use lockstep_runtime::{Allocation, Event, lock, wait};
+use lockstep_runtime::{Allocation, Device, Event, Intent, Mirror, gpu_reaches, lock, wait};
 use smallvec::SmallVec;
 
-use crate::error::{Error, Status, or_default, status};
+use crate::error::{Error, Result, Status, or_default, status};
 use crate::event::Handle;
 use crate::kept::Kept;
 
-/// The one of `lockstep_access_bits` that decides the order.
+// The values of `lockstep_access_bits`.
 const WRITES: u32 = 2;
+const DISCARDS: u32 = 4;
 
 pub type Events = SmallVec<[Event; 4]>;
 
@@ -30,7 +31,12 @@ struct View {
 }
 
 enum Storage {
-    Own { history: Mutex<History>, _memory: Option<Allocation> },
+    Own {
+        history: Mutex<History>,
+        /// Made when the GPU first uses the buffer.
+        mirror: OnceLock<Arc<Mirror>>,
+        _memory: Option<Allocation>,
+    },
     PartOf(Buffer),
 }
 
@@ -60,6 +66,19 @@ impl Buffer {
         &self.0.addresses
     }
 
+    /// The buffer's mirror, if it has one. The GPU gives it one, unless it can reach its memory.
+    fn mirror(&self, device: Device) -> Option<&Arc<Mirror>> {
+        match &self.0.storage {
+            Storage::Own { mirror, .. }
+                if device.is_gpu() && !gpu_reaches(self.addresses().start) =>
+            {
+                Some(mirror.get_or_init(|| Mirror::new(self.addresses().clone(), true)))
+            }
+            Storage::Own { mirror, .. } => mirror.get(),
+            Storage::PartOf(whole) => whole.mirror(device),
+        }
+    }
+
     fn history(&self) -> &Mutex<History> {
         match &self.0.storage {
             Storage::Own { history, .. } => history,
@@ -71,6 +90,23 @@ impl Buffer {
 impl Access<'_> {
     fn writes(&self) -> bool {
         self.bits & WRITES != 0
+    }
+
+    /// Where a device finds the buffer, and what moves it there; nothing if it never moves.
+    pub fn on(&self, device: Device) -> Result<Option<(usize, lockstep_runtime::Use)>> {
+        let intent = match self.bits {
+            _ if !self.writes() => Intent::Read,
+            bits if bits & DISCARDS != 0 => Intent::Replace,
+            _ => Intent::Change,
+        };
+        let addresses = self.buffer.addresses().clone();
+        let place = self.buffer.mirror(device).map(|mirror| mirror.on(device, addresses, intent));
+        Ok(place.transpose()?)
+    }
+
+    /// Moves the buffer to the host, once its earlier uses have ended.
+    fn bring_home(&self) -> Result {
+        self.on(Device::cpu())?.map_or(Ok(()), |(_, needed)| Ok(needed.settle()?))
     }
 }
 
@@ -157,7 +193,8 @@ extern "C" fn lockstep_buffer_create(
         let memory = (*address == 0).then(|| Allocation::new(size, align)).transpose()?;
         *address = memory.as_ref().map_or(*address, Allocation::address);
         let addresses = *address..address.checked_add(size).ok_or(Error::OutOfMemory(size))?;
-        let storage = Storage::Own { history: Mutex::default(), _memory: memory };
+        let storage =
+            Storage::Own { history: Mutex::default(), mirror: OnceLock::new(), _memory: memory };
         *buffer = Some(Box::new(Buffer(Arc::new(View { addresses, _owner: owner, storage }))));
         Ok(())
     })
@@ -183,14 +220,25 @@ extern "C" fn lockstep_buffer_part(
     })
 }
 
+/// A buffer that moves to the host when this is dropped.
+struct Settled(Buffer);
+
+impl Drop for Settled {
+    fn drop(&mut self) {
+        // The queue has been told why the GPU failed, and a destructor can do no more.
+        let _ = Access { buffer: &self.0, bits: 0 }.bring_home();
+    }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_buffer_release(buffer: Option<Box<Buffer>>, settle: u32) {
     or_default(|| {
         let Some(buffer) = buffer.filter(|_| settle != 0) else { return };
         let mut users = Events::new();
         Turn::take(&[Access { buffer: &buffer, bits: WRITES }]).add_conflicts(&mut users);
+        let settled = Box::new(Settled(*buffer));
         if Kept::is_being_released() {
-            Event::after_all(&users, buffer);
+            Event::after_all(&users, settled);
         } else {
             wait(&users);
         }
@@ -210,6 +258,7 @@ extern "C" fn lockstep_buffer_hold(buffer: &Buffer, bits: u32, hold: &mut Handle
         history.record(&access, &event, holder);
         drop(history);
         wait(&earlier);
+        access.bring_home().inspect_err(|_| _ = event.resolve(Ok(())))?;
         *hold = Handle::new(event);
         Ok(())
     })

@@ -5,7 +5,7 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use lockstep_runtime::{Command, Event, Keep, Launch, Order, Submission};
+use lockstep_runtime::{Command, Device, Event, Keep, Order, Submission};
 use smallvec::SmallVec;
 
 use crate::buffer::{Access, Events, Turn};
@@ -13,6 +13,7 @@ use crate::error::{Error, Result, Status, status};
 use crate::event::Handle;
 use crate::kept::Kept;
 use crate::kernel::{Bound, Request};
+use crate::places::Places;
 use crate::queue::Queue;
 use crate::region::{Region, Steps};
 use crate::slice;
@@ -23,6 +24,10 @@ const COPY: u32 = 1;
 const FILL: u32 = 2;
 const CALL: u32 = 3;
 const HINT: u32 = 4;
+
+// The values of `lockstep_hint_kind`.
+const PREFETCH: u32 = 0;
+const UPDATE_HOST: u32 = 2;
 
 // The values of `lockstep_order_bits`.
 const AFTER_EARLIER: u32 = 1;
@@ -63,7 +68,17 @@ struct Call {
     data: usize,
 }
 
+/// A `lockstep_hint`, after its header.
+#[repr(C)]
+struct Hint {
+    what: u32,
+    advice: i32,
+    address: usize,
+    size: usize,
+}
+
 enum Operation<'a> {
+    Hint(&'a Hint),
     Launch(Bound),
     Copy(&'a [Region; 2]),
     Fill(&'a Region, &'a [u8]),
@@ -89,11 +104,21 @@ unsafe fn submit(queue: &Queue, group: Group) -> Result<Event> {
     // SAFETY: by the caller.
     let (operations, events, accesses) = unsafe {
         let accesses = slice(group.accesses, group.access_count);
-        (read(group.operations)?, slice(group.events, group.event_count), accesses)
+        (
+            read(group.operations, queue.line.device())?,
+            slice(group.events, group.event_count),
+            accesses,
+        )
     };
+    let is_for_host = |operation: &Operation| {
+        matches!(operation, Operation::Call(_) | Operation::Hint(Hint { what: UPDATE_HOST, .. }))
+    };
+    let device =
+        if operations.iter().any(is_for_host) { Device::cpu() } else { queue.line.device() };
     let mut steps = Steps::default();
+    let places = Places::new(accesses, device)?;
     // SAFETY: by the caller.
-    unsafe { plan(queue, &operations, accesses, &mut steps) }?;
+    unsafe { plan(queue.line.device(), &operations, &places, &mut steps) }?;
     let Steps { commands, staging } = &mut steps;
 
     let unfinished = events.iter().filter_map(|event| event.lend()).filter(|e| !e.has_ended());
@@ -114,22 +139,26 @@ unsafe fn submit(queue: &Queue, group: Group) -> Result<Event> {
         });
         Box::new((owned, buffers, programs.collect::<SmallVec<[_; 1]>>()))
     };
-    let mut enqueue = |command, needs: &[Event], before_later| {
+    let mut enqueue = |command, needs: &[Event], uses: &[_], before_later| {
         let order = Order { after_earlier, before_later };
-        let event =
-            queue.line.submit(command, Submission { needs, order, wants_event: true }, &mut keep);
+        let event = queue.line.submit(
+            command,
+            Submission { needs, uses, order, wants_event: true },
+            &mut keep,
+        );
         event.ok_or_else(|| Error::Internal("a command has no event".into()))
     };
 
     let mut turn = Turn::take(accesses);
     turn.add_conflicts(&mut needs);
-    let mut first = None;
+    // Until the turn was taken, another thread could give a buffer its mirror.
+    let (mut first, mut uses) = (None, Places::new(accesses, device)?.uses);
     for command in commands.drain(..) {
-        let event = enqueue(command, &needs, false)?;
+        let event = enqueue(command, &needs, &std::mem::take(&mut uses), false)?;
         first.get_or_insert_with(|| event.clone());
         needs = Events::from_elem(event, 1);
     }
-    let event = enqueue(last, &needs, before_later)?;
+    let event = enqueue(last, &needs, &uses, before_later)?;
     if let Some(first) = first {
         event.time_from(first);
     }
@@ -139,7 +168,10 @@ unsafe fn submit(queue: &Queue, group: Group) -> Result<Event> {
 
 /// # Safety
 /// `header` is null, or starts a list of operations that lives for `'a`.
-unsafe fn read<'a>(mut header: *const Header) -> Result<SmallVec<[Operation<'a>; 1]>> {
+unsafe fn read<'a>(
+    mut header: *const Header,
+    device: Device,
+) -> Result<SmallVec<[Operation<'a>; 1]>> {
     let mut operations = SmallVec::new();
     // SAFETY: by the caller.
     while let Some(&Header { kind, next }) = unsafe { header.as_ref() } {
@@ -147,15 +179,14 @@ unsafe fn read<'a>(mut header: *const Header) -> Result<SmallVec<[Operation<'a>;
         operations.extend(unsafe {
             let rest = header.add(1);
             match kind {
-                LAUNCH => (*rest.cast::<Request>()).bind()?.map(Operation::Launch),
+                LAUNCH => (*rest.cast::<Request>()).bind(device)?.map(Operation::Launch),
                 COPY => Some(Operation::Copy(&*rest.cast())),
                 FILL => {
                     let Fill { to, pattern, pattern_size } = &*rest.cast();
                     Some(Operation::Fill(to, slice(*pattern, *pattern_size)))
                 }
                 CALL => Some(Operation::Call(*rest.cast())),
-                // The CPU's memory is always where it should be.
-                HINT => None,
+                HINT => Some(Operation::Hint(&*rest.cast())),
                 _ => return Err(Error::UnknownOperation(kind)),
             }
         });
@@ -167,30 +198,33 @@ unsafe fn read<'a>(mut header: *const Header) -> Result<SmallVec<[Operation<'a>;
 /// # Safety
 /// What the operations reach outlives them.
 unsafe fn plan<'a>(
-    queue: &'a Queue,
+    device: Device,
     operations: &'a [Operation],
-    accesses: &[Access],
+    places: &Places,
     steps: &mut Steps<'a>,
 ) -> Result {
-    let buffer_size = |address| {
-        let buffers = accesses.iter().map(|access| access.buffer.addresses());
-        buffers.filter(|buffer| buffer.start == address).map(ExactSizeIterator::len).max()
-    };
     for operation in operations {
         match operation {
             Operation::Launch(Bound { kernel, arguments, shape, .. }) => {
-                let device = queue.line.device();
+                let (arguments, sizes) = (places.arguments(arguments), |at| places.size_at(at));
                 // SAFETY: by the caller.
-                let launch = unsafe { Launch::new(device, kernel, arguments, shape, buffer_size) }?;
-                steps.commands.push(Command::Launch(launch.watched_by(&queue.watcher)));
+                steps
+                    .commands
+                    .push(unsafe { Command::launch(device, kernel, arguments, shape, sizes) }?);
+            }
+            Operation::Copy([from, to]) => {
+                // SAFETY: by the caller.
+                unsafe { steps.copy(&places.region(from), &places.region(to)) }?
             }
             // SAFETY: by the caller.
-            Operation::Copy([from, to]) => unsafe { steps.copy(from, to) }?,
-            // SAFETY: by the caller.
-            Operation::Fill(to, pattern) => unsafe { steps.fill(to, pattern) }?,
+            Operation::Fill(to, pattern) => unsafe { steps.fill(&places.region(to), pattern) }?,
             &Operation::Call(Call { function, data }) => {
                 steps.commands.push(Command::host(move || function(data as *mut c_void)));
             }
+            Operation::Hint(Hint { what: PREFETCH, address, size, .. }) => {
+                device.prefetch(*address..address.saturating_add(*size));
+            }
+            Operation::Hint(_) => {}
         }
     }
     Ok(())

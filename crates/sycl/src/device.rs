@@ -1,10 +1,10 @@
 //! The devices, and what they say of themselves.
 
 use std::ffi::{CString, c_char};
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
-use lockstep_codegen::{MAX_GROUP_SIZE, SUB_GROUP_SIZES, host_vector_bytes};
-use lockstep_runtime::{ALIGNMENT, Device, MAX_LOCAL_BYTES};
+use lockstep_codegen::gpu::MAX_ARGUMENT_BYTES;
+use lockstep_runtime::{ALIGNMENT, Device, DeviceKind};
 
 use crate::error::{Error, Result, Status, or_default, status};
 
@@ -16,6 +16,7 @@ const DEVICE_PREFERENCE: u32 = 1;
 const DEVICE_COMPUTE_UNITS: u32 = 3;
 const DEVICE_MEGAHERTZ: u32 = 4;
 const DEVICE_GROUP_SIZE: u32 = 5;
+const DEVICE_GROUP_EXTENT: u32 = 6;
 const DEVICE_SUB_GROUP_SIZES: u32 = 9;
 const DEVICE_VECTOR_BYTES: u32 = 10;
 const DEVICE_MEMORY_BYTES: u32 = 11;
@@ -27,18 +28,21 @@ const DEVICE_ARGUMENT_BYTES: u32 = 16;
 const DEVICE_BUFFER_ALIGN_BYTES: u32 = 17;
 const DEVICE_IS_HOST_MEMORY: u32 = 18;
 
-/// The most work-items in a group, and in each of its dimensions.
-pub const GROUP_SIZE: u64 = MAX_GROUP_SIZE as u64;
+/// A bit for each `sycl::aspect` of a device.
+pub fn aspects(device: Device) -> u64 {
+    let (cpu, gpu, fp16_fp64_atomic64, compiler_linker_profiling) = (1, 2, 7 << 6, 7 << 10);
+    let (usm, atomic_host_usm, system_usm, esimd) = (0b11011 << 13, 1 << 15, 1 << 18, 1 << 19);
+    let own = if device.is_gpu() { gpu } else { cpu | atomic_host_usm | system_usm | esimd };
+    own | fp16_fp64_atomic64 | compiler_linker_profiling | usm
+}
 
-/// A bit for each `sycl::aspect` of the CPU.
-pub const ASPECTS: u64 = {
-    let (cpu, fp16_fp64_atomic64, compiler_linker_profiling, all_usm, esimd) =
-        (1, 7 << 6, 7 << 10, 63 << 13, 1 << 19);
-    cpu | fp16_fp64_atomic64 | compiler_linker_profiling | all_usm | esimd
-};
+/// The CPU first. Naming that alone does not load the GPU's driver.
+fn all() -> impl Iterator<Item = Device> {
+    [DeviceKind::Cpu, DeviceKind::Gpu].into_iter().filter_map(Device::offered)
+}
 
 pub fn numbered(device: u32) -> Result<Device> {
-    if device == 0 { Ok(Device::cpu()) } else { Err(Error::NoDevice(device)) }
+    all().nth(device as usize).ok_or(Error::NoDevice(device))
 }
 
 #[unsafe(no_mangle)]
@@ -47,7 +51,7 @@ extern "C" fn lockstep_device_count(version: u32, count: &mut u32) -> Status {
         if version > INTERFACE_VERSION {
             return Err(Error::TooNew("C interface", version));
         }
-        *count = 1;
+        *count = all().count() as u32;
         Ok(())
     })
 }
@@ -57,18 +61,23 @@ extern "C" fn lockstep_device_number(device: u32, query: u32) -> u64 {
     or_default(|| {
         let Ok(device) = numbered(device) else { return 0 };
         match query {
-            DEVICE_ASPECTS => ASPECTS,
-            DEVICE_PREFERENCE | DEVICE_IS_HOST_MEMORY => 1,
-            DEVICE_COMPUTE_UNITS => device.threads() as u64,
+            DEVICE_ASPECTS => aspects(device),
+            DEVICE_PREFERENCE => 1 + u64::from(device.is_gpu()),
+            DEVICE_IS_HOST_MEMORY => (!device.is_gpu()).into(),
+            DEVICE_COMPUTE_UNITS => device.compute_units() as u64,
             DEVICE_MEGAHERTZ => device.hardware().megahertz.into(),
-            DEVICE_GROUP_SIZE..DEVICE_SUB_GROUP_SIZES => GROUP_SIZE,
-            DEVICE_SUB_GROUP_SIZES => SUB_GROUP_SIZES.into_iter().map(u64::from).sum(),
-            DEVICE_VECTOR_BYTES => host_vector_bytes() as u64,
+            DEVICE_GROUP_SIZE => device.max_group_size(),
+            DEVICE_GROUP_EXTENT..DEVICE_SUB_GROUP_SIZES => {
+                device.max_group_extent()[(query - DEVICE_GROUP_EXTENT) as usize]
+            }
+            DEVICE_SUB_GROUP_SIZES => device.sub_group_sizes().iter().sum::<u32>().into(),
+            DEVICE_VECTOR_BYTES => device.vector_bytes().into(),
             DEVICE_MEMORY_BYTES => device.hardware().memory_bytes,
             DEVICE_ALLOCATION_BYTES => device.max_allocation(),
             DEVICE_CACHE_BYTES => device.hardware().cache_bytes,
             DEVICE_CACHE_LINE_BYTES => device.hardware().cache_line_bytes.into(),
-            DEVICE_LOCAL_BYTES => MAX_LOCAL_BYTES,
+            DEVICE_LOCAL_BYTES => device.local_bytes(),
+            DEVICE_ARGUMENT_BYTES if device.is_gpu() => MAX_ARGUMENT_BYTES.into(),
             DEVICE_ARGUMENT_BYTES => 1 << 16,
             DEVICE_BUFFER_ALIGN_BYTES => ALIGNMENT as u64,
             _ => 0,
@@ -78,10 +87,14 @@ extern "C" fn lockstep_device_number(device: u32, query: u32) -> u64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_device_text(device: u32, query: u32) -> *const c_char {
-    static TEXTS: LazyLock<[CString; 3]> = LazyLock::new(|| {
-        [&Device::cpu().hardware().name, "Lockstep", env!("CARGO_PKG_VERSION")]
-            .map(|text| CString::new(text).unwrap_or_default())
+    static TEXTS: [OnceLock<[CString; 3]>; 2] = [const { OnceLock::new() }; 2];
+    let text = or_default(|| {
+        let device = numbered(device).ok()?;
+        let texts = TEXTS[usize::from(device.is_gpu())].get_or_init(|| {
+            [&device.hardware().name, "Lockstep", env!("CARGO_PKG_VERSION")]
+                .map(|text| CString::new(text).unwrap_or_default())
+        });
+        texts.get(query as usize)
     });
-    let text = or_default(|| numbered(device).ok().and(TEXTS.get(query as usize)));
     text.map_or(c"".as_ptr(), |text| text.as_ptr())
 }

@@ -52,10 +52,14 @@ pub enum Refusal {
     RequiredTooLarge(Vec<u64>),
     #[error("it requires sub-groups of {0}, which the device does not offer")]
     SubGroupSize(u32),
+    #[error("it needs {0}, which the GPU does not offer")]
+    Lack(lockstep_codegen::gpu::Lack),
     #[error("it requires work-groups of {required:?}, not {local:?}")]
     NotAsRequired { required: Vec<u64>, local: Vec<u64> },
-    #[error("a work-group of {local:?} must have between 1 and {limit} work-items")]
-    GroupSize { local: Vec<u64>, limit: u64 },
+    #[error(
+        "a work-group of {local:?} must have between 1 and {limit} work-items, within {extent:?}"
+    )]
+    GroupSize { local: Vec<u64>, limit: u64, extent: Vec<u64> },
     #[error("the local range {local:?} does not divide the global range {global:?}")]
     Indivisible { local: Vec<u64>, global: Vec<u64> },
     #[error("the range {0:?} has more work-items than a size_t can count")]
@@ -96,9 +100,10 @@ impl Error {
             | Self::EmptyPattern
             | Self::NotProfiled => Code::Invalid,
             Self::Launch { refusal, .. } => match refusal {
-                Refusal::Aspect | Refusal::RequiredTooLarge(_) | Refusal::SubGroupSize(_) => {
-                    Code::KernelNotSupported
-                }
+                Refusal::Aspect
+                | Refusal::RequiredTooLarge(_)
+                | Refusal::SubGroupSize(_)
+                | Refusal::Lack(_) => Code::KernelNotSupported,
                 Refusal::NotAsRequired { .. }
                 | Refusal::GroupSize { .. }
                 | Refusal::Indivisible { .. }
@@ -123,7 +128,10 @@ impl From<lockstep_module::Error> for Error {
 
 impl From<CompileError> for Error {
     fn from(error: CompileError) -> Self {
-        Self::Build(error.to_string())
+        match error {
+            CompileError::OutOfMemory(cause) => cause.into(),
+            _ => Self::Build(error.to_string()),
+        }
     }
 }
 

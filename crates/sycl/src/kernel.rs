@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use lockstep_codegen::SUB_GROUP_SIZES;
+use lockstep_codegen::gpu;
 use lockstep_module::{ParamKind, Signature};
-use lockstep_runtime::{Arguments, Kernel, MAX_LOCAL_BYTES, Shape};
+use lockstep_runtime::{Arguments, Device, Kernel, Shape};
 
-use crate::device::{self, ASPECTS, GROUP_SIZE};
+use crate::device;
 use crate::error::{Error, Refusal, Result, Status, or_default, status};
 use crate::image::KernelRecord;
 use crate::program::{Module, Program};
@@ -55,25 +55,25 @@ impl Request {
     ///
     /// # Safety
     /// The request's pointers are as the interface says.
-    pub unsafe fn bind(&self) -> Result<Option<Bound>> {
+    pub unsafe fn bind(&self, device: Device) -> Result<Option<Bound>> {
         // SAFETY: by the caller.
         let constants = unsafe { slice(self.constants, self.constant_count) }.iter();
         // SAFETY: by the caller.
         let constants =
             constants.map(|given| (given.key, unsafe { slice(given.value, given.size) }));
-        let program = Module::of(self.kernel.image()?).program(constants)?;
+        let program = Module::of(self.kernel.image()?).program(device, constants)?;
         let kernel = program.kernel(self.kernel)?.clone();
         let signature = kernel.signature();
         let refuse = |refusal| Error::Launch { kernel: signature.name.clone(), refusal };
 
-        check_support(self.kernel, signature).map_err(refuse)?;
+        check_support(self.kernel, signature, device).map_err(refuse)?;
         if self.global.contains(&0) {
             return Ok(None);
         }
-        let shape = self.shape(signature).map_err(refuse)?;
-        let needed = kernel.local_bytes()?.saturating_add(self.local_bytes);
-        if needed > MAX_LOCAL_BYTES {
-            return Err(refuse(Refusal::LocalMemory { needed, limit: MAX_LOCAL_BYTES }));
+        let shape = self.shape(signature, device).map_err(refuse)?;
+        let needed = kernel.local_bytes(device)?.saturating_add(self.local_bytes);
+        if needed > device.local_bytes() {
+            return Err(refuse(Refusal::LocalMemory { needed, limit: device.local_bytes() }));
         }
         // The local memory is at offset 0, which the zeroed block already says.
         let mut arguments = Arguments::new(signature.argument_bytes as usize);
@@ -84,7 +84,7 @@ impl Request {
         Ok(Some(Bound { program, kernel, arguments, shape }))
     }
 
-    fn shape(&self, signature: &Signature) -> std::result::Result<Shape, Refusal> {
+    fn shape(&self, signature: &Signature, device: Device) -> std::result::Result<Shape, Refusal> {
         let Self { dims, global, local, offset, .. } = *self;
         let shown = |sizes: [u64; 3]| sizes.into_iter().take(dims as usize).rev().collect();
         if items(global).is_none() {
@@ -97,8 +97,9 @@ impl Request {
                 let (required, local) = (shown(required), shown(local));
                 return Err(Refusal::NotAsRequired { required, local });
             }
-            if !fits_group(local) {
-                return Err(Refusal::GroupSize { local: shown(local), limit: GROUP_SIZE });
+            if !fits_group(local, device) {
+                let (limit, extent) = (device.max_group_size(), shown(device.max_group_extent()));
+                return Err(Refusal::GroupSize { local: shown(local), limit, extent });
             }
             if (0..3).any(|dim| !global[dim].is_multiple_of(local[dim])) {
                 return Err(Refusal::Indivisible { local: shown(local), global: shown(global) });
@@ -113,23 +114,30 @@ fn items(sizes: [u64; 3]) -> Option<u64> {
     sizes.into_iter().try_fold(1, u64::checked_mul)
 }
 
-fn fits_group(local: [u64; 3]) -> bool {
-    matches!(items(local), Some(1..=GROUP_SIZE))
+fn fits_group(local: [u64; 3], device: Device) -> bool {
+    items(local).is_some_and(|items| (1..=device.max_group_size()).contains(&items))
+        && local.into_iter().zip(device.max_group_extent()).all(|(size, most)| size <= most)
 }
 
 fn required_size(signature: &Signature) -> Option<[u64; 3]> {
     signature.required_size.map(|size| size.map(u64::from))
 }
 
-fn check_support(record: &KernelRecord, signature: &Signature) -> std::result::Result<(), Refusal> {
-    if record.aspects & !ASPECTS != 0 {
+fn check_support(
+    record: &KernelRecord,
+    signature: &Signature,
+    device: Device,
+) -> std::result::Result<(), Refusal> {
+    let sub_group_size = signature.sub_group_size_for(device.usual_sub_group_size());
+    if record.aspects & !device::aspects(device) != 0 {
         Err(Refusal::Aspect)
-    } else if let Some(size) = required_size(signature).filter(|&size| !fits_group(size)) {
+    } else if let Some(size) = required_size(signature).filter(|&size| !fits_group(size, device)) {
         Err(Refusal::RequiredTooLarge(size.into_iter().rev().collect()))
-    } else if !SUB_GROUP_SIZES.contains(&signature.sub_group_size) {
-        Err(Refusal::SubGroupSize(signature.sub_group_size))
+    } else if !device.sub_group_sizes().contains(&sub_group_size) {
+        Err(Refusal::SubGroupSize(sub_group_size))
     } else {
-        Ok(())
+        let lack = device.gpu_target().and_then(|target| gpu::lack(signature, &target));
+        lack.map_or(Ok(()), |lack| Err(Refusal::Lack(lack)))
     }
 }
 
@@ -141,17 +149,17 @@ extern "C" fn lockstep_kernel_number(
     number: &mut u64,
 ) -> Status {
     status(|| {
-        device::numbered(device)?;
-        let program = Module::of(record.image()?).program(std::iter::empty())?;
+        let device = device::numbered(device)?;
+        let program = Module::of(record.image()?).program(device, std::iter::empty())?;
         let signature = program.kernel(record)?.signature();
         let required = required_size(signature);
         *number = match query {
-            IS_COMPATIBLE => check_support(record, signature).is_ok().into(),
-            KERNEL_GROUP_SIZE => required.and_then(items).unwrap_or(GROUP_SIZE),
+            IS_COMPATIBLE => check_support(record, signature, device).is_ok().into(),
+            KERNEL_GROUP_SIZE => required.and_then(items).unwrap_or(device.max_group_size()),
             REQUIRED_EXTENT..SUB_GROUP_SIZE => {
                 required.unwrap_or_default()[(query - REQUIRED_EXTENT) as usize]
             }
-            SUB_GROUP_SIZE => signature.sub_group_size.into(),
+            SUB_GROUP_SIZE => signature.sub_group_size_for(device.usual_sub_group_size()).into(),
             REQUIRED_SUB_GROUP_SIZE => signature.required_sub_group_size.unwrap_or(0).into(),
             _ => 0,
         };

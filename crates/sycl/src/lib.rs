@@ -13,6 +13,7 @@ mod event;
 mod image;
 mod kept;
 mod kernel;
+mod places;
 mod program;
 mod queue;
 mod region;

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 
 use lockstep_module::container;
-use lockstep_runtime::{Allocation, Kernel, lock, shielded};
+use lockstep_runtime::{Allocation, Command, Device, Kernel, Kind, Transfer, lock, shielded};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::device;
@@ -18,8 +18,9 @@ const MAX_PROGRAMS: usize = 64;
 
 /// By the address of their images.
 static MODULES: Mutex<BTreeMap<usize, Arc<Module>>> = Mutex::new(BTreeMap::new());
-/// By the address of their records. All programs that name a variable share its storage.
-static GLOBALS: Mutex<BTreeMap<usize, Arc<Allocation>>> = Mutex::new(BTreeMap::new());
+/// By the address of their records, and by whether they are the GPU's. All programs that name a
+/// variable share its storage.
+static GLOBALS: Mutex<BTreeMap<(usize, bool), Arc<Allocation>>> = Mutex::new(BTreeMap::new());
 
 /// The key of a specialization constant, and its value.
 pub type Constant<'a> = (usize, &'a [u8]);
@@ -28,7 +29,8 @@ type Values = Vec<(usize, Vec<u8>)>;
 /// The device code of a translation unit, with all that it imports.
 pub struct Module {
     images: Vec<&'static Image>,
-    programs: Mutex<BTreeMap<Values, Arc<Program>>>,
+    /// By whether they are the GPU's, and by their constants.
+    programs: Mutex<BTreeMap<(bool, Values), Arc<Program>>>,
 }
 
 /// A module that is linked, with one set of specialization constants.
@@ -50,23 +52,28 @@ impl Module {
     }
 
     /// The program for these constants, of which it ignores those that the module lacks.
-    pub fn program<'a>(&self, given: impl Iterator<Item = Constant<'a>>) -> Result<Arc<Program>> {
+    pub fn program<'a>(
+        &self,
+        device: Device,
+        given: impl Iterator<Item = Constant<'a>>,
+    ) -> Result<Arc<Program>> {
         let own = given.filter(|&(key, _)| self.constant_keys().any(|known| known == key));
         let mut values: Values = own.map(|(key, value)| (key, value.into())).collect();
         values.sort_unstable();
+        let key = (device.is_gpu(), values);
         let mut programs = lock(&self.programs);
-        if let Some(program) = programs.get(&values) {
+        if let Some(program) = programs.get(&key) {
             return Ok(Arc::clone(program));
         }
-        let program = Arc::new(shielded(|| self.build(&values))?);
+        let program = Arc::new(shielded(|| self.build(device, &key.1))?);
         if programs.len() == MAX_PROGRAMS {
-            programs.retain(|values, _| values.is_empty());
+            programs.retain(|(_, values), _| values.is_empty());
         }
-        programs.insert(values, Arc::clone(&program));
+        programs.insert(key, Arc::clone(&program));
         Ok(program)
     }
 
-    fn build(&self, values: &Values) -> Result<Program> {
+    fn build(&self, device: Device, values: &Values) -> Result<Program> {
         let mut units = Vec::new();
         for image in &self.images {
             for mut unit in container::read(image.binary()?)?.1 {
@@ -78,15 +85,15 @@ impl Module {
                 units.push(unit);
             }
         }
-        let program = lockstep_runtime::Program::new(lockstep_module::Program::link(&units)?)?;
+        let program = lockstep_runtime::Program::new(lockstep_module::Program::link(&units)?);
 
         let mut globals = Vec::new();
         for (record, name) in self.images.iter().flat_map(|image| image.globals()) {
-            let storage = storage_of(record)?;
-            if let Some(header) = program.variable(name) {
+            let storage = storage_of(device, record)?;
+            if let Some(header) = program.variable(device, name)? {
                 // SAFETY: the variable is a copy of the record, whose first field this is, and no
                 // kernel of the new program has run.
-                unsafe { (header.start as *mut usize).write_unaligned(storage.address()) };
+                unsafe { write(header.start, &storage.address().to_ne_bytes()) }?;
             }
             globals.push(storage);
         }
@@ -107,14 +114,22 @@ impl Program {
     }
 }
 
-fn storage_of(record: &GlobalRecord) -> Result<Arc<Allocation>> {
-    match lock(&GLOBALS).entry(address_of(record)) {
+/// # Safety
+/// There is room at `address`, on any device.
+unsafe fn write(address: usize, bytes: &[u8]) -> Result {
+    // SAFETY: by the caller, and the copy ends here.
+    let copy = unsafe { Transfer::linear(bytes.as_ptr() as usize, address, bytes.len()) };
+    Ok(Command::Transfer(copy).run_now()?)
+}
+
+fn storage_of(device: Device, record: &GlobalRecord) -> Result<Arc<Allocation>> {
+    match lock(&GLOBALS).entry((address_of(record), device.is_gpu())) {
         Entry::Occupied(known) => Ok(Arc::clone(known.get())),
         Entry::Vacant(place) => {
             let value = record.first_value();
-            let memory = Allocation::new(value.len(), record.align())?;
+            let memory = Allocation::on(device, Kind::Device, value.len(), record.align())?;
             // SAFETY: the allocation is new, and of this size.
-            unsafe { (memory.address() as *mut u8).copy_from(value.as_ptr(), value.len()) };
+            unsafe { write(memory.address(), value) }?;
             Ok(Arc::clone(place.insert(Arc::new(memory))))
         }
     }
@@ -134,7 +149,7 @@ extern "C" fn lockstep_unregister_module(image: &Image) {
         for (record, _) in image.globals() {
             let mut named = modules.values().flat_map(|module| module.images[0].globals());
             if !named.any(|(other, _)| std::ptr::eq(other, record)) {
-                lock(&GLOBALS).remove(&address_of(record));
+                lock(&GLOBALS).retain(|&(key, _), _| key != address_of(record));
             }
         }
     });
@@ -161,8 +176,7 @@ extern "C" fn lockstep_global_address(
     address: &mut usize,
 ) -> Status {
     status(|| {
-        device::numbered(device)?;
-        *address = storage_of(record)?.address();
+        *address = storage_of(device::numbered(device)?, record)?.address();
         Ok(())
     })
 }

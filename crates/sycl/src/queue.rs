@@ -21,7 +21,6 @@ unsafe extern "C" {
 /// A `lockstep_queue`.
 pub struct Queue {
     pub line: Arc<lockstep_runtime::Queue>,
-    pub watcher: Watcher,
 }
 
 struct Queues {
@@ -65,14 +64,15 @@ extern "C" fn lockstep_queue_create(
 ) -> Status {
     status(|| {
         let mode = Mode { out_of_order: flags & IN_ORDER == 0, profiled: flags & PROFILED != 0 };
-        let line = Arc::new(lockstep_runtime::Queue::new(device::numbered(device)?, mode));
-        let watcher = Arc::new(move |failure| match failure {
+        let watcher: Watcher = Arc::new(move |failure| match failure {
             // The message is printed, and the process ends as it does for the host's `assert`.
             Failure::Assertion => std::process::abort(),
             _ => report(listener.data(), &Error::Failed(failure).into()),
         });
+        let line =
+            Arc::new(lockstep_runtime::Queue::new(device::numbered(device)?, mode, Some(watcher)));
         lock(&QUEUES).live.push(Arc::clone(&line));
-        *queue = Some(Box::new(Queue { line, watcher }));
+        *queue = Some(Box::new(Queue { line }));
         Ok(())
     })
 }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Region {
-    address: usize,
+    pub address: usize,
     extent: [usize; 3],
     pitch: [usize; 2],
 }

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use lockstep_runtime::{Allocation, Event, lock};
+use lockstep_runtime::{Allocation, Event, Kind, lock};
 
 use crate::error::{Error, Status, or_default, status};
 use crate::{device, queue};
 
-/// The `lockstep_memory_kind` that starts as zeros and is freed at once.
+// The values of `lockstep_memory_kind`.
+const HOST: u32 = 0;
+const SHARED: u32 = 2;
 const TEMPORARY: u32 = 3;
 
 /// A `lockstep_origin`.
@@ -25,16 +27,17 @@ static LIVE: Mutex<BTreeMap<usize, (Allocation, Origin)>> = Mutex::new(BTreeMap:
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_allocate(origin: &Origin, size: usize, align: usize) -> usize {
     let allocate = || {
-        device::numbered(origin.device).ok()?;
+        let device = device::numbered(origin.device).ok()?;
         if size == 0 || !(align == 0 || align.is_power_of_two()) {
             return None;
         }
-        let memory = Allocation::new(size, align).ok()?;
+        let kind = match origin.kind {
+            HOST => Kind::Host,
+            SHARED => Kind::Shared,
+            _ => Kind::Device,
+        };
+        let memory = Allocation::on(device, kind, size, align).ok()?;
         let address = memory.address();
-        if origin.kind == TEMPORARY {
-            // SAFETY: the allocation is new, and of this size.
-            unsafe { (address as *mut u8).write_bytes(0, size) };
-        }
         lock(&LIVE).insert(address, (memory, *origin));
         Some(address)
     };

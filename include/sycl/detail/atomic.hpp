@@ -1,5 +1,4 @@
-// atomic_ref, and the atomic class of SYCL 1.2.1. Every scope is widened to the whole system; the
-// compiler narrows those on local memory by itself.
+// atomic_ref, and the atomic class of SYCL 1.2.1.
 
 #pragma once
 
@@ -30,27 +29,27 @@ template <class T, memory_order Order, memory_scope Scope> class atomic_operatio
 
 public:
     void store(T value, memory_order order = write_order(Order),
-               memory_scope = Scope) const noexcept {
-        __atomic_store(object_, &value, int(write_order(order)));
+               memory_scope scope = Scope) const noexcept {
+        __atomic_store(in(scope), &value, int(write_order(order)));
     }
 
-    T load(memory_order order = read_order(Order), memory_scope = Scope) const noexcept {
+    T load(memory_order order = read_order(Order), memory_scope scope = Scope) const noexcept {
         T value;
-        __atomic_load(object_, &value, int(read_order(order)));
+        __atomic_load(in(scope), &value, int(read_order(order)));
         return value;
     }
 
-    T exchange(T value, memory_order order = Order, memory_scope = Scope) const noexcept {
+    T exchange(T value, memory_order order = Order, memory_scope scope = Scope) const noexcept {
         T old;
-        __atomic_exchange(object_, &value, &old, int(order));
+        __atomic_exchange(in(scope), &value, &old, int(order));
         return old;
     }
 
     // Three cases stand for the fifteen pairs of orders, each of which would be compiled.
     bool compare_exchange_strong(T &expected, T desired, memory_order success, memory_order failure,
-                                 memory_scope = Scope) const noexcept {
+                                 memory_scope scope = Scope) const noexcept {
 #define LOCKSTEP_EXCHANGE(...)                                                                     \
-    __atomic_compare_exchange(object_, &expected, &desired, false, __VA_ARGS__)
+    __atomic_compare_exchange(in(scope), &expected, &desired, false, __VA_ARGS__)
         if (success == memory_order::relaxed && failure == memory_order::relaxed)
             return LOCKSTEP_EXCHANGE(__ATOMIC_RELAXED, __ATOMIC_RELAXED);
         if (success == memory_order::seq_cst || failure == memory_order::seq_cst)
@@ -59,25 +58,25 @@ public:
 #undef LOCKSTEP_EXCHANGE
     }
     bool compare_exchange_strong(T &expected, T desired, memory_order order = Order,
-                                 memory_scope = Scope) const noexcept {
-        return compare_exchange_strong(expected, desired, order, order);
+                                 memory_scope scope = Scope) const noexcept {
+        return compare_exchange_strong(expected, desired, order, order, scope);
     }
     bool compare_exchange_weak(T &expected, T desired, memory_order success, memory_order failure,
-                               memory_scope = Scope) const noexcept {
-        return compare_exchange_strong(expected, desired, success, failure);
+                               memory_scope scope = Scope) const noexcept {
+        return compare_exchange_strong(expected, desired, success, failure, scope);
     }
     bool compare_exchange_weak(T &expected, T desired, memory_order order = Order,
-                               memory_scope = Scope) const noexcept {
-        return compare_exchange_strong(expected, desired, order, order);
+                               memory_scope scope = Scope) const noexcept {
+        return compare_exchange_strong(expected, desired, order, order, scope);
     }
 
 #define LOCKSTEP_FETCH(name, updated)                                                              \
-    T name(operand value, memory_order order = Order, memory_scope = Scope) const noexcept {       \
+    T name(operand value, memory_order order = Order, memory_scope scope = Scope) const noexcept { \
         if constexpr (has_instructions) {                                                          \
-            return __atomic_##name(object_, in_bytes(value), int(order));                          \
+            return __atomic_##name(in(scope), in_bytes(value), int(order));                        \
         } else {                                                                                   \
-            T old = load(memory_order::relaxed);                                                   \
-            while (!compare_exchange_strong(old, T(updated), order)) {                             \
+            T old = load(memory_order::relaxed, scope);                                            \
+            while (!compare_exchange_strong(old, T(updated), order, scope)) {                      \
             }                                                                                      \
             return old;                                                                            \
         }                                                                                          \
@@ -95,6 +94,13 @@ protected:
     explicit atomic_operations(T *object) noexcept : object_(object) {}
 
 private:
+    // The object, for one operation of this scope.
+    T *in(memory_scope scope) const noexcept {
+        if (__lockstep_is_device())
+            return static_cast<T *>(__lockstep_scoped_generic(object_, int(scope)));
+        return object_;
+    }
+
     // The built-ins do not scale what they add to a pointer.
     static operand in_bytes(operand value) noexcept {
         if constexpr (is_pointer)

@@ -8,6 +8,8 @@
 extern "C" {
 __attribute__((convergent)) void __lockstep_group_barrier() noexcept;
 __attribute__((convergent)) void __lockstep_sub_group_barrier() noexcept;
+void __lockstep_fence(int order, int scope) noexcept;
+void *__lockstep_scoped_generic(const volatile void *object, int scope) noexcept;
 }
 
 namespace sycl {
@@ -36,13 +38,10 @@ inline constexpr auto memory_scope_device = memory_scope::device;
 inline constexpr auto memory_scope_system = memory_scope::system;
 
 inline void atomic_fence(memory_order order, memory_scope scope) noexcept {
-    if (order == memory_order::relaxed)
-        return;
-    // Only other groups can tell a total order from acquire and release, and it costs far more.
-    if (order == memory_order::seq_cst && scope > memory_scope::work_group)
-        __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (__lockstep_is_device())
+        __lockstep_fence(int(order), int(scope));
     else
-        __atomic_thread_fence(__ATOMIC_ACQ_REL);
+        __atomic_thread_fence(int(order));
 }
 
 namespace detail {
@@ -52,13 +51,13 @@ template <memory_scope Members> void barrier(memory_scope fence = Members) noexc
     if (!__lockstep_is_device())
         return;
     if (fence > memory_scope::work_group)
-        __atomic_thread_fence(__ATOMIC_RELEASE);
+        atomic_fence(memory_order::release, fence);
     if constexpr (Members == memory_scope::sub_group)
         __lockstep_sub_group_barrier();
     else
         __lockstep_group_barrier();
     if (fence > memory_scope::work_group)
-        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        atomic_fence(memory_order::acquire, fence);
 }
 
 // Local memory for a `T`, which is not initialized. Each call in a kernel has its own.

@@ -104,6 +104,11 @@ void visit_block(const reduction_place &at, range<Dims> extent, std::size_t bloc
     std::size_t first = at.group * block;
     const std::size_t last = std::min(first + block, extent.size()), columns = extent[Dims - 1];
     if (Dims == 1 || 2 * columns < at.items) {
+        // Whole turns need no test, so several of them can have their loads under way at once.
+        for (std::size_t turns = Dims == 1 ? (last - first) / at.items : 0; turns; turns--) {
+            visit(delinearize(first + at.me, extent));
+            first += at.items;
+        }
         share_out(last - first, at.me, at.items,
                   [&](std::size_t i) { visit(delinearize(first + i, extent)); });
     } else if constexpr (Dims > 1) {

@@ -25,7 +25,11 @@ T *allocate(std::size_t align, std::size_t count, const device &where, const con
         demand_member(owner, where);
     if (kind == usm::alloc::unknown || count > SIZE_MAX / sizeof(element) || (align & (align - 1)))
         return nullptr;
-    const device home = kind == usm::alloc::host ? inside::state(owner)->devices[0] : where;
+    device home = where;
+    // Host memory that suits a GPU suits every device.
+    for (const device &member : inside::state(owner)->devices)
+        if (kind == usm::alloc::host && member.is_gpu())
+            home = member;
     const lockstep_origin origin{std::uint32_t(kind), inside::state(home), inside::identity(owner)};
     return static_cast<T *>(lockstep_allocate(&origin, count * sizeof(element),
                                               align < alignof(element) ? alignof(element) : align));
@@ -97,6 +101,8 @@ inline device get_pointer_device(const void *address, const context &owner) {
     lockstep_origin origin;
     detail::demand(detail::find_origin(address, owner, origin), errc::invalid,
                    "the pointer is not within an allocation of this context");
+    if (origin.kind == LOCKSTEP_MEMORY_HOST)
+        return owner.get_devices()[0];
     return device::get_devices()[origin.device];
 }
 

@@ -1,16 +1,10 @@
 //! Inputs and answers for the kernels that were written after the compiler's tuning.
 
 use std::array::from_fn;
-use std::f64::consts::TAU;
 
 use fastrand::Rng;
 
-use super::problem::{Problem, buffer, float, int, random, sides};
-
-/// Between -1 and 1.
-fn signed(rng: &mut Rng, count: usize) -> Vec<f32> {
-    random(count, || 2.0 * rng.f32() - 1.0)
-}
+use super::problem::{Problem, buffer, float, int, random, sides, signed};
 
 pub fn tridiagonal(rng: &mut Rng, items: usize) -> Problem {
     let size = 256;
@@ -63,64 +57,35 @@ pub fn convolve(rng: &mut Rng, items: usize) -> Problem {
     Problem { global: vec![width, height, filters], tolerance: Some(1e-3), ..problem }
 }
 
-pub fn wave(rng: &mut Rng, items: usize) -> Problem {
-    let weights = [-205.0f32 / 24.0, 8.0 / 5.0, -1.0 / 5.0, 8.0 / 315.0, -1.0 / 560.0];
-    let (radius, nz) = (4, 1 << (items.ilog2() / 3));
-    let (nx, ny) = sides(items / nz);
-    let row = nx + 2 * radius;
-    let plane = row * (ny + 2 * radius);
-    let (current, previous) = (signed(rng, plane * (nz + 2 * radius)), signed(rng, items));
-    let velocity = random(items, || 0.1 + 0.1 * rng.f32());
+pub fn life(rng: &mut Rng, items: usize) -> Problem {
+    let ((width, height), cells) = (sides(items), random(items, || u8::from(rng.bool())));
     let answer = (0..items).map(|i| {
-        let at = (i / (nx * ny) + radius) * plane + (i / nx % ny + radius) * row + i % nx + radius;
-        let shell = |r: usize| {
-            let pairs = [r, r * row, r * plane].map(|gap| current[at - gap] + current[at + gap]);
-            weights[r] * pairs.iter().sum::<f32>()
-        };
-        let laplacian = weights[0] * current[at] + (1..=radius).map(shell).sum::<f32>();
-        2.0 * current[at] - previous[i] + velocity[i] * laplacian
+        let around = |at: usize, size: usize| [(at + size - 1) % size, at, (at + 1) % size];
+        let row = |y: usize| around(i % width, width).map(|x| cells[y * width + x]);
+        let alive: u8 = around(i / width, height).into_iter().flat_map(row).sum();
+        u8::from(alive == 3 || alive == 4 && cells[i] == 1)
     });
-    let fields = [&current[..], &previous, &velocity, &weights].map(buffer);
-    let inputs = fields.into_iter().chain([int(nx), int(ny)]).collect();
-    let problem = Problem::new(inputs, items, answer);
-    Problem { global: vec![nx, ny, nz], tolerance: Some(1e-5), ..problem }
+    let inputs = vec![buffer(&cells), int(width), int(height)];
+    Problem { global: vec![width, height], ..Problem::new(inputs, items, answer) }
 }
 
-pub fn sightline(rng: &mut Rng, items: usize) -> Problem {
-    let width = 512;
-    let walls = random(width * width, || u8::from(rng.u8(..64) == 0));
-    let rays = random(items, || [(); 4].map(|()| rng.i32(0..width as i32)));
-    let answer = rays.iter().map(|&[x, y, to_x, to_y]| {
-        let (dx, dy) = (to_x - x, to_y - y);
-        let length = dx.abs().max(dy.abs());
-        // The nearest cell to the exact line, with ties towards the start.
-        let along = |gap: i32, step: i32| {
-            gap.signum() * ((2 * gap.abs() * step + length - 1) / (2 * length))
-        };
-        let blocked = |&step: &i32| {
-            walls[(y + along(dy, step)) as usize * width + (x + along(dx, step)) as usize] != 0
-        };
-        (0..length).find(blocked).unwrap_or(length)
-    });
-    Problem::new(vec![buffer(&walls), buffer(&rays), int(width)], items, answer)
+pub fn euclid(rng: &mut Rng, items: usize) -> Problem {
+    fn divisor([a, b]: [u32; 2]) -> u32 {
+        if b == 0 { a } else { divisor([b, a % b]) }
+    }
+    let pairs = random(items, || [rng.u32(..), rng.u32(..)]);
+    Problem::new(vec![buffer(&pairs)], items, pairs.iter().copied().map(divisor))
 }
 
-pub fn resonance(rng: &mut Rng, items: usize) -> Problem {
-    let [x, y, z] = [(); 3].map(|()| random(items, || rng.f32() - 0.5));
-    let samples = random(256, || {
-        from_fn::<_, 4, _>(|k| if k < 3 { 32.0 * rng.f32() - 16.0 } else { rng.f32() })
-    });
+pub fn lstm(rng: &mut Rng, items: usize) -> Problem {
+    let (gates, cell) = (random(4 * items, || 8.0 * rng.f32() - 4.0), signed(rng, items));
     let answer = (0..items).map(|i| {
-        let [x, y, z] = [x[i], y[i], z[i]].map(f64::from);
-        let add = |[real, imaginary]: [f64; 2], sample: &[f32; 4]| {
-            let [kx, ky, kz, magnitude] = sample.map(f64::from);
-            let (sin, cos) = (TAU * (kx * x + ky * y + kz * z)).sin_cos();
-            [real + magnitude * cos, imaginary + magnitude * sin]
-        };
-        samples.iter().fold([0.0; 2], add).map(|sum| sum as f32)
+        let [input, forget, candidate, output] = from_fn(|gate| gates[gate * items + i]);
+        let sigmoid = |x: f32| 1.0 / (1.0 + (-x).exp());
+        sigmoid(output) * (sigmoid(forget) * cell[i] + sigmoid(input) * candidate.tanh()).tanh()
     });
-    let inputs = vec![buffer(&x), buffer(&y), buffer(&z), buffer(&samples), int(samples.len())];
-    Problem { tolerance: Some(1e-3), ..Problem::new(inputs, items, answer) }
+    let inputs = vec![buffer(&gates), buffer(&cell)];
+    Problem { tolerance: Some(1e-5), ..Problem::new(inputs, items, answer) }
 }
 
 pub fn bilateral(rng: &mut Rng, items: usize) -> Problem {

@@ -1,6 +1,7 @@
 //! A launch of an OpenCL C kernel with its answer, and the means to make one.
 
 use bytemuck::{Pod, cast_slice};
+use fastrand::Rng;
 
 /// One launch. Its first argument is the output, which starts with every bit set. Repeating the
 /// launch does not change the answer.
@@ -52,6 +53,11 @@ pub fn float(value: f32) -> Input {
 
 pub fn random<T>(count: usize, draw: impl FnMut() -> T) -> Vec<T> {
     std::iter::repeat_with(draw).take(count).collect()
+}
+
+/// Between -1 and 1.
+pub fn signed(rng: &mut Rng, count: usize) -> Vec<f32> {
+    random(count, || 2.0 * rng.f32() - 1.0)
 }
 
 /// The sides of a rectangle with a power of two for its area.

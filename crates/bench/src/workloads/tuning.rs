@@ -1,8 +1,11 @@
 //! Inputs and answers for the kernels that the compiler is tuned on.
 
+use std::array::from_fn;
+use std::f64::consts::TAU;
+
 use fastrand::Rng;
 
-use super::problem::{Problem, buffer, float, int, random, sides};
+use super::problem::{Problem, buffer, float, int, random, sides, signed};
 
 pub fn dequantize(rng: &mut Rng, items: usize) -> Problem {
     let (weights, scales) = (random(items, || rng.i8(..)), random(items / 64, || rng.f32()));
@@ -132,4 +135,64 @@ pub fn search(rng: &mut Rng, items: usize) -> Problem {
     table.sort_unstable();
     let answer = keys.iter().map(|key| table.partition_point(|entry| entry < key) as u32);
     Problem::new(vec![buffer(&keys), buffer(&table), int(table.len())], items, answer)
+}
+
+pub fn wave(rng: &mut Rng, items: usize) -> Problem {
+    let weights = [-205.0f32 / 24.0, 8.0 / 5.0, -1.0 / 5.0, 8.0 / 315.0, -1.0 / 560.0];
+    let (radius, nz) = (4, 1 << (items.ilog2() / 3));
+    let (nx, ny) = sides(items / nz);
+    let row = nx + 2 * radius;
+    let plane = row * (ny + 2 * radius);
+    let (current, previous) = (signed(rng, plane * (nz + 2 * radius)), signed(rng, items));
+    let velocity = random(items, || 0.1 + 0.1 * rng.f32());
+    let answer = (0..items).map(|i| {
+        let at = (i / (nx * ny) + radius) * plane + (i / nx % ny + radius) * row + i % nx + radius;
+        let shell = |r: usize| {
+            let pairs = [r, r * row, r * plane].map(|gap| current[at - gap] + current[at + gap]);
+            weights[r] * pairs.iter().sum::<f32>()
+        };
+        let laplacian = weights[0] * current[at] + (1..=radius).map(shell).sum::<f32>();
+        2.0 * current[at] - previous[i] + velocity[i] * laplacian
+    });
+    let fields = [&current[..], &previous, &velocity, &weights].map(buffer);
+    let inputs = fields.into_iter().chain([int(nx), int(ny)]).collect();
+    let problem = Problem::new(inputs, items, answer);
+    Problem { global: vec![nx, ny, nz], tolerance: Some(1e-5), ..problem }
+}
+
+pub fn sightline(rng: &mut Rng, items: usize) -> Problem {
+    let width = 512;
+    let walls = random(width * width, || u8::from(rng.u8(..64) == 0));
+    let rays = random(items, || [(); 4].map(|()| rng.i32(0..width as i32)));
+    let answer = rays.iter().map(|&[x, y, to_x, to_y]| {
+        let (dx, dy) = (to_x - x, to_y - y);
+        let length = dx.abs().max(dy.abs());
+        // The nearest cell to the exact line, with ties towards the start.
+        let along = |gap: i32, step: i32| {
+            gap.signum() * ((2 * gap.abs() * step + length - 1) / (2 * length))
+        };
+        let blocked = |&step: &i32| {
+            walls[(y + along(dy, step)) as usize * width + (x + along(dx, step)) as usize] != 0
+        };
+        (0..length).find(blocked).unwrap_or(length)
+    });
+    Problem::new(vec![buffer(&walls), buffer(&rays), int(width)], items, answer)
+}
+
+pub fn resonance(rng: &mut Rng, items: usize) -> Problem {
+    let [x, y, z] = [(); 3].map(|()| random(items, || rng.f32() - 0.5));
+    let samples = random(256, || {
+        from_fn::<_, 4, _>(|k| if k < 3 { 32.0 * rng.f32() - 16.0 } else { rng.f32() })
+    });
+    let answer = (0..items).map(|i| {
+        let [x, y, z] = [x[i], y[i], z[i]].map(f64::from);
+        let add = |[real, imaginary]: [f64; 2], sample: &[f32; 4]| {
+            let [kx, ky, kz, magnitude] = sample.map(f64::from);
+            let (sin, cos) = (TAU * (kx * x + ky * y + kz * z)).sin_cos();
+            [real + magnitude * cos, imaginary + magnitude * sin]
+        };
+        samples.iter().fold([0.0; 2], add).map(|sum| sum as f32)
+    });
+    let inputs = vec![buffer(&x), buffer(&y), buffer(&z), buffer(&samples), int(samples.len())];
+    Problem { tolerance: Some(1e-3), ..Problem::new(inputs, items, answer) }
 }

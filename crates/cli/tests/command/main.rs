@@ -4,6 +4,7 @@ mod aot;
 mod cxx;
 mod dpcpp;
 mod explain;
+mod gpu_code;
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;

@@ -219,7 +219,7 @@ impl<'f> Writer<'f> {
 }
 
 /// The instruction or the intrinsic.
-fn name_of(op: BinaryOp) -> &'static str {
+pub(super) fn name_of(op: BinaryOp) -> &'static str {
     use BinaryOp::*;
     match op {
         Add => "add",

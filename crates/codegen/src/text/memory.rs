@@ -1,6 +1,7 @@
 //! Loads, stores, atomics and fences.
 
-use lockstep_ir::{Access, AtomicOp, BinaryOp, Op, Ordering, Type, Value};
+use lockstep_ir::{Access, AtomicOp, BinaryOp, Op, Ordering, Scope, Space, Type, Value};
+use lockstep_passes::origins::without_displacement;
 
 use super::Writer;
 use super::operand::{Operand, Ty};
@@ -13,6 +14,14 @@ impl<'f> Writer<'f> {
         let len = if apart { args[args.len() - 1].ty().len } else { 1 };
         let address = match offset {
             Operand::Constant(_, 0) if base.ty().len == len => base,
+            // A constant that is added last is free. Added first, it would take a register.
+            _ if !apart => {
+                let (start, bytes) = without_displacement(self.function, inst.args[0]);
+                let start = self.operand(start);
+                let near =
+                    self.temporary(Type::PTR, format_args!("getelementptr i8, {start}, {offset}"));
+                self.temporary(Type::PTR, format_args!("getelementptr i8, {near}, i64 {bytes}"))
+            }
             _ if base.ty().len.max(offset.ty().len) < len => {
                 let one =
                     self.temporary(Type::PTR, format_args!("getelementptr i8, {base}, {offset}"));
@@ -28,6 +37,11 @@ impl<'f> Writer<'f> {
         let (ty, volatile) = (Ty(inst.ty), if access.volatile { " volatile" } else { "" });
         let aligned = format_args!("{} align {align} {}", Ty(address.ty()), address.bare());
         match inst.op {
+            Op::Load(_) if access.space == Space::Constant && self.gpu.is_some() => {
+                let load =
+                    format_args!("load {ty}, {address}, align {align}, !invariant.load !{{}}");
+                self.define(value, load);
+            }
             Op::Load(_) => {
                 self.define(value, format_args!("load{volatile} {ty}, {address}, align {align}"));
             }
@@ -55,25 +69,35 @@ impl<'f> Writer<'f> {
         }
     }
 
-    pub(super) fn atomic(&mut self, value: Value, op: AtomicOp, order: Ordering, args: &[Operand]) {
+    pub(super) fn atomic(
+        &mut self,
+        value: Value,
+        op: AtomicOp,
+        order: Ordering,
+        scope: Scope,
+        args: &[Operand],
+    ) {
         let ty = args.get(1).map_or(self.function[value].ty, |operand| operand.ty());
         let (pointer, align) = (args[0], ty.size());
-        let [both, reading, writing] = spellings(order);
+        let ([both, reading, writing], scope) = (spellings(order), self.sync_scope(scope));
         let name = match op {
             AtomicOp::Load => {
-                let load =
-                    format_args!("load atomic {}, {pointer} {reading}, align {align}", Ty(ty));
+                let load = format_args!(
+                    "load atomic {}, {pointer} {scope}{reading}, align {align}",
+                    Ty(ty)
+                );
                 return self.define(value, load);
             }
             AtomicOp::Store => {
                 let data = args[1];
-                return self
-                    .line(format_args!("store atomic {data}, {pointer} {writing}, align {align}"));
+                return self.line(format_args!(
+                    "store atomic {data}, {pointer} {scope}{writing}, align {align}"
+                ));
             }
             AtomicOp::CompareExchange => {
                 let (expected, data) = (args[1], args[2]);
                 let exchange =
-                    format_args!("cmpxchg {pointer}, {expected}, {data} {both} {reading}");
+                    format_args!("cmpxchg {pointer}, {expected}, {data} {scope}{both} {reading}");
                 let pair = self.temporary(ty, exchange).bare();
                 return self
                     .define(value, format_args!("extractvalue {{{}, i1}} {pair}, 0", Ty(ty)));
@@ -94,17 +118,18 @@ impl<'f> Writer<'f> {
             AtomicOp::Update(BinaryOp::FMax) => "fmax",
             AtomicOp::Update(op) => unreachable!("{op:?} has no atomic form"),
         };
-        self.define(value, format_args!("atomicrmw {name} {pointer}, {} {both}", args[1]));
+        self.define(value, format_args!("atomicrmw {name} {pointer}, {} {scope}{both}", args[1]));
     }
 
-    pub(super) fn prefetch(&mut self, base: Operand, offset: Operand) {
+    pub(super) fn prefetch(&mut self, base: Operand, offset: Operand, to_write: bool) {
         let address = self.temporary(Type::PTR, format_args!("getelementptr i8, {base}, {offset}"));
-        self.line(format_args!("call void @llvm.prefetch({address}, i32 0, i32 3, i32 1)"));
+        let kind = u8::from(to_write);
+        self.line(format_args!("call void @llvm.prefetch({address}, i32 {kind}, i32 3, i32 1)"));
     }
 
-    pub(super) fn fence(&mut self, order: Ordering) {
+    pub(super) fn fence(&mut self, order: Ordering, scope: Scope) {
         if order != Ordering::Relaxed {
-            self.line(format_args!("fence {}", spellings(order)[0]));
+            self.line(format_args!("fence {}{}", self.sync_scope(scope), spellings(order)[0]));
         }
     }
 }

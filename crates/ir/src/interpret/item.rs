@@ -207,6 +207,7 @@ impl Context<'_, '_> {
             Op::Const(_)
             | Op::Param
             | Op::Prefetch
+            | Op::Claim
             | Op::Fence(..)
             | Op::Barrier(..)
             | Op::Collective(..) => {

@@ -60,19 +60,20 @@ keywords! { Ordering:
     AcquireRelease = "acquire_release", Sequential = "sequential",
 }
 keywords! { Scope:
-    SubGroup = "sub_group", Group = "group", Device = "device",
+    SubGroup = "sub_group", Group = "group", Device = "device", System = "system",
 }
 keywords! { Service:
     Print = "print", AssertFail = "assert_fail", AddressSpace = "address_space",
 }
 
 /// Each float rule with its word.
-pub(super) fn rule_flags(rules: &mut FloatRules) -> [(&'static str, &mut bool); 5] {
+pub(super) fn rule_flags(rules: &mut FloatRules) -> [(&'static str, &mut bool); 6] {
     [
         ("contract", &mut rules.contract),
         ("reassociate", &mut rules.reassociate),
         ("reciprocal", &mut rules.reciprocal),
         ("unsigned_zeros", &mut rules.unsigned_zeros),
         ("approximate", &mut rules.approximate),
+        ("coarse", &mut rules.coarse),
     ]
 }

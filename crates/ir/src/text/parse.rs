@@ -279,13 +279,14 @@ fn plain_op(words: &[&str]) -> Option<Op> {
         ["splat"] => Op::Splat,
         ["extract"] => Op::Extract,
         ["insert"] => Op::Insert,
+        ["claim"] => Op::Claim,
         ["prefetch"] => Op::Prefetch,
         ["permute"] => Op::Permute,
         ["call"] => Op::Call,
         ["reduce", op] => Op::Reduce(word(op)?),
         ["host", service] => Op::Host(word(service)?),
         ["fence", scope, ordering] => Op::Fence(word(scope)?, word(ordering)?),
-        ["atomic", op, space, ordering] => {
+        ["atomic", op, space, ordering, ref scope @ ..] if scope.len() < 2 => {
             let op = match op {
                 "load" => AtomicOp::Load,
                 "store" => AtomicOp::Store,
@@ -293,7 +294,8 @@ fn plain_op(words: &[&str]) -> Option<Op> {
                 "compare_exchange" => AtomicOp::CompareExchange,
                 _ => AtomicOp::Update(word(op)?),
             };
-            Op::Atomic(op, word(space)?, word(ordering)?)
+            let scope = scope.first().copied().unwrap_or("system");
+            Op::Atomic(op, word(space)?, word(ordering)?, word(scope)?)
         }
         [op, space, align] | [op, space, align, "volatile"] => {
             let volatile = words.len() == 4;

@@ -164,7 +164,7 @@ impl Display for Op {
             Self::MaskedStore(access) => write!(f, "masked_store.{access}"),
             Self::Gather(access) => write!(f, "gather.{access}"),
             Self::Scatter(access) => write!(f, "scatter.{access}"),
-            Self::Atomic(op, space, ordering) => {
+            Self::Atomic(op, space, ordering, scope) => {
                 let op = match op {
                     AtomicOp::Load => "load",
                     AtomicOp::Store => "store",
@@ -172,12 +172,14 @@ impl Display for Op {
                     AtomicOp::CompareExchange => "compare_exchange",
                     AtomicOp::Update(op) => op.word(),
                 };
-                write!(f, "atomic.{op}.{}.{}", space.word(), ordering.word())
+                write!(f, "atomic.{op}.{}.{}", space.word(), ordering.word())?;
+                if *scope == crate::Scope::System { Ok(()) } else { write!(f, ".{}", scope.word()) }
             }
             Self::Fence(scope, ordering) => write!(f, "fence.{}.{}", scope.word(), ordering.word()),
             Self::Barrier(scope, site) => write!(f, "{}.barrier #{site}", scope.word()),
             Self::Collective(scope, op, site) => write!(f, "{}.{op} #{site}", scope.word()),
             Self::Host(service) => write!(f, "host.{}", service.word()),
+            Self::Claim => write!(f, "claim"),
             Self::Prefetch => write!(f, "prefetch"),
             Self::Permute => write!(f, "permute"),
             Self::Call => write!(f, "call"),

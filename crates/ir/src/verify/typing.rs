@@ -95,7 +95,7 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
             | Op::Scatter(access),
             &[base, offset, ref rest @ ..],
         ) => access.align.is_power_of_two() && accesses(op, base, offset, rest, ty),
-        (Op::Prefetch, &[Type::PTR, Type::I32 | Type::I64]) => ty == Type::VOID,
+        (Op::Prefetch | Op::Claim, &[Type::PTR, Type::I32 | Type::I64]) => ty == Type::VOID,
         (Op::Atomic(op, ..), &[Type::PTR, ref rest @ ..]) => match (op, rest) {
             (AtomicOp::Load, []) => is_data(ty) && !ty.is_vector(),
             (AtomicOp::Store, [value]) => ty == Type::VOID && !value.is_vector(),

@@ -114,15 +114,19 @@ impl<'c> Lifter<'_, 'c> {
     }
 
     pub(super) fn fence(&mut self, fence: Value<'c>) -> Result<Leaves> {
+        self.b.emit(Op::Fence(self.scope(fence), ordering(fence)), Type::VOID, &[]);
+        Ok(Leaves::new())
+    }
+
+    fn scope(&self, inst: Value<'c>) -> Scope {
         let scopes = [
+            ("device", Scope::Device),
             ("workgroup", Scope::Group),
             ("subgroup", Scope::SubGroup),
             ("singlethread", Scope::SubGroup),
         ];
-        let named = scopes.iter().find(|(name, _)| fence.has_scope(self.module.context(), name));
-        let scope = named.map_or(Scope::Device, |&(_, scope)| scope);
-        self.b.emit(Op::Fence(scope, ordering(fence)), Type::VOID, &[]);
-        Ok(Leaves::new())
+        let named = scopes.iter().find(|(name, _)| inst.has_scope(self.module.context(), name));
+        named.map_or(Scope::System, |&(_, scope)| scope)
     }
 
     pub(super) fn atomic_update(&mut self, inst: Value<'c>) -> Result<Leaves> {
@@ -180,7 +184,7 @@ impl<'c> Lifter<'_, 'c> {
         let pointer = crate::origin::accessed_pointer(inst)
             .filter(|_| !data.is_vector() && data.bits() <= 64);
         let pointer = pointer.ok_or_else(|| Cause::unsupported(inst))?;
-        let op = Op::Atomic(op, self.origins.of(pointer).space, ordering(inst));
+        let op = Op::Atomic(op, self.origins.of(pointer).space, ordering(inst), self.scope(inst));
         let operands = [&[self.value(pointer)?], operands].concat();
         Ok(self.b.emit(op, ty, &operands))
     }

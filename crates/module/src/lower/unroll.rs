@@ -1,14 +1,16 @@
-//! Asks for the unrolling that lets a private array live in registers.
+//! Tells LLVM which loops to unroll, so that a private array can live in registers, and which not.
 //!
 //! If every index into a small array is arithmetic on loop counters, the loops of those counters
 //! get the hint of `#pragma unroll`. LLVM follows it where the trip count is constant and the
 //! result is not too large.
 
+use lockstep_ir::Scope;
 use lockstep_llvm::{Block, Module, Opcode, Value, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::flow::reverse_postorder;
 use crate::origin::{Origins, accessed_pointer};
+use crate::vocabulary::Builtin;
 
 /// A larger array would be spilled anyway.
 const MAX_ARRAY_BYTES: u64 = 1024;
@@ -27,19 +29,39 @@ pub fn request_for_private_arrays<'c>(module: &Module<'c>, kernel: Value<'c>) {
     let headers: FxHashSet<_> =
         addresses.into_values().filter_map(deciding_blocks).flatten().collect();
 
-    let mut seen = FxHashSet::default();
-    let mut hints = FxHashMap::default();
-    let kind = module.context().metadata_kind("llvm.loop");
-    for block in reverse_postorder(kernel) {
-        seen.insert(block);
+    hint_loops(module, kernel, "llvm.loop.unroll.enable", |blocks| headers.contains(&blocks[0]));
+}
+
+/// A loop that waits at barriers gains nothing from copies of them.
+pub fn forbid_around_barriers<'c>(module: &Module<'c>, kernel: Value<'c>) {
+    let waits = |inst: Value<'c>| {
+        matches!(
+            inst.callee().and_then(Builtin::of),
+            Some(Builtin::Barrier(Scope::Group, _) | Builtin::Collective(Scope::Group, ..))
+        )
+    };
+    hint_loops(module, kernel, "llvm.loop.unroll.disable", |blocks| {
+        blocks.iter().any(|block| block.instructions().any(waits))
+    });
+}
+
+/// Gives a hint to the loops that `is_meant` picks by the blocks from a header to a latch.
+fn hint_loops<'c>(
+    module: &Module<'c>,
+    kernel: Value<'c>,
+    hint: &str,
+    is_meant: impl Fn(&[Block<'c>]) -> bool,
+) {
+    let (order, kind) = (reverse_postorder(kernel), module.context().metadata_kind("llvm.loop"));
+    let (mut positions, mut hints) = (FxHashMap::default(), FxHashMap::default());
+    for (end, &block) in order.iter().enumerate() {
+        positions.insert(block, end);
         // An edge to a block already seen closes a loop.
-        if let Some(header) =
-            block.successors().find(|to| headers.contains(to) && seen.contains(to))
-        {
+        let mut starts = block.successors().filter_map(|to| positions.get(&to).copied());
+        if let Some(start) = starts.find(|&start| is_meant(&order[start..=end])) {
             let latch = block.terminator();
-            let hint =
-                hints.entry(header).or_insert_with(|| with_hint(module, latch.metadata(kind)));
-            latch.set_metadata(kind, Some(*hint));
+            let new = || with_hint(module, latch.metadata(kind), hint);
+            latch.set_metadata(kind, Some(*hints.entry(start).or_insert_with(new)));
         }
     }
 }
@@ -76,12 +98,12 @@ fn reads_table(load: Value<'_>) -> bool {
 }
 
 /// A loop's properties with the hint added, unless the source has its own wish.
-fn with_hint<'c>(module: &Module<'c>, properties: Option<Value<'c>>) -> Value<'c> {
+fn with_hint<'c>(module: &Module<'c>, properties: Option<Value<'c>>, hint: &str) -> Value<'c> {
     let context = module.context();
     let mut items: Vec<_> = properties.into_iter().flat_map(Value::items).skip(1).collect();
     let name = |item: &Value<'c>| item.items().first().and_then(|name| name.as_string());
     if !items.iter().filter_map(name).any(|name| name.starts_with("llvm.loop.unroll.")) {
-        items.push(context.node(&[context.string("llvm.loop.unroll.enable")]));
+        items.push(context.node(&[context.string(hint)]));
     }
     context.unique_node(&items)
 }

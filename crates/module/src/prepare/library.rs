@@ -3,7 +3,7 @@
 //! `frem` and the intrinsics that stand for libm become calls to the library first: a back end
 //! would call libm once a lane, and a GPU has none.
 
-use lockstep_llvm::{Builder, Module, Opcode, Type, TypeKind, Value};
+use lockstep_llvm::{Builder, Module, Opcode, Slot, Type, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
 use crate::Error;
@@ -34,6 +34,25 @@ pub fn link(module: &Module<'_>) -> Result<(), Error> {
         let text = lockstep_library::module_defining(names.iter().map(String::as_str));
         module.link(module.context().parse_text(&text)?)?;
     }
+}
+
+/// Whether it is a pure step that several of the library's functions start with.
+pub fn is_shared(function: Value<'_>) -> bool {
+    function.name().contains("__shared_reduce_")
+}
+
+/// Merges the calls to such steps that have the same arguments. Says whether any are left.
+pub fn merge_shared_calls(module: &Module<'_>) -> Result<bool, Error> {
+    let steps: Vec<_> = module.functions().filter(|&function| is_shared(function)).collect();
+    for step in &steps {
+        for name in ["memory", "nounwind", "willreturn"] {
+            step.add_attribute(Slot::Function, module.context().attribute(name, 0));
+        }
+    }
+    if steps.iter().any(|step| step.users().len() > 1) {
+        module.run_passes("function(early-cse)", None)?;
+    }
+    Ok(!steps.is_empty())
 }
 
 fn expand_math<'c>(module: &Module<'c>, function: Value<'c>, inst: Value<'c>) {

@@ -72,6 +72,12 @@ impl Info {
         Self(bytes)
     }
 
+    /// An answer of the same size, for a device that lacks the feature.
+    pub fn zeroed(mut self) -> Self {
+        self.0.fill(0);
+        self
+    }
+
     /// Gives the answer to the user.
     ///
     /// # Safety

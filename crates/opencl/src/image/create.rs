@@ -113,7 +113,8 @@ fn alone(
         if host != 0 {
             let to = dense.at(allocation.address());
             // SAFETY: the caller promises the pixels at `host`, and the copy ends here.
-            unsafe { Transfer::strided(given.at(host), to, dense.extent()) }.run_now();
+            let copy = unsafe { Transfer::strided(given.at(host), to, dense.extent()) };
+            lockstep_runtime::Command::Transfer(copy).run_now()?;
         }
         (dense, allocation.address(), Storage::Own(allocation))
     };

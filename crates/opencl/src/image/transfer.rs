@@ -1,6 +1,6 @@
 //! Commands on boxes of pixels: reads, writes, copies, fills and maps.
 
-use lockstep_runtime::{Command, Fill, Strided, Transfer};
+use lockstep_runtime::{Command, Fill, Intent, Strided, Transfer};
 use opencl_sys::{self as cl, cl_bool};
 
 use super::Image;
@@ -21,13 +21,19 @@ struct Region {
 
 impl Region {
     fn new(
-        enqueue: &Enqueue,
+        enqueue: &mut Enqueue,
         memory: Handle<Buffer>,
         origin: Triple<'_>,
         region: Triple<'_>,
     ) -> Result<Self> {
         let memory = enqueue.memory(memory)?;
         let (image, size) = (memory.as_image()?, extent_of(region)?);
+        ensure!(
+            !enqueue.queue.runtime.device().is_gpu(),
+            CL_INVALID_OPERATION,
+            "the GPU has no images"
+        );
+        enqueue.bring_home(&memory, memory.addresses(), Intent::Change);
         let origin = *origin.ok_or_else(|| error!(CL_INVALID_VALUE, "an origin is null"))?;
         ensure!(
             (0..3).all(|axis| origin[axis].saturating_add(size[axis]) <= image.size[axis]),
@@ -71,7 +77,7 @@ impl Region {
 }
 
 pub fn clEnqueueReadImage(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     image: Handle<Buffer>,
     blocking: cl_bool,
     origin: Triple<'_>,
@@ -80,7 +86,7 @@ pub fn clEnqueueReadImage(
     slice_pitch: usize,
     host: usize,
 ) -> Result {
-    let from = Region::new(&enqueue, image, origin, region)?;
+    let from = Region::new(&mut enqueue, image, origin, region)?;
     let to = from.in_host(host, row_pitch, slice_pitch)?;
     from.memory.check_host_reads()?;
     // SAFETY: the box is the image's, which is kept, and the caller lends `host` until the end.
@@ -89,7 +95,7 @@ pub fn clEnqueueReadImage(
 }
 
 pub fn clEnqueueWriteImage(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     image: Handle<Buffer>,
     blocking: cl_bool,
     origin: Triple<'_>,
@@ -98,7 +104,7 @@ pub fn clEnqueueWriteImage(
     slice_pitch: usize,
     host: usize,
 ) -> Result {
-    let to = Region::new(&enqueue, image, origin, region)?;
+    let to = Region::new(&mut enqueue, image, origin, region)?;
     let from = to.in_host(host, row_pitch, slice_pitch)?;
     to.memory.check_host_writes()?;
     // SAFETY: the box is the image's, which is kept, and the caller lends `host` until the end.
@@ -107,15 +113,15 @@ pub fn clEnqueueWriteImage(
 }
 
 pub fn clEnqueueCopyImage(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     source: Handle<Buffer>,
     target: Handle<Buffer>,
     source_origin: Triple<'_>,
     target_origin: Triple<'_>,
     region: Triple<'_>,
 ) -> Result {
-    let from = Region::new(&enqueue, source, source_origin, region)?;
-    let to = Region::new(&enqueue, target, target_origin, region)?;
+    let from = Region::new(&mut enqueue, source, source_origin, region)?;
+    let to = Region::new(&mut enqueue, target, target_origin, region)?;
     ensure!(from.dense.format == to.dense.format, CL_IMAGE_FORMAT_MISMATCH, "the formats differ");
     check_boxes_apart(from.rows, to.rows, from.dense.extent())?;
     // SAFETY: the boxes are the images', which are kept.
@@ -124,41 +130,44 @@ pub fn clEnqueueCopyImage(
 }
 
 pub fn clEnqueueCopyImageToBuffer(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     image: Handle<Buffer>,
     buffer: Handle<Buffer>,
     origin: Triple<'_>,
     region: Triple<'_>,
     offset: usize,
 ) -> Result {
-    let (buffer, from) = (enqueue.buffer(buffer)?, Region::new(&enqueue, image, origin, region)?);
+    let (buffer, from) =
+        (enqueue.buffer(buffer)?, Region::new(&mut enqueue, image, origin, region)?);
+    enqueue.bring_home(&buffer, buffer.addresses(), Intent::Change);
     // SAFETY: the boxes are the image's and the buffer's, which are kept.
     let copy = unsafe { from.copy(from.rows, from.in_buffer(&buffer, offset)?) };
     enqueue.submit(cl::CL_COMMAND_COPY_IMAGE_TO_BUFFER, copy, (from, buffer))
 }
 
 pub fn clEnqueueCopyBufferToImage(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     buffer: Handle<Buffer>,
     image: Handle<Buffer>,
     offset: usize,
     origin: Triple<'_>,
     region: Triple<'_>,
 ) -> Result {
-    let (buffer, to) = (enqueue.buffer(buffer)?, Region::new(&enqueue, image, origin, region)?);
+    let (buffer, to) = (enqueue.buffer(buffer)?, Region::new(&mut enqueue, image, origin, region)?);
+    enqueue.bring_home(&buffer, buffer.addresses(), Intent::Read);
     // SAFETY: the boxes are the buffer's and the image's, which are kept.
     let copy = unsafe { to.copy(to.in_buffer(&buffer, offset)?, to.rows) };
     enqueue.submit(cl::CL_COMMAND_COPY_BUFFER_TO_IMAGE, copy, (buffer, to))
 }
 
 pub fn clEnqueueFillImage(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     image: Handle<Buffer>,
     colour: Array<[u8; 4]>,
     origin: Triple<'_>,
     region: Triple<'_>,
 ) -> Result {
-    let to = Region::new(&enqueue, image, origin, region)?;
+    let to = Region::new(&mut enqueue, image, origin, region)?;
     let Image { format, size, .. } = to.dense;
     let words = if format.order == cl::CL_DEPTH { 1 } else { 4 };
     // SAFETY: OpenCL gives a colour that many words.
@@ -177,7 +186,7 @@ pub fn clEnqueueFillImage(
 }
 
 pub fn clEnqueueMapImage(
-    enqueue: Enqueue,
+    mut enqueue: Enqueue,
     image: Handle<Buffer>,
     blocking: cl_bool,
     flags: cl::cl_map_flags,
@@ -186,14 +195,15 @@ pub fn clEnqueueMapImage(
     row_pitch: Out<usize>,
     slice_pitch: Out<usize>,
 ) -> Result<usize> {
-    let Region { memory, rows, .. } = Region::new(&enqueue, image, origin, region)?;
+    let Region { memory, rows, .. } = Region::new(&mut enqueue, image, origin, region)?;
     let image = memory.as_image()?;
     ensure!(
         row_pitch.is_wanted() && (slice_pitch.is_wanted() || !image.shape.has_slices()),
         CL_INVALID_VALUE,
         "there is no room for a pitch"
     );
-    map(enqueue.blocking(blocking), cl::CL_COMMAND_MAP_IMAGE, &memory, flags, rows.address)?;
+    let addresses = rows.address..memory.addresses().end;
+    map(enqueue.blocking(blocking), cl::CL_COMMAND_MAP_IMAGE, &memory, flags, addresses)?;
     row_pitch.set(image.row_pitch);
     slice_pitch.set(if image.shape.has_slices() { image.slice_pitch } else { 0 });
     Ok(rows.address)

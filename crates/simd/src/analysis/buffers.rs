@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use lockstep_ir::{AtomicOp, BinaryOp, Kernel, Op, Ordering, Scope, Space, Type};
-
-use super::origins::{Origins, Root};
-use crate::transform::tidy::remove_dead_code;
-use crate::transform::{instructions, used_values};
+use lockstep_passes::instructions;
+use lockstep_passes::origins::{Origins, Root};
+use lockstep_passes::tidy::remove_dead_code;
+use lockstep_passes::used_values;
 
 /// A use that allows a launch to treat a buffer specially.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,17 +34,17 @@ pub fn buffer_uses(kernel: &Kernel) -> Vec<(u32, BufferUse)> {
                 let writes = matches!(inst.op, Op::Store(_)) && !access.volatile;
                 (access.space, writes.then_some(BufferUse::Written))
             }
-            Op::Atomic(AtomicOp::Update(op), space, Ordering::Relaxed) => {
+            Op::Atomic(AtomicOp::Update(op), space, Ordering::Relaxed, _) => {
                 let op = if op == BinaryOp::Sub { BinaryOp::Add } else { op };
                 let combines = !used[value] && [Type::I32, Type::I64].contains(&inst.ty);
                 (space, combines.then_some(BufferUse::Combined(op, inst.ty)))
             }
-            Op::Atomic(_, space, _) => {
+            Op::Atomic(_, space, ..) => {
                 is_observant |= is_shared(space);
                 (space, None)
             }
             ref op => {
-                is_observant |= matches!(op, Op::Fence(Scope::Device, _));
+                is_observant |= matches!(op, Op::Fence(Scope::Device | Scope::System, _));
                 continue;
             }
         };

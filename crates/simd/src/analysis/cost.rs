@@ -2,10 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{BinaryOp, Block, Function, Op, Space, Type, UnaryOp, Value};
+use lockstep_passes::nest::Nest;
+use lockstep_passes::origins::Place;
 
 use super::latency::{least_times, level_of};
-use super::nest::Nest;
-use super::origins::Place;
 use super::shape::Lanes;
 use super::shapes::Shapes;
 use crate::layout::Layout;
@@ -96,7 +96,7 @@ impl Costs<'_> {
     /// Whether an instruction is an atomic on one address for all lanes, in memory that threads share.
     pub fn is_contended(&self, value: Value) -> bool {
         let inst = &self.function[value];
-        let Op::Atomic(_, space @ (Space::Global | Space::Generic), _) = inst.op else {
+        let Op::Atomic(_, space @ (Space::Global | Space::Generic), ..) = inst.op else {
             return false;
         };
         self.shapes.of(inst.args[0]).lanes == Lanes::UNIFORM

@@ -5,8 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{BinaryOp, Block, Function, Inst, Op, TernaryOp, UnaryOp, Value};
-
-use super::nest::Nest;
+use lockstep_passes::nest::Nest;
 
 /// About how many instructions a processor looks ahead for work that is ready.
 const WINDOW: f64 = 96.0;

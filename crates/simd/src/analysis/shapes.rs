@@ -7,15 +7,15 @@ use cranelift_entity::SecondaryMap;
 use lockstep_ir::{
     AtomicOp, Collective, Function, Kernel, Op, Query, Scope, Space, Storage, Value, Variable,
 };
+use lockstep_passes::instructions;
+use lockstep_passes::nest::Nest;
+use lockstep_passes::origins::Place;
+use lockstep_passes::schedule::{Schedule, schedule};
 use smallvec::SmallVec;
 
-use super::nest::Nest;
-use super::origins::Place;
-use super::schedule::{Schedule, schedule};
 use super::shape::{Lanes, Shape, Spread};
 use super::strides;
 use crate::layout::Layout;
-use crate::transform::instructions;
 use crate::transform::interleave::Granules;
 
 /// What the shapes of all regions of a kernel start from.
@@ -230,7 +230,7 @@ fn written_places(function: &Function) -> Vec<Place> {
     for inst in instructions(function).map(|value| &function[value]) {
         let space: Space = match inst.op {
             Op::Store(access) => access.space,
-            Op::Atomic(_, space, _) => space,
+            Op::Atomic(_, space, ..) => space,
             _ => continue,
         };
         let place = Place::of(function, inst.args[0], space);

@@ -2,16 +2,16 @@
 //! whole tile on one address are one operation.
 
 use lockstep_ir::{
-    Access, AtomicOp, BinaryOp, Builder, CastOp, Edge, Op, Ordering, Predicate, Space, Type, Value,
+    AtomicOp, BinaryOp, Builder, CastOp, Edge, Op, Ordering, Predicate, Scope, Space, Type, Value,
 };
+use lockstep_passes::bits::{from_int, to_int};
+use lockstep_passes::origins::Place;
 
 use super::body::{Body, Wide};
 use super::collectives::{reduce, scan};
 use super::environment::own_access;
-use crate::analysis::origins::Place;
 use crate::analysis::shape::{Lanes, Spread};
 use crate::remarks::Finding;
-use crate::transform::bits::{from_int, to_int};
 
 #[derive(Clone, Copy)]
 struct Atomic {
@@ -24,24 +24,42 @@ struct Atomic {
 
 impl Atomic {
     fn emit(self, b: &mut Builder, args: &[Value]) -> Value {
-        if !self.is_plain {
-            return b.emit(Op::Atomic(self.op, self.space, self.ordering), self.ty, args);
-        }
-        let ty = args.get(1).map_or(self.ty, |&operand| b.ty(operand));
-        let access = Access { space: self.space, align: ty.size() as u32, volatile: false };
-        let zero = b.int(Type::I64, 0);
-        let old = b.emit(Op::Load(access), ty, &[args[0], zero]);
-        let new = match self.op {
-            AtomicOp::Load => return old,
-            AtomicOp::Store | AtomicOp::Exchange => args[1],
-            AtomicOp::Update(op) => b.binary(op, old, args[1]),
-            AtomicOp::CompareExchange => {
-                let expected = b.compare(Predicate::Eq, old, args[1]);
-                b.select(expected, args[2], old)
+        match self.unchanged_if() {
+            _ if self.is_plain => {
+                lockstep_passes::plain_atomic(b, self.op, self.space, self.ty, args)
             }
-        };
-        b.emit(Op::Store(access), Type::VOID, &[args[0], zero, new]);
-        old
+            None => self.locked(b, args),
+            // A read leaves the cache line with all cores that have it.
+            Some(holds) => {
+                let seen = Self { op: AtomicOp::Load, ..self }.locked(b, &args[..1]);
+                let (changes, done) = (b.function.add_block(), b.function.add_block());
+                let is_moot = b.compare(holds, seen, args[1]);
+                b.branch(is_moot, Edge { target: done, args: vec![seen] }, changes);
+                b.block = changes;
+                let old = self.locked(b, args);
+                b.jump(Edge { target: done, args: vec![old] });
+                b.block = done;
+                b.function.add_param(done, self.ty)
+            }
+        }
+    }
+
+    fn locked(self, b: &mut Builder, args: &[Value]) -> Value {
+        b.emit(Op::Atomic(self.op, self.space, self.ordering, Scope::System), self.ty, args)
+    }
+
+    /// How memory compares with the operand when a minimum or a maximum has nothing to do.
+    fn unchanged_if(self) -> Option<Predicate> {
+        match self.op {
+            _ if self.ordering != Ordering::Relaxed => None,
+            AtomicOp::Update(BinaryOp::UMin) => Some(Predicate::ULe),
+            AtomicOp::Update(BinaryOp::UMax) => Some(Predicate::UGe),
+            AtomicOp::Update(BinaryOp::SMin) => Some(Predicate::SLe),
+            AtomicOp::Update(BinaryOp::SMax) => Some(Predicate::SGe),
+            AtomicOp::Update(BinaryOp::FMin) => Some(Predicate::FOLt),
+            AtomicOp::Update(BinaryOp::FMax) => Some(Predicate::FOGt),
+            _ => None,
+        }
     }
 }
 
@@ -75,6 +93,10 @@ impl Body<'_> {
         if let (AtomicOp::Update(update), true) = (op, folds && inst.ty.is_int()) {
             return self.update_once(value, atomic, update, address.spread);
         }
+        let writes = op != AtomicOp::Load && atomic.unchanged_if().is_none();
+        if writes && !is_plain && address.lanes == Lanes::Varying {
+            self.each(address.spread, |body, vector| body.claim(inst.args[0], vector));
+        }
         self.each(Spread::ALL, |body, vector| match op {
             AtomicOp::Load if folds => {
                 let pointer = body.one_pointer(inst.args[0], vector, Spread::ALL);
@@ -88,6 +110,15 @@ impl Body<'_> {
             }
             _ => body.lane_by_lane(value, vector, |b, args| atomic.emit(b, args)),
         })
+    }
+
+    /// A locked operation waits for its cache line alone, so all lines are asked for first.
+    fn claim(&mut self, pointer: Value, vector: usize) {
+        let (pointers, zero) = (self.all_lanes(pointer, vector), self.b.int(Type::I64, 0));
+        for lane in 0..self.lanes {
+            let pointer = self.b.extract(pointers, lane);
+            self.b.emit(Op::Claim, Type::VOID, &[pointer, zero]);
+        }
     }
 
     fn one_pointer(&mut self, pointer: Value, vector: usize, spread: Spread) -> Value {

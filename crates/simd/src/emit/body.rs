@@ -4,16 +4,17 @@ use cranelift_entity::SecondaryMap;
 use lockstep_ir::{
     BinaryOp, Block, Builder, CastOp, Function, Op, Predicate, Scalar, Type, Value, Variable,
 };
+use lockstep_passes::instructions;
+use lockstep_passes::nest::Nest;
+use lockstep_passes::used_values;
 use rustc_hash::FxHashMap;
 
 use super::collectives::reduce;
 use super::{Group, require};
-use crate::analysis::nest::Nest;
 use crate::analysis::shape::{Lanes, Spread};
 use crate::analysis::shapes::Shapes;
 use crate::remarks::{Finding, Remark};
 use crate::tiling::{Tile, Version};
-use crate::transform::{instructions, used_values};
 
 /// Where a body is placed.
 #[derive(Clone, Copy)]
@@ -310,12 +311,12 @@ impl<'a> Body<'a> {
             Op::Extract => self.values[value] = self.word(inst.args[0], inst.args[1]),
             // The store that uses it takes its operands.
             Op::Build => {}
-            Op::Atomic(op, space, ordering) => {
+            Op::Atomic(op, space, ordering, _) => {
                 self.values[value] = self.atomic(value, op, space, ordering)
             }
             Op::Host(service) => self.values[value] = self.host(value, service),
             Op::Fence(scope, _) => {
-                if scope == lockstep_ir::Scope::Device {
+                if scope >= lockstep_ir::Scope::Device {
                     self.b.emit(inst.op.clone(), Type::VOID, &[]);
                 }
             }

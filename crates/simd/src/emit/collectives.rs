@@ -3,38 +3,13 @@
 //! A sub-group is one vector. The vectors of a group run in order, so a group collective is a
 //! running total that each of them adds to on its way to the barrier.
 
-use lockstep_ir::{BinaryOp, Builder, Collective, Op, Scope, Type, Value};
+use lockstep_ir::{BinaryOp, Builder, Collective, Op, Scope, Value};
+use lockstep_passes::instructions;
 
 use super::body::{Body, Wide};
 use crate::analysis::shape::{Lanes, Spread};
 use crate::regions::cut_number;
 use crate::remarks::Finding;
-use crate::transform::instructions;
-
-/// The value that `op` leaves others unchanged with, in every element of `ty`.
-pub fn identity(b: &mut Builder, op: BinaryOp, ty: Type) -> Value {
-    b.function.constant(ty, identity_bits(op, ty))
-}
-
-/// The bits of the value that `op` leaves others unchanged with.
-pub fn identity_bits(op: BinaryOp, ty: Type) -> u128 {
-    let sign = 1u128 << (ty.bits().min(128) - 1);
-    let (one, infinity) = match ty.bits() {
-        16 => (0x3c00, 0x7c00),
-        32 => (1f32.to_bits().into(), f32::INFINITY.to_bits().into()),
-        _ => (1f64.to_bits().into(), f64::INFINITY.to_bits().into()),
-    };
-    match op {
-        BinaryOp::Mul => 1,
-        BinaryOp::And | BinaryOp::UMin => ty.all_ones(),
-        BinaryOp::SMin => sign - 1,
-        BinaryOp::SMax => sign,
-        BinaryOp::FMul => one,
-        BinaryOp::FMin => infinity,
-        BinaryOp::FMax => sign | infinity,
-        _ => 0,
-    }
-}
 
 /// All elements combined.
 pub fn reduce(b: &mut Builder, op: BinaryOp, vector: Value) -> Value {
@@ -54,7 +29,7 @@ fn shifted_up(b: &mut Builder, vector: Value, distance: u32, fill: Value) -> Val
 /// Each element combined with all before it, and the same without the element itself.
 pub fn scan(b: &mut Builder, op: BinaryOp, mut vector: Value) -> [Value; 2] {
     let ty = b.ty(vector);
-    let fill = identity(b, op, ty);
+    let fill = b.identity(op, ty);
     for step in 0..ty.len.ilog2() {
         let earlier = shifted_up(b, vector, 1 << step, fill);
         vector = b.binary(op, earlier, vector);
@@ -85,7 +60,7 @@ impl Body<'_> {
         let lanes = self.all_lanes(value, vector);
         let Some(mask) = self.mask_for(vector, Spread::ALL) else { return lanes };
         let ty = self.b.ty(lanes);
-        let nothing = identity(&mut self.b, op, ty);
+        let nothing = self.b.identity(op, ty);
         self.b.select(mask, lanes, nothing)
     }
 

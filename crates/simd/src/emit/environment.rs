@@ -5,12 +5,12 @@ use std::mem::offset_of;
 use lockstep_ir::{
     Access, BinaryOp, Builder, Kernel, Op, Predicate, Query, Space, Storage, Type, Value, Variable,
 };
+use lockstep_passes::instructions;
 use rustc_hash::FxHashMap;
 
 use crate::frame::{Context, Frame, Offsets};
 use crate::layout::Layout;
 use crate::regions::Regions;
-use crate::transform::instructions;
 
 pub struct Environment {
     pub scratch: Value,

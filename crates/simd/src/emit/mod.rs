@@ -11,6 +11,7 @@ mod flow;
 mod lanewise;
 mod memory;
 mod pure;
+mod scattered;
 mod slots;
 mod tiles;
 mod transpose;
@@ -22,9 +23,10 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use lockstep_ir::{
     Block, Builder, Function, Kernel, Op, Ordering, Predicate, Scope, Type, Value, Variable,
 };
+use lockstep_passes::instructions;
+use lockstep_passes::promote::promote_variables;
+use lockstep_passes::tidy::tidy;
 
-use self::collectives::identity;
-pub use self::collectives::identity_bits;
 use self::environment::Environment;
 pub use self::window::MEMO_BYTES;
 use crate::analysis::cost::Costs;
@@ -34,10 +36,7 @@ use crate::layout::Layout;
 use crate::machine::Machine;
 use crate::regions::{Region, Regions};
 use crate::tiling::{Plan, plan};
-use crate::transform::instructions;
 use crate::transform::interleave::Granules;
-use crate::transform::promote::promote_variables;
-use crate::transform::tidy::tidy;
 use crate::{GroupFunction, Remark};
 
 /// What all bodies of one group function share.
@@ -269,7 +268,7 @@ impl Group<'_> {
         let no = b.int(Type::BOOL, 0);
         b.set(self.pending[index], no);
         if let (Some(total), Some(after)) = (self.totals[index], self.regions.list[index].after) {
-            let start = identity(b, after.op, b.function.variables[total]);
+            let start = b.identity(after.op, b.function.variables[total]);
             b.set(total, start);
         }
     }

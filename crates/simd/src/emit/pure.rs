@@ -112,7 +112,7 @@ impl Body<'_> {
         let span_of = |stride: i64| i128::from(stride) * i128::from(self.lanes - 1);
         let stride_of = |operand: usize| shapes[operand].lanes.stride().unwrap_or(0);
         let b = &mut self.b;
-        let as_int = |b: &mut _, value| crate::transform::bits::to_int(b, value);
+        let as_int = |b: &mut _, value| lockstep_passes::bits::to_int(b, value);
         Some(match proviso {
             Proviso::Chooses(wanted) => b.compare_int(Predicate::Eq, args[0], wanted),
             Proviso::Misses { operand } => {
@@ -145,7 +145,7 @@ impl Body<'_> {
                 if matches!(inst.op, Op::Cast(_)) {
                     return Some(in_order);
                 }
-                args[operand] = crate::transform::bits::from_int(b, last, b.ty(args[operand]));
+                args[operand] = lockstep_passes::bits::from_int(b, last, b.ty(args[operand]));
                 let actual = b.emit(inst.op.clone(), inst.ty, &args);
                 let expected = b.binary_int(BinaryOp::Add, result, span_of(result_stride));
                 let agree = b.compare(Predicate::Eq, actual, expected);

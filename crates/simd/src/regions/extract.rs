@@ -7,12 +7,12 @@ use lockstep_ir::{
     Block, Builder, Cfg, Collective, Function, Op, Terminator, Type, Value, Variable,
     reverse_postorder,
 };
+use lockstep_passes::promote::promote_variables;
+use lockstep_passes::tidy::forward_params;
 use rustc_hash::FxHashMap;
 
 use super::live::{is_recomputable, live_values};
 use super::{Combination, Region, cut_number};
-use crate::transform::promote::promote_variables;
-use crate::transform::tidy::forward_params;
 
 /// Where a region starts.
 struct Start {

@@ -11,18 +11,18 @@ mod prefix;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use lockstep_ir::{BinaryOp, Block, Function, Kernel, Op, Scope, Type, Value, Variable};
+use lockstep_passes::instructions;
+use lockstep_passes::nest::Nest;
+use lockstep_passes::normalize::normalize;
+use lockstep_passes::tidy::remove_dead_code;
 
 use crate::analysis::cost::Costs;
-use crate::analysis::nest::Nest;
 use crate::analysis::shape::{Lanes, Shape, Spread};
 use crate::analysis::shapes::{Among, Shapes, Sources};
 use crate::layout::Layout;
 use crate::machine::Machine;
 use crate::transform::coalesce::coalesce;
-use crate::transform::instructions;
 use crate::transform::interleave::Granules;
-use crate::transform::normalize::normalize;
-use crate::transform::tidy::remove_dead_code;
 use crate::transform::unroll::unroll_walks;
 
 /// The regions of a kernel. It starts in the first.

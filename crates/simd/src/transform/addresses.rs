@@ -7,9 +7,9 @@
 
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{BinaryOp, Builder, CastOp, Function, Op, Type, Value, reverse_postorder};
+use lockstep_passes::origins::{Origins, Root};
 
 use super::linear::Low;
-use crate::analysis::origins::{Origins, Root};
 
 /// The largest constant that is kept out of an offset; see `Facts::SMALL`.
 const MAX_DISPLACEMENT: u32 = 1 << 22;

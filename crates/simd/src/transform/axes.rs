@@ -1,8 +1,7 @@
 //! Exchanges the first dimension of a launch with another, so that lanes run along that one.
 
 use lockstep_ir::{AtomicOp, Dim, Function, Op, Query};
-
-use super::instructions;
+use lockstep_passes::instructions;
 
 /// Whether nothing ties the kernel to the order of its work-items, and it tells `axis` from the rest.
 pub fn may_exchange(function: &Function, axis: Dim) -> bool {

@@ -4,11 +4,11 @@
 //! Joined, they become a few whole loads and a transposition.
 
 use lockstep_ir::{Access, Block, Builder, Function, Op, Type, Value, reverse_postorder};
+use lockstep_passes::Replacements;
+use lockstep_passes::bits::Bits;
+use lockstep_passes::origins::{Place, without_displacement};
 use rustc_hash::FxHashMap;
 
-use super::Replacements;
-use super::bits::Bits;
-use crate::analysis::origins::{Place, without_displacement};
 use crate::analysis::shape::Lanes;
 use crate::analysis::shapes::{Shapes, Sources};
 

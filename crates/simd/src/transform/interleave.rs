@@ -7,11 +7,12 @@ use cranelift_entity::SecondaryMap;
 use lockstep_ir::{
     Access, BinaryOp, Builder, Function, Kernel, Object, Op, Query, Storage, Type, Value,
 };
+use lockstep_passes::bits::Bits;
+use lockstep_passes::instructions;
+use lockstep_passes::origins::{Origins, Root, without_displacement};
+use lockstep_passes::rewrite;
 
-use super::bits::Bits;
 use super::split::pieces;
-use super::{instructions, rewrite};
-use crate::analysis::origins::{Origins, Root, without_displacement};
 
 /// The granule of each object that is laid out by lane.
 pub type Granules = SecondaryMap<Object, Option<u32>>;

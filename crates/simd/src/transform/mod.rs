@@ -2,80 +2,10 @@
 
 pub mod addresses;
 pub mod axes;
-pub mod bits;
 pub mod coalesce;
 pub mod interleave;
 pub mod linear;
-pub mod normalize;
 pub mod prefetch;
-pub mod promote;
 pub mod queries;
-pub mod reducible;
 pub mod split;
-pub mod tidy;
 pub mod unroll;
-
-use cranelift_entity::SecondaryMap;
-use lockstep_ir::{Builder, Function, Value, reverse_postorder};
-
-/// Which values stand for others.
-#[derive(Default)]
-pub struct Replacements(SecondaryMap<Value, Option<Value>>);
-
-impl Replacements {
-    pub fn insert(&mut self, old: Value, new: Value) {
-        self.0[old] = Some(new);
-    }
-
-    pub fn resolve(&self, mut value: Value) -> Value {
-        while let Some(next) = self.0[value] {
-            value = next;
-        }
-        value
-    }
-
-    pub fn apply(&self, function: &mut Function) {
-        for block in reverse_postorder(function) {
-            function.map_uses(block, |value| self.resolve(value));
-        }
-    }
-}
-
-/// Offers each instruction to `rule`, definitions before uses, with a builder just before it.
-/// A value in return takes the instruction's place.
-pub fn rewrite(
-    function: &mut Function,
-    mut rule: impl FnMut(&mut Builder, Value) -> Option<Value>,
-) {
-    let mut replacements = Replacements::default();
-    for block in reverse_postorder(function) {
-        let insts = std::mem::take(&mut function[block].insts);
-        let mut b = Builder::new(function, block);
-        for inst in insts {
-            for arg in &mut b.function[inst].args {
-                *arg = replacements.resolve(*arg);
-            }
-            b.location = b.function[inst].location;
-            match rule(&mut b, inst) {
-                Some(new) => replacements.insert(inst, new),
-                None => b.function[block].insts.push(inst),
-            }
-        }
-    }
-    replacements.apply(function);
-}
-
-/// The instructions that the entry reaches, definitions before uses.
-pub fn instructions(function: &Function) -> impl Iterator<Item = Value> {
-    reverse_postorder(function).into_iter().flat_map(|block| function[block].insts.iter().copied())
-}
-
-/// Whether anything uses each value.
-pub fn used_values(function: &Function) -> SecondaryMap<Value, bool> {
-    let mut used = SecondaryMap::new();
-    for data in reverse_postorder(function).into_iter().map(|block| &function[block]) {
-        let operands = data.insts.iter().flat_map(|&inst| function[inst].args.iter().copied());
-        operands.chain(data.terminator.uses()).for_each(|value| used[value] = true);
-    }
-    used
-}

@@ -4,9 +4,8 @@
 //! processor does not expect it.
 
 use lockstep_ir::{BinaryOp, Builder, Cfg, Function, Op, Query, Space, Type, Value};
+use lockstep_passes::rewrite;
 use rustc_hash::FxHashMap;
-
-use super::rewrite;
 
 /// How many turns ahead.
 const DISTANCE: u32 = 4;

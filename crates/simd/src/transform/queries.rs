@@ -6,9 +6,9 @@
 use lockstep_ir::{
     BinaryOp, Builder, Collective, Dim, Function, Op, Predicate, Query, Scope, Type, Value,
 };
+use lockstep_passes::bits::{from_int, to_int};
+use lockstep_passes::rewrite;
 
-use super::bits::{from_int, to_int};
-use super::rewrite;
 use crate::layout::Layout;
 
 /// Rewrites the queries for a layout.

@@ -8,9 +8,8 @@ use lockstep_ir::{
     Access, BinaryOp, Builder, CastOp, Edge, Function, Inst, Op, Predicate, Terminator, Type,
     Value, reverse_postorder,
 };
+use lockstep_passes::bits::Bits;
 use smallvec::{SmallVec, smallvec};
-
-use super::bits::Bits;
 
 type Elements = SmallVec<[Value; 4]>;
 

@@ -4,9 +4,9 @@
 //! then makes whole loads and a transposition. The original loop takes the turns that are left.
 
 use lockstep_ir::{BinaryOp, Block, Builder, CastOp, Edge, Function, Op, Terminator, Type, Value};
+use lockstep_passes::nest::Nest;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::nest::Nest;
 use crate::analysis::shapes::Shapes;
 
 /// The piece of a row that the unrolled turns cover.

@@ -54,6 +54,7 @@ const GROUP_SCOPE: &str = "syncscope(\"workgroup\") ";
 
 fn sync_scope(scope: Option<u64>) -> &'static str {
     match scope.and_then(|scope| Scope::from_u32(scope as u32)) {
+        Some(Scope::Device) => "syncscope(\"device\") ",
         Some(Scope::Workgroup) => GROUP_SCOPE,
         Some(Scope::Subgroup | Scope::Invocation) => "syncscope(\"subgroup\") ",
         _ => "",

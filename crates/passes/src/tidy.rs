@@ -8,7 +8,7 @@ use lockstep_ir::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Replacements;
+use crate::Replacements;
 
 /// Folds constants, shares equal values, and removes what nothing uses.
 pub fn tidy(function: &mut Function) {

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 /// Where a chain of pointer arithmetic starts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Root {
+    /// The address of an object.
     Object(Object),
     /// The pointer at this offset in the argument block.
     Buffer(u32),
@@ -58,6 +59,7 @@ pub struct Origins {
 }
 
 impl Origins {
+    /// Follows each pointer back.
     pub fn new(function: &Function) -> Self {
         let mut origins = SecondaryMap::<Value, Origin>::new();
         let mut flows = Vec::new();
@@ -142,6 +144,7 @@ pub struct Place {
 }
 
 impl Place {
+    /// The place of an access through a pointer.
     pub fn of(function: &Function, mut pointer: Value, space: Space) -> Self {
         while function[pointer].op == Op::PtrAdd {
             pointer = function[pointer].args[0];

@@ -6,13 +6,17 @@
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{Block, Cfg, Function};
 
-use super::loops::Loops;
+use crate::loops::Loops;
 
 /// The layout order and the tree behind it.
 pub struct Nest {
+    /// The control flow.
     pub cfg: Cfg,
+    /// Its loops.
     pub loops: Loops,
+    /// The blocks, as they are laid out.
     pub order: Vec<Block>,
+    /// The index of each in that order.
     pub position: SecondaryMap<Block, usize>,
     /// The last block that is sure to run before this one, once for each time that it runs.
     pub anchor: SecondaryMap<Block, Option<Block>>,
@@ -23,6 +27,7 @@ pub struct Nest {
 }
 
 impl Nest {
+    /// Lays out a function.
     pub fn new(function: &Function) -> Self {
         let cfg = Cfg::new(function);
         let loops = Loops::new(&cfg);

@@ -13,6 +13,7 @@ pub struct Loops {
 }
 
 impl Loops {
+    /// Finds the loops.
     pub fn new(cfg: &Cfg) -> Self {
         let mut loops = Self::default();
         for &header in cfg.order.iter().rev() {
@@ -52,18 +53,22 @@ impl Loops {
         std::iter::successors(self.innermost[block], |&header| self.parent[header])
     }
 
+    /// The header of the smallest loop that holds a block.
     pub fn innermost(&self, block: Block) -> Option<Block> {
         self.innermost[block]
     }
 
+    /// Whether a loop starts here.
     pub fn is_header(&self, block: Block) -> bool {
         self.innermost[block] == Some(block)
     }
 
+    /// How many loops hold a block.
     pub fn depth(&self, block: Block) -> u32 {
         self.depth[block]
     }
 
+    /// Whether the loop of `header` holds a block.
     pub fn contains(&self, header: Block, block: Block) -> bool {
         self.around(block).any(|other| other == header)
     }

@@ -6,10 +6,10 @@
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{Block, Builder, Cfg, Edge, Function, Inst, Op, Terminator, Value, Variable};
 
-use super::promote::promote_variables;
-use super::reducible::make_reducible;
-use super::tidy::{forward_params, remove_dead_code, tidy};
-use crate::analysis::loops::Loops;
+use crate::loops::Loops;
+use crate::promote::promote_variables;
+use crate::reducible::make_reducible;
+use crate::tidy::{forward_params, remove_dead_code, tidy};
 
 /// How many levels of nested branches get a join of their own. More is never needed for meaning.
 const JOIN_DEPTH: usize = 6;

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{Block, Cfg, Function, Op, Value, Variable};
 
-use super::Replacements;
+use crate::Replacements;
 
 /// Removes each read and write of the variables from `first` on. Spare parameters remain.
 pub fn promote_variables(function: &mut Function, first: Variable) {

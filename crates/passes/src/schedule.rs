@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{Block, Function, Value};
 
-use super::nest::Nest;
+use crate::nest::Nest;
 
 /// How a block is entered and left.
 #[derive(Clone, Default)]

@@ -1,0 +1,217 @@
+//! Writes a thread function as LLVM IR: its memory, and the operations that are a GPU's own.
+//!
+//! Every pointer is generic. LLVM infers the address spaces from where they start.
+
+use std::fmt::Write;
+
+use lockstep_ir::{
+    AtomicOp, BinaryOp, Collective, Function, Op, Query, Scope, Service, Type, UnaryOp, Value,
+};
+use lockstep_simt::{Memory, ThreadFunction};
+
+use super::Writer;
+use super::operand::{Escaped, Operand, Ty};
+use crate::gpu::{GpuTarget, Vendor};
+
+/// A module that defines the function as the kernel `symbol`.
+pub fn module(thread: &ThreadFunction, symbol: &str, target: &GpuTarget, max_items: u32) -> String {
+    let is_amd = target.vendor() == Vendor::Amd;
+    let (mut globals, mut parameter, mut prologue) = (String::new(), String::new(), String::new());
+    for (value, memory) in thread.function[Function::ENTRY].params.iter().zip(&thread.memories) {
+        let name = format!("\"{symbol}${value}\"");
+        let (space, start) = match memory {
+            Memory::Parameters { size, align } => {
+                parameter = match is_amd {
+                    true => format!("ptr addrspace(4) byref([{size} x i8]) align {align}"),
+                    false => {
+                        format!("ptr byval([{size} x i8]) align {align} \"nvvm.grid_constant\"")
+                    }
+                };
+                (if is_amd { 4 } else { 0 }, "%parameter".into())
+            }
+            Memory::Private { size, align } => {
+                let space = if is_amd { 5 } else { 0 };
+                prologue +=
+                    &format!("%{name} = alloca [{size} x i8], align {align}, addrspace({space})\n");
+                (space, format!("%{name}"))
+            }
+            Memory::Local { size, align } => {
+                globals += &format!(
+                    "@{name} = internal addrspace(3) global [{size} x i8] undef, align {align}\n"
+                );
+                (3, format!("@{name}"))
+            }
+            Memory::Launched { align } => {
+                globals +=
+                    &format!("@{name} = external addrspace(3) global [0 x i8], align {align}\n");
+                (3, format!("@{name}"))
+            }
+            Memory::Constant { bytes, align } => {
+                let (len, bytes) = (bytes.len(), Escaped(bytes));
+                globals += &format!(
+                    "@{name} = internal addrspace(1) constant [{len} x i8] c\"{bytes}\", align {align}\n"
+                );
+                (1, format!("@{name}"))
+            }
+        };
+        let cast = if space == 0 { "bitcast" } else { "addrspacecast" };
+        // Writing to a string cannot fail.
+        let _ = writeln!(prologue, "%{value} = {cast} ptr addrspace({space}) {start} to ptr");
+    }
+
+    let (convention, bounds) = match target.vendor() {
+        Vendor::Nvidia => ("ptx_kernel", format!("\"nvvm.maxntid\"=\"{max_items}\"")),
+        Vendor::Amd => {
+            ("amdgpu_kernel", format!("\"amdgpu-flat-work-group-size\"=\"1,{max_items}\""))
+        }
+    };
+    let mut writer = Writer { gpu: Some(*target), ..Writer::new(&thread.function) };
+    writer.line(format_args!("target datalayout = \"{}\"", if is_amd { "A5" } else { "" }));
+    writer.line(format_args!(
+        "{globals}define {convention} void @\"{symbol}\"({parameter} %parameter)"
+    ));
+    writer.line(format_args!("convergent nounwind \"no-builtins\" {bounds} {{"));
+    writer.line(format_args!("{prologue}br label %{}", Function::ENTRY));
+    writer.blocks();
+    writer.line(format_args!("}}"));
+    writer.out
+}
+
+impl<'f> Writer<'f> {
+    /// Writes an instruction if a GPU has its own form of it, and says whether it did.
+    pub(super) fn gpu_instruction(&mut self, value: Value, args: &[Operand<'f>]) -> bool {
+        let Some(target) = self.gpu else { return false };
+        match target.vendor() {
+            Vendor::Nvidia => self.nvidia(value, args),
+            Vendor::Amd => self.amd(value, args),
+        }
+    }
+
+    /// What follows an atomic or a fence of this scope.
+    pub(super) fn sync_scope(&self, scope: Scope) -> &'static str {
+        match (self.gpu.map(|target| target.vendor()), scope) {
+            (None, _) | (_, Scope::System) => "",
+            (Some(Vendor::Nvidia), Scope::Device) => "syncscope(\"device\") ",
+            (Some(Vendor::Nvidia), _) => "syncscope(\"block\") ",
+            (Some(Vendor::Amd), Scope::Device) => "syncscope(\"agent\") ",
+            (Some(Vendor::Amd), _) => "syncscope(\"workgroup\") ",
+        }
+    }
+
+    fn nvidia(&mut self, value: Value, args: &[Operand<'f>]) -> bool {
+        let inst = &self.function[value];
+        let word = |number| Operand::Constant(Type::I32, number);
+        match inst.op {
+            Op::Query(query) => {
+                let name = register(query, ["tid", "ctaid"]);
+                self.intrinsic(value, &format!("nvvm.read.ptx.sreg.{name}"), &[]);
+            }
+            Op::Barrier(Scope::SubGroup, _) => self.intrinsic(value, "nvvm.bar.warp.sync", args),
+            Op::Barrier(..) => {
+                self.intrinsic(value, "nvvm.barrier.cta.sync.aligned.all", &[word(0)]);
+            }
+            Op::Collective(_, Collective::Shuffle, _) => {
+                let operands = [args[2], args[0], args[1], word(31)];
+                self.intrinsic(value, "nvvm.shfl.sync.idx.i32", &operands);
+            }
+            Op::Collective(_, Collective::Reduce(op), _) => {
+                let name = super::arithmetic::name_of(op).trim_start_matches('s');
+                self.intrinsic(value, &format!("nvvm.redux.sync.{name}"), args);
+            }
+            Op::Collective(..) => {
+                self.intrinsic(value, "nvvm.vote.ballot.sync", &[args[1], args[0]])
+            }
+            Op::Host(Service::AddressSpace) => {
+                self.address_space(value, args[0], ["nvvm.isspacep.local", "nvvm.isspacep.shared"]);
+            }
+            Op::Atomic(op, .., Scope::System) => return self.system_atomic(value, op, args),
+            Op::Binary(BinaryOp::FDiv) if inst.ty == Type::F32 => {
+                let divisor = &self.function[inst.args[1]];
+                if inst.rules.reciprocal && divisor.op == Op::Unary(UnaryOp::Sqrt) {
+                    let square = self.operand(divisor.args[0]);
+                    let call = format_args!("call float @llvm.nvvm.rsqrt.approx.f({square})");
+                    let factor = self.temporary(inst.ty, call);
+                    self.define(value, format_args!("fmul {}, {}", args[0], factor.bare()));
+                } else if inst.rules.coarse || inst.rules.reciprocal {
+                    self.intrinsic(value, "nvvm.div.full", args);
+                } else {
+                    return false;
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// LLVM would give a read-modify-write the device's scope. For the forms that are left out
+    /// here it writes a loop of exchanges, which do keep theirs.
+    fn system_atomic(&mut self, value: Value, op: AtomicOp, args: &[Operand<'f>]) -> bool {
+        let ty = self.function[value].ty;
+        let name = match op {
+            _ if ty.bits() < 32 && op != AtomicOp::Update(BinaryOp::FAdd) => return false,
+            AtomicOp::Exchange => "exch.b",
+            AtomicOp::Update(BinaryOp::Add) => "add.u",
+            AtomicOp::Update(BinaryOp::FAdd) if ty == Type::F16 => "add.noftz.f",
+            AtomicOp::Update(BinaryOp::FAdd) => "add.f",
+            AtomicOp::Update(BinaryOp::And) => "and.b",
+            AtomicOp::Update(BinaryOp::Or) => "or.b",
+            AtomicOp::Update(BinaryOp::Xor) => "xor.b",
+            AtomicOp::Update(BinaryOp::SMin) => "min.s",
+            AtomicOp::Update(BinaryOp::SMax) => "max.s",
+            AtomicOp::Update(BinaryOp::UMin) => "min.u",
+            AtomicOp::Update(BinaryOp::UMax) => "max.u",
+            _ => return false,
+        };
+        let class = ["h", "r", "l"][ty.bits().ilog2() as usize - 4];
+        let text = format!("atom.relaxed.sys.{name}{} $0, [$1], $2;", ty.bits());
+        let call =
+            format!("\"{text}\", \"={class},l,{class},~{{memory}}\"({}, {})", args[0], args[1]);
+        self.define(value, format_args!("call {} asm sideeffect {call}", Ty(ty)));
+        true
+    }
+
+    fn amd(&mut self, value: Value, args: &[Operand<'f>]) -> bool {
+        match self.function[value].op {
+            Op::Query(query) => {
+                let name = register(query, ["workitem.id", "workgroup.id"]);
+                self.intrinsic(value, &format!("amdgcn.{name}"), &[]);
+            }
+            Op::Barrier(scope, _) => {
+                let (scope, name) =
+                    if scope == Scope::Group { ("workgroup", "s") } else { ("wavefront", "wave") };
+                self.line(format_args!("fence syncscope(\"{scope}\") release"));
+                self.intrinsic(value, &format!("amdgcn.{name}.barrier"), &[]);
+                self.line(format_args!("fence syncscope(\"{scope}\") acquire"));
+            }
+            Op::Collective(_, Collective::Shuffle, _) => {
+                let address = self.temporary(Type::I32, format_args!("shl {}, 2", args[1]));
+                self.intrinsic(value, "amdgcn.ds.bpermute", &[address, args[0]]);
+            }
+            Op::Collective(..) => self.intrinsic(value, "amdgcn.ballot", &args[..1]),
+            Op::Host(Service::AddressSpace) => {
+                self.address_space(value, args[0], ["amdgcn.is.private", "amdgcn.is.shared"]);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// `tests` are the intrinsics that tell private memory and local memory.
+    fn address_space(&mut self, value: Value, address: Operand<'f>, tests: [&str; 2]) {
+        let pointer = self.temporary(Type::PTR, format_args!("inttoptr {address} to ptr"));
+        let [is_private, is_local] = tests.map(|test| {
+            self.temporary(Type::BOOL, format_args!("call i1 @llvm.{test}({pointer})"))
+        });
+        let shared = self.temporary(Type::I64, format_args!("select {is_local}, i64 3, i64 1"));
+        self.define(value, format_args!("select {is_private}, i64 0, {shared}"));
+    }
+}
+
+/// The name of the hardware's id, given those of a thread's and a group's.
+fn register(query: Query, [thread, group]: [&str; 2]) -> String {
+    match query {
+        Query::LocalId(dim) => format!("{thread}.{}", char::from(b'x' + dim)),
+        Query::GroupId(dim) => format!("{group}.{}", char::from(b'x' + dim)),
+        _ => unreachable!("the hardware does not know {query:?}"),
+    }
+}

@@ -1,0 +1,53 @@
+//! Gives atomics and fences their scopes, which Clang drops for most targets.
+//!
+//! A scope or an order that is not a constant by now is taken to be the widest or the strongest.
+
+use lockstep_llvm::{Builder, Module, Opcode, Ordering, Value};
+
+use crate::Error;
+use crate::origin::accessed_pointer;
+use crate::vocabulary::Builtin;
+
+pub fn apply(module: &Module<'_>) -> Result<(), Error> {
+    let calls = |wanted| {
+        let functions = module.functions().filter(move |&f| Builtin::of(f) == Some(wanted));
+        functions.flat_map(Value::users)
+    };
+    if calls(Builtin::Scoped).chain(calls(Builtin::Fence)).next().is_none() {
+        return Ok(());
+    }
+    module.run_passes("function(sccp)", None)?;
+    for call in calls(Builtin::Scoped) {
+        for user in call.users() {
+            if accessed_pointer(user) == Some(call) && user.ordering().is_some() {
+                user.set_scope(module.context(), scope_name(call.operand(1)));
+            }
+        }
+        call.replace_uses(call.operand(0));
+        call.erase();
+    }
+    for call in calls(Builtin::Fence).filter(|user| user.is(Opcode::Call)) {
+        let order = match call.operand(0).as_unsigned() {
+            Some(0) => None,
+            Some(1 | 2) => Some(Ordering::Acquire),
+            Some(3) => Some(Ordering::Release),
+            Some(4) => Some(Ordering::AcquireRelease),
+            _ => Some(Ordering::Sequential),
+        };
+        if let Some(order) = order {
+            let fence = Builder::before(call).fence(order);
+            fence.set_scope(module.context(), scope_name(call.operand(1)));
+        }
+        call.erase();
+    }
+    Ok(())
+}
+
+fn scope_name(scope: Value<'_>) -> &'static str {
+    match scope.as_unsigned() {
+        Some(0 | 1) => "subgroup",
+        Some(2) => "workgroup",
+        Some(3) => "device",
+        _ => "",
+    }
+}

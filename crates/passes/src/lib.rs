@@ -1,0 +1,19 @@
+//! Analyses and rewrites of the kernel IR that suit any target. This crate is internal to Lockstep
+//! and has no stable API.
+
+#![forbid(unsafe_code)]
+
+mod atomic;
+pub mod bits;
+pub mod loops;
+pub mod nest;
+pub mod normalize;
+pub mod origins;
+pub mod promote;
+mod reducible;
+mod rewrite;
+pub mod schedule;
+pub mod tidy;
+
+pub use atomic::plain_atomic;
+pub use rewrite::{Replacements, instructions, rewrite, used_values};

@@ -1,0 +1,91 @@
+//! One launch on the GPU, and the reading of what it printed.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use lockstep_codegen::gpu::GpuPlan;
+use lockstep_codegen::log::{self, Header};
+use lockstep_cuda::{Module, Stream};
+use lockstep_module::print::REPORT_BYTES;
+
+use super::Gpu;
+use crate::services::Services;
+use crate::{Allocation, Arguments, Failure, Kernel, Watcher, lock};
+
+/// No string is taken to be longer.
+const MAX_STRING_BYTES: u64 = 1 << 16;
+
+/// A kernel that is loaded on the card, and ready to run on some arguments.
+pub struct GpuLaunch {
+    pub(crate) plan: GpuPlan<Module>,
+    pub(crate) arguments: Arguments,
+    pub(crate) variables: usize,
+    /// If it may print or fail an assertion.
+    pub(crate) log: Option<Allocation>,
+    /// Keeps the variables alive.
+    pub(crate) _kernel: Kernel,
+}
+
+impl GpuLaunch {
+    pub(crate) fn start(&self, stream: &Stream) -> Result<(), lockstep_cuda::Error> {
+        let log = self.log.as_ref().map_or(0, Allocation::address);
+        let (module, local_bytes) = (self.plan.loaded(), self.plan.launched_bytes() as u32);
+        let mut parts = self.plan.parts(self.arguments.bytes(), self.variables as u64, log as u64);
+        // SAFETY: the plan made the parameter for its code, this launch is kept until it has run,
+        // and the caller of `Command::launch` vouched for the rest.
+        unsafe {
+            if log != 0 {
+                stream.fill(log..log + size_of::<Header>(), &[0])?;
+            }
+            parts.try_for_each(|(part, parameter)| {
+                let [groups, size] = [part.groups, part.size].map(|it| it.map(|n| n as u32));
+                stream.launch(module, groups, size, local_bytes, &parameter)
+            })
+        }
+    }
+
+    /// Prints the log of a launch that has run.
+    pub(crate) fn finish(
+        &self,
+        gpu: &'static Gpu,
+        watcher: Option<&Watcher>,
+    ) -> Result<(), Failure> {
+        let Some(log) = self.log.as_ref().map(Allocation::address) else { return Ok(()) };
+        let read = |address: usize, len: usize| {
+            let mut bytes = vec![0u8; len];
+            // SAFETY: the vector has the room, and the driver checks the card's side.
+            unsafe { gpu.copy(address, bytes.as_mut_ptr() as usize, len) }.map(|()| bytes)
+        };
+        let header = read(log, size_of::<Header>())?;
+        let written = word(&header[std::mem::offset_of!(Header, written)..]) as usize;
+        let entries =
+            read(log + size_of::<Header>(), written.min(log::BYTES - size_of::<Header>()))?;
+
+        // Nothing says where a string's memory ends, so it is read a byte at a time.
+        let strings = Mutex::new(BTreeMap::new());
+        let fetch = |start: u64| -> Vec<u8> {
+            let bytes = (start..start.saturating_add(MAX_STRING_BYTES)).map_while(|address| {
+                gpu.card.knows(address).then(|| read(address as usize, 1).ok())?
+            });
+            bytes.map(|byte| byte[0]).take_while(|&byte| byte != 0).collect()
+        };
+        let string = |start| lock(&strings).entry(start).or_insert_with(|| fetch(start)).clone();
+
+        let (services, mut rest) = (Services::new(watcher), &entries[..]);
+        while let Some(format) = rest.split_off(..8)
+            && let Some(record) = rest.split_off(..word(rest) as usize)
+        {
+            services.print_record(word(format), record, string);
+        }
+        if word(&header[std::mem::offset_of!(Header, failed)..]) != 0
+            && let Some(report) = header.last_chunk::<REPORT_BYTES>()
+        {
+            services.report_assertion(report, string);
+        }
+        services.finish()
+    }
+}
+
+fn word(bytes: &[u8]) -> u64 {
+    bytes.first_chunk().copied().map_or(0, u64::from_ne_bytes)
+}

@@ -1,0 +1,62 @@
+//! Decides who does a command, from where its memory is.
+
+use std::sync::Arc;
+
+use lockstep_cuda::{Placement, Rows, Stream};
+
+use super::{Gpu, Lane};
+use crate::memory::placement_of;
+use crate::{Command, Strided, Transfer};
+
+/// Who does a command.
+pub(crate) enum Route {
+    Cpu,
+    /// The card, in its own time.
+    Lane(Arc<Lane>),
+    /// The card, while a thread waits. The driver would block on pageable memory anyway.
+    Errand(&'static Gpu),
+}
+
+impl Route {
+    /// `lane` is that of the command's queue, if it is the GPU's.
+    pub fn of(command: &Command, lane: Option<&Arc<Lane>>) -> Self {
+        let (sides, gpu) = match (command, lane, Gpu::in_use()) {
+            (Command::GpuLaunch(_), Some(lane), _) => return Self::Lane(Arc::clone(lane)),
+            (Command::Transfer(copy), _, Some(gpu)) => ([copy.from.address, copy.to.address], gpu),
+            (Command::Fill(fill), _, Some(gpu)) => ([fill.address; 2], gpu),
+            _ => return Self::Cpu,
+        };
+        let sides = sides.map(placement_of);
+        let needs_card = sides.contains(&Some(Placement::Card))
+            || lane.is_some() && sides.contains(&Some(Placement::Managed));
+        match lane {
+            _ if !needs_card || command.units() == 0 => Self::Cpu,
+            Some(lane) if !sides.contains(&None) => Self::Lane(Arc::clone(lane)),
+            _ => Self::Errand(gpu),
+        }
+    }
+}
+
+impl Command<'_> {
+    /// Puts a copy or a fill into a stream.
+    pub(crate) fn move_bytes(&self, stream: &Stream) -> Result<(), lockstep_cuda::Error> {
+        // SAFETY: the caller of the command's constructor vouched for its memory.
+        unsafe {
+            match self {
+                &Self::Transfer(Transfer { from, to, extent: [width, rows, slices] }) => {
+                    (0..slices).try_for_each(|slice| {
+                        let [from, to] = [from, to].map(|Strided { address, pitch }| Rows {
+                            address: address + slice * pitch[1],
+                            pitch: pitch[0],
+                        });
+                        stream.copy(from, to, width, rows)
+                    })
+                }
+                Self::Fill(fill) => {
+                    stream.fill(fill.address..fill.address + fill.size, &fill.pattern)
+                }
+                _ => Ok(()),
+            }
+        }
+    }
+}
