@@ -100,6 +100,11 @@ HELPER float atan_tail(float z) {
     return fma(p, z, -0x1.5554dcp-2f);
 }
 
+// The product is pi/2 to 44 bits, which saves half an ulp and costs nothing.
+HELPER float complement(float angle, float half_turn) {
+    return half_turn == PI ? fma(0x1.1c2f3p+0f, 0x1.6a3e24p+0f, -angle) : half_turn / 2 - angle;
+}
+
 // The angle of a point, in a unit of which `half_turn` make pi.
 HELPER float angle_of(float y, float x, float half_turn) {
     float a = fabs(y), b = fabs(x);
@@ -107,7 +112,7 @@ HELPER float angle_of(float y, float x, float half_turn) {
     float slope = (is_steep ? b : a) / (is_steep ? a : b), z = slope * slope;
     float angle = fma(slope * z, atan_tail(z), slope) * (half_turn / PI);
     angle = a == b ? (a == 0 ? 0 : half_turn / 4) : angle;
-    angle = is_steep ? half_turn / 2 - angle : angle;
+    angle = is_steep ? complement(angle, half_turn) : angle;
     return copysign(bits_of(x) < 0 ? half_turn - angle : angle, y);
 }
 

@@ -162,6 +162,8 @@ int main(void) {
     WITH_COUNT(ldexp, 0.5, ldexpl(x, n)) WITH_COUNT(pown, 16, powl(x, n))
     WITH_COUNT(rootn, 16, exact_rootn(x, n))
     UNARY_IN(float, f, native_sin, 4, fabsl(x) > 0x1p18 ? ({ continue; 0; }) : sinl(x))
+    // Clients compare this with their host's, more tightly than the specification does.
+    MEASURE(float, atan, 1, library_atan_f(x), fabsl(x) < 1.6 ? ({ continue; 0; }) : atanl(x))
     SECOND_RESULTS(float, f, 1 - 0x1p-24L) SECOND_RESULTS(double, d, 1 - 0x1p-53L)
         // clang-format on
         return failures != 0;
