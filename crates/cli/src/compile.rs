@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use lockstep_codegen::gpu::{self, GpuTarget};
 use lockstep_codegen::{Listing, Target, listing, native_code};
 use lockstep_ir::{Facts, Kernel};
-use lockstep_module::{DEFAULT_SUB_GROUP_SIZE, Prepared, Simplify, container};
+use lockstep_module::{Prepared, Purpose, Simplify, container};
 
 use crate::error::Error;
 use crate::source::{Loaded, Source};
@@ -58,7 +58,7 @@ pub fn compile(arguments: &Arguments) -> Result<(), Error> {
 
 fn for_gpu(arguments: &Arguments, target: &GpuTarget) -> Result<Vec<u8>, Error> {
     let (source, local) = (&arguments.source, arguments.source.local()?);
-    let kernels = source.load(Target::host().triple(), target.warp().size)?.kernels;
+    let kernels = source.load(Target::host().triple(), target.purpose())?.kernels;
     let form = match arguments.emit {
         Emit::Obj => None,
         Emit::Asm => Some(Listing::Assembly),
@@ -82,7 +82,7 @@ fn for_cpu(arguments: &Arguments) -> Result<Vec<u8>, Error> {
     let targets = Target::family(arguments.target.as_deref().unwrap_or(host.triple()), cpu)?;
     let local = arguments.source.local()?;
     let Loaded { units, program, kernels } =
-        arguments.source.load(targets[0].triple(), DEFAULT_SUB_GROUP_SIZE)?;
+        arguments.source.load(targets[0].triple(), Purpose::Cpu)?;
     let facts = Facts::default();
     let shown = if arguments.target.is_none() && cpu.is_none() { &host } else { &targets[0] };
     Ok(match arguments.emit {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use lockstep_codegen::Target;
 use lockstep_ir::{Facts, Kernel, KnownInteger};
-use lockstep_module::{DEFAULT_SUB_GROUP_SIZE, Prepared, Signature, Simplify};
+use lockstep_module::{Prepared, Purpose, Signature, Simplify};
 use lockstep_simd::{BufferUse, GroupFunction, Options, Reach, buffer_uses, vectorize};
 
 use crate::error::Error;
@@ -32,10 +32,8 @@ fn parse_setting(text: &str) -> Result<(String, i64), String> {
 
 pub fn explain(arguments: &Arguments) -> Result<(), Error> {
     let target = Target::new(Target::host().triple(), arguments.cpu.as_deref().or(Some("native")))?;
-    let (local, kernels) = (
-        arguments.source.local()?,
-        arguments.source.load(target.triple(), DEFAULT_SUB_GROUP_SIZE)?.kernels,
-    );
+    let (local, kernels) =
+        (arguments.source.local()?, arguments.source.load(target.triple(), Purpose::Cpu)?.kernels);
     let is_known =
         |name: &str| kernels.iter().any(|it| parameter(it.signature(), name, 0).is_some());
     if let Some((name, _)) = arguments.settings.iter().find(|(name, _)| !is_known(name)) {

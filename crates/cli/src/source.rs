@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use lockstep_frontend::cxx;
 use lockstep_frontend::opencl::{self, Options};
-use lockstep_module::{Prepared, Program, Unit, container};
+use lockstep_module::{Prepared, Program, Purpose, Unit, container};
 
 use crate::driver::installation;
 use crate::error::Error;
@@ -36,7 +36,7 @@ pub struct Loaded {
 
 impl Source {
     /// C++ takes the layout of its types from `triple`.
-    pub fn load(&self, triple: &str, usual_sub_group: u32) -> Result<Loaded, Error> {
+    pub fn load(&self, triple: &str, purpose: Purpose) -> Result<Loaded, Error> {
         let units = self.units(triple)?;
         let program = Program::link(&units)?;
         let known: Vec<_> = program.kernels().iter().map(|kernel| kernel.name.clone()).collect();
@@ -48,9 +48,8 @@ impl Source {
                 None => return Err(Error::UnknownKernel { wanted: wanted.clone(), known }),
             },
         };
-        let kernels = chosen
-            .map(|index| program.prepare_for(index, usual_sub_group))
-            .collect::<Result<_, _>>()?;
+        let kernels =
+            chosen.map(|index| program.prepare_for(index, purpose)).collect::<Result<_, _>>()?;
         Ok(Loaded { units, program, kernels })
     }
 

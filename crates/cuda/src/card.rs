@@ -2,14 +2,14 @@
 
 use std::ffi::CStr;
 use std::ptr::null_mut;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Mutex, OnceLock};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
 use crate::{Error, Handle, Result, check, fetch};
 
-/// CUDA 12.0, which came with driver 525, reads PTX 8.0.
+/// CUDA 12.0, which came with driver 525, is the oldest whose interface is used.
 const OLDEST_DRIVER: i32 = 12_000;
 /// Volta is the first with a memory model and with collectives of some threads of a warp.
 const OLDEST_CAPABILITY: u32 = 70;
@@ -51,6 +51,7 @@ pub struct Card {
     context: OnceLock<Result<Context>>,
     /// The bytes of our own blocks that are on the card, or that may move there.
     pub(crate) claimed: AtomicUsize,
+    pub(crate) spares: Mutex<crate::memory::Spares>,
 }
 
 pub(crate) struct Context {
@@ -101,7 +102,13 @@ impl Card {
             if description.capability < OLDEST_CAPABILITY {
                 return Err(Absence::OldCard(description.name, description.capability));
             }
-            Ok(Self { description, device, context: OnceLock::new(), claimed: 0.into() })
+            Ok(Self {
+                description,
+                device,
+                context: OnceLock::new(),
+                claimed: 0.into(),
+                spares: Mutex::default(),
+            })
         }
     }
 

@@ -1,6 +1,7 @@
 //! Memory that the card can reach.
 
 use std::ptr::null_mut;
+use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cudarc::driver::sys;
@@ -10,6 +11,14 @@ use crate::{Card, Error, Result, check, fetch};
 
 /// How much freed memory the pool keeps for later blocks.
 pub(crate) const SPARE_BYTES: u64 = 256 << 20;
+
+/// A smaller block is rounded up to a power of two, and kept for the next of its size. Asking the
+/// driver takes longer than many a kernel does.
+const SMALL_BYTES: usize = 64 << 10;
+const MAX_SPARES: usize = 64;
+
+/// The placement, the size and the address of each small block that is free.
+pub(crate) type Spares = Vec<(Placement, usize, u64)>;
 
 /// Where a block lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +45,15 @@ impl Block {
         if size as u64 > card.description.memory_bytes && placement != Placement::Pinned {
             return Err(Error::OUT_OF_MEMORY);
         }
+        let size = if size <= SMALL_BYTES { size.next_power_of_two() } else { size };
         let mut block = Self { card, placement, address: 0, size };
         let claimed = card.claimed.fetch_add(block.claim(), Relaxed) + block.claim();
-        block.address = card.within(|context| allocate(context, placement, size, claimed))?;
+        let mut spares = card.spares.lock().unwrap_or_else(PoisonError::into_inner);
+        let spare = spares.iter().position(|it| (it.0, it.1) == (placement, size));
+        let spare = spare.map(|index| spares.swap_remove(index).2);
+        drop(spares);
+        let fresh = || card.within(|context| allocate(context, placement, size, claimed));
+        block.address = spare.map_or_else(fresh, Ok)?;
         Ok(block)
     }
 
@@ -100,6 +115,11 @@ impl Drop for Block {
         if self.address == 0 {
             return;
         }
+        let mut spares = self.card.spares.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.size <= SMALL_BYTES && spares.len() < MAX_SPARES {
+            return spares.push((self.placement, self.size, self.address));
+        }
+        drop(spares);
         // SAFETY: this is the block's only owner. A failure means that the context is gone.
         let _ = self.card.within(|context| unsafe {
             match self.placement {

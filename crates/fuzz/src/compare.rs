@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use lockstep_codegen::{CpuKernel, Environment, Error, Host, Request, Target};
-use lockstep_ir::{Facts, Grid, Launch, Memory, Space, interpret, verify};
+use lockstep_ir::{Facts, Grid, Kernel, Launch, Memory, Space, interpret, verify};
 use lockstep_module::{ARGUMENT_ALIGN, Simplify};
 use lockstep_simd::{Options, Reach, vectorize};
 
 use crate::guarded::Guarded;
-use crate::{Case, Failure, Variant};
+use crate::{Case, Failure, Runner, Variant};
 
 /// Far more instructions than a case needs.
 const FUEL: u64 = 200_000_000;
@@ -33,7 +33,11 @@ impl Case {
     pub fn interpret(&self) -> Result<Outcome, Failure> {
         let prepared = self.program.prepare(self.index).map_err(Failure::invalid)?;
         let kernel = prepared.lower(&Facts::default(), Simplify::No).map_err(Failure::invalid)?;
-        verify(&kernel).map_err(Failure::invalid)?;
+        self.outcome_of(&kernel)
+    }
+
+    pub(crate) fn outcome_of(&self, kernel: &Kernel) -> Result<Outcome, Failure> {
+        verify(kernel).map_err(Failure::invalid)?;
         let mut memory = Memory::default();
         let addresses: Vec<_> = (self.buffers.iter())
             .map(|buffer| memory.allocate(&buffer.name, Space::Global, buffer.bytes.clone()))
@@ -45,7 +49,7 @@ impl Case {
             variables: 0,
             fuel: FUEL,
         };
-        interpret(&kernel, &launch, &mut memory, &mut |_, _, _| -1).map_err(Failure::invalid)?;
+        interpret(kernel, &launch, &mut memory, &mut |_, _, _| -1).map_err(Failure::invalid)?;
         let contents = self.buffers.iter().zip(addresses).map(|(buffer, address)| {
             memory.read(address, buffer.bytes.len() as u64).map(Vec::from)
         });
@@ -55,8 +59,10 @@ impl Case {
     /// Compiles the kernel, and runs it with a guard page at each end of its buffers in turn.
     /// Wrong code can crash this process.
     pub fn compare(&self, variant: &Variant, expected: &Outcome) -> Result<(), Failure> {
-        if variant.is_gpu {
-            return self.compare_on_gpu(expected);
+        match variant.runner {
+            Runner::Cpu => {}
+            Runner::Gpu => return self.compare_on_gpu(expected),
+            Runner::GpuPasses => return self.compare_gpu_passes(expected),
         }
         let program = Arc::clone(&self.program);
         let kernel = CpuKernel::with_settings(program, self.index, variant.settings.clone());
@@ -74,18 +80,23 @@ impl Case {
 
     /// The vectorizer's output for this launch, as text.
     pub fn vectorized(&self, target: &Target) -> Result<String, Error> {
+        let (facts, local) = (self.facts(), self.grid.local);
+        let kernel = self.program.prepare(self.index)?.lower(&facts, Simplify::Yes)?;
+        let options = Options { reach: local.map(Reach::of), ..Options::new(target.machine()) };
+        Ok(vectorize(&kernel, &facts, &options)?.function.to_string())
+    }
+
+    /// What is true of this launch.
+    pub(crate) fn facts(&self) -> Facts {
         let Grid { global, local, offset, .. } = self.grid;
         let is_uniform = self.has_local_size && (0..3).all(|dim| global[dim] % local[dim] == 0);
-        let facts = Facts {
+        Facts {
             local_size: is_uniform.then(|| local.map(|size| size as u32)),
             zero_offset: offset == [0; 3],
             small_grid: (0..3).all(|dim| offset[dim] + global[dim] < Facts::SMALL),
             small_buffers: self.buffers.iter().map(|buffer| buffer.offset as u32).collect(),
             ..Facts::default()
-        };
-        let kernel = self.program.prepare(self.index)?.lower(&facts, Simplify::Yes)?;
-        let options = Options { reach: local.map(Reach::of), ..Options::new(target.machine()) };
-        Ok(vectorize(&kernel, &facts, &options)?.function.to_string())
+        }
     }
 
     fn launch(

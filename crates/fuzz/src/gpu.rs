@@ -1,9 +1,10 @@
-//! Runs a case on the GPU, through the runtime.
+//! Runs a case on the GPU, or interprets what its passes make of it.
 
 use std::borrow::Cow;
 use std::error::Error;
 use std::sync::Arc;
 
+use lockstep_codegen::gpu::GpuTarget;
 use lockstep_runtime::{ALIGNMENT, Allocation, Arguments, Command, Device, Kind, Program, Shape};
 use lockstep_runtime::{Mode, Queue, Status, Submission, Transfer};
 
@@ -17,6 +18,21 @@ impl Case {
             return Ok(());
         }
         let found = self.run_on(gpu).map_err(|cause| Failure::Gpu(cause.to_string()))?;
+        self.compare_all(&found, expected)
+    }
+
+    pub(crate) fn compare_gpu_passes(&self, expected: &Outcome) -> Result<(), Failure> {
+        let lower = || {
+            let target = GpuTarget::for_capability(90);
+            let prepared = self.program.prepare_for(self.index, target.purpose())?;
+            Ok::<_, lockstep_codegen::Error>(
+                prepared.lower_for_gpu(&self.facts(), &target.code_generator()?)?,
+            )
+        };
+        self.compare_all(&self.outcome_of(&lower()?)?.0, expected)
+    }
+
+    fn compare_all(&self, found: &[Vec<u8>], expected: &Outcome) -> Result<(), Failure> {
         let mut sides = self.buffers.iter().zip(found.iter().zip(&expected.0));
         sides.try_for_each(|(buffer, (found, expected))| buffer.compare(found, expected))
     }

@@ -29,7 +29,7 @@ pub use case::Case;
 pub use compare::Outcome;
 pub use draft::Draft;
 pub use generate::generate;
-pub use variant::Variant;
+pub use variant::{Runner, Variant};
 
 /// Why a case did not pass.
 #[derive(Debug, thiserror::Error)]

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use lockstep_fuzz::{Variant, campaign};
+use lockstep_fuzz::{Runner, Variant, campaign};
 
 /// Kernels between two lines of progress.
 const STRETCH: u64 = 200;
@@ -40,10 +40,11 @@ fn main() -> ExitCode {
         seeds.for_each(|seed| println!("{}", lockstep_fuzz::generate(seed).source()));
         return ExitCode::SUCCESS;
     }
+    let also = if gpu { [Runner::GpuPasses, Runner::Gpu].map(Variant::on).into() } else { vec![] };
     let mut failed = 0;
     for first in seeds.clone().step_by(STRETCH as usize) {
         let end = seeds.end.min(first.saturating_add(STRETCH));
-        for finding in campaign(first..end, variants, gpu.then(Variant::gpu).as_slice()) {
+        for finding in campaign(first..end, variants, &also) {
             failed += 1;
             println!("{}", if list { finding.summary() } else { finding.shrunk().to_string() });
         }

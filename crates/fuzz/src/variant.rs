@@ -16,21 +16,33 @@ pub struct Variant {
     pub(crate) hides_sizes: bool,
     /// The launch is taken to be too large for the cache.
     pub(crate) streams: bool,
-    /// It runs on the GPU, and the rest does not matter.
-    pub(crate) is_gpu: bool,
+    /// Unless it is the CPU, the rest does not matter.
+    pub(crate) runner: Runner,
+}
+
+/// What runs a kernel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Runner {
+    /// This machine.
+    #[default]
+    Cpu,
+    /// Its GPU.
+    Gpu,
+    /// The interpreter, once the kernel is tuned for a GPU.
+    GpuPasses,
 }
 
 impl Default for Variant {
     fn default() -> Self {
         let settings = Settings { is_eager: true, ..Settings::default() };
-        Self { settings, hides_sizes: false, streams: false, is_gpu: false }
+        Self { settings, hides_sizes: false, streams: false, runner: Runner::Cpu }
     }
 }
 
 impl Variant {
-    /// What the GPU gets.
-    pub fn gpu() -> Self {
-        Self { is_gpu: true, ..Self::default() }
+    /// What another runner gets.
+    pub fn on(runner: Runner) -> Self {
+        Self { runner, ..Self::default() }
     }
 
     /// Any lane width, for any processor whose code runs here.
@@ -40,7 +52,7 @@ impl Variant {
         let lanes = (rng.u8(..3) > 0).then(|| LANES[rng.usize(..=widest)]);
         let target = rng.choice(targets()).unwrap_or_else(Target::host);
         let settings = Settings { lanes, target, is_eager: rng.u8(..3) > 0, ..Settings::default() };
-        Self { settings, hides_sizes: rng.u8(..4) == 0, streams: rng.bool(), is_gpu: false }
+        Self { settings, hides_sizes: rng.u8(..4) == 0, streams: rng.bool(), runner: Runner::Cpu }
     }
 
     /// Each lane width on this machine, and each processor at the width that suits it.
@@ -64,7 +76,11 @@ fn targets() -> Vec<Target> {
 
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.is_gpu { "the GPU" } else { self.settings.target.cpu() })?;
+        f.write_str(match self.runner {
+            Runner::Cpu => self.settings.target.cpu(),
+            Runner::Gpu => "the GPU",
+            Runner::GpuPasses => "tuned for a GPU",
+        })?;
         if let Some(lanes) = self.settings.lanes {
             write!(f, ", {lanes} lanes")?;
         }

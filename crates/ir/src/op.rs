@@ -165,6 +165,11 @@ pub enum UnaryOp {
     RoundEven,
     /// Rounds to nearest, ties away from zero.
     RoundAway,
+    /// This and the next three are a GPU's estimates, for an `f32`.
+    Exp2,
+    Log2,
+    Sin,
+    Cos,
 }
 
 /// Operations on two operands of one type.

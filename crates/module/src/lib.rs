@@ -36,7 +36,7 @@ pub use constant::plain_bytes;
 pub use error::{CallChain, Cause, Error};
 pub use inputs::{Inputs, Integer, Role};
 pub use lower::Simplify;
-pub use prepare::{LAYOUT, Prepared, Usage};
+pub use prepare::{LAYOUT, Prepared, Purpose, Usage};
 pub use program::Program;
 pub use signature::{
     ARGUMENT_ALIGN, ArgInfo, DEFAULT_SUB_GROUP_SIZE, MAX_LOCAL_BYTES, Number, Param, ParamKind,

@@ -46,6 +46,18 @@ pub struct Prepared {
     private_bytes: u64,
 }
 
+/// What a kernel is prepared for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// To run on a CPU.
+    Cpu,
+    /// To run on a GPU.
+    Gpu {
+        /// The size of its sub-groups, unless a kernel asks otherwise.
+        warp: u32,
+    },
+}
+
 /// What a kernel may depend on or do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Usage {
@@ -104,6 +116,7 @@ pub(crate) fn prepare(
     module: Module<'_>,
     signature: &Signature,
     block: &VariableBlock,
+    purpose: Purpose,
 ) -> Result<Prepared, Error> {
     let refuse = |cause| Error::in_kernel(&signature.name, cause);
     let kernel = module.function(&signature.name).filter(|kernel| !kernel.is_declaration());
@@ -117,7 +130,7 @@ pub(crate) fn prepare(
     module.functions().for_each(arithmetic::guard);
     host::lower_calls(&module).map_err(refuse)?;
     kernel.set_linkage(Linkage::Internal);
-    library::link(&module)?;
+    library::link(&module, matches!(purpose, Purpose::Gpu { .. }))?;
     kernel.set_linkage(Linkage::Exported);
     CallChecker::new(&module).check(kernel)?;
     module.set_layout(LAYOUT);

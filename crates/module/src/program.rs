@@ -7,7 +7,7 @@ use lockstep_spirv::Roots;
 
 use crate::calls::CallChecker;
 use crate::prepare::prepare;
-use crate::{DEFAULT_SUB_GROUP_SIZE, Error, Prepared, Signature, Unit, VariableBlock, variables};
+use crate::{Error, Prepared, Purpose, Signature, Unit, VariableBlock, variables};
 
 /// Linked units.
 #[derive(Debug)]
@@ -83,16 +83,19 @@ impl Program {
 
     /// Makes one kernel self-contained. The work is done once, and later calls are cheap.
     pub fn prepare(&self, kernel: usize) -> Result<Prepared, Error> {
-        let work = || self.prepare_for(kernel, DEFAULT_SUB_GROUP_SIZE);
+        let work = || self.prepare_for(kernel, Purpose::Cpu);
         self.prepared[kernel].get_or_init(work).clone()
     }
 
-    /// Does that work anew, for a device whose sub-groups have this size unless asked otherwise.
-    pub fn prepare_for(&self, kernel: usize, usual_sub_group: u32) -> Result<Prepared, Error> {
+    /// Does that work anew, for any purpose.
+    pub fn prepare_for(&self, kernel: usize, purpose: Purpose) -> Result<Prepared, Error> {
         let signature = &self.kernels[kernel];
-        let sub_group_size = signature.sub_group_size_for(usual_sub_group);
+        let sub_group_size = match purpose {
+            Purpose::Gpu { warp } => signature.sub_group_size_for(warp),
+            _ => signature.sub_group_size,
+        };
         let signature = Signature { sub_group_size, ..signature.clone() };
-        prepare(self.load(&Context::new(), &signature.name)?, &signature, &self.variables)
+        prepare(self.load(&Context::new(), &signature.name)?, &signature, &self.variables, purpose)
     }
 
     /// A module that holds at least what a kernel reaches.

@@ -10,6 +10,7 @@
 //! | `address_space` | `i32 (ptr)`, in any address space |
 //! | `scoped_SPACE` | `ptr (ptr, i32 scope)`: the same pointer, for an atomic of that `sycl::memory_scope` |
 //! | `fence` | `void (i32 order, i32 scope)`, with C's numbers for the order |
+//! | `estimate_exp2`, `_log2`, `_sin`, `_cos` | `float (float)`: only in the library's functions for GPUs |
 //! | `local_memory` | `ptr ()`: the kernel's last parameter |
 //! | `local_variable` | `ptr (i64 size, i64 align)`: a variable for each inlined call |
 //! | `slm_init`, `slm_pop` | `void (i32 size)`: reserves ESIMD's local memory; undoes a `slm_push` |
@@ -24,7 +25,7 @@
 //! Preparing a kernel adds `.SITE` to each barrier and collective, and turns `printf` and failed
 //! assertions into calls to `host_print` and `host_assert_fail`.
 
-use lockstep_ir::{BinaryOp, Collective, Query, Scope, Service};
+use lockstep_ir::{BinaryOp, Collective, Query, Scope, Service, UnaryOp};
 use lockstep_llvm::{Context, Type, Value, ValueKind};
 
 use crate::origin::CONSTANT;
@@ -49,6 +50,7 @@ pub enum Builtin {
     AddressSpace,
     Scoped,
     Fence,
+    Estimate(UnaryOp),
     LocalMemory,
     LocalVariable,
     Slm(Slm),
@@ -112,6 +114,10 @@ impl Builtin {
             "sub_group_ballot" => Self::Collective(Scope::SubGroup, Collective::Ballot, site),
             "address_space" => Self::AddressSpace,
             "fence" => Self::Fence,
+            "estimate_exp2" => Self::Estimate(UnaryOp::Exp2),
+            "estimate_log2" => Self::Estimate(UnaryOp::Log2),
+            "estimate_sin" => Self::Estimate(UnaryOp::Sin),
+            "estimate_cos" => Self::Estimate(UnaryOp::Cos),
             "local_memory" => Self::LocalMemory,
             "local_variable" => Self::LocalVariable,
             "slm_init" => Self::Slm(Slm::Init),
@@ -161,6 +167,7 @@ impl Builtin {
             Self::Collective(..) => is_number && is(result, &[result]),
             Self::AddressSpace => result == int && matches!(arguments[..], [Pointer(_)]),
             Self::Scoped => matches!(result.kind(), Pointer(_)) && is(result, &[result, int]),
+            Self::Estimate(_) => is(context.float(32), &[context.float(32)]),
             Self::Fence => is(context.void(), &[int, int]),
             Self::LocalMemory | Self::Slm(Slm::Start) => is(context.pointer(0), &[]),
             Self::Slm(Slm::Init | Slm::Pop) => is(context.void(), &[int]),

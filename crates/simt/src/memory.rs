@@ -21,10 +21,9 @@ const LOCAL_ALIGN: u32 = 128;
 #[allow(missing_docs)]
 #[derive(Clone, Debug)]
 pub enum Memory {
-    /// The argument block, and then the [`Context`].
+    /// The argument block, and then the [`Context`]. No hardware aligns it to more than 16 bytes.
     Parameters {
         size: u64,
-        align: u32,
     },
     Private {
         size: u64,
@@ -66,15 +65,11 @@ impl<'a> Memories<'a> {
             list.push(memory);
             function.add_param(Function::ENTRY, Type::PTR)
         };
-        let aligns = |wanted: fn(&Storage) -> bool| {
-            let objects = kernel.objects.values().filter(move |object| wanted(&object.storage));
-            objects.map(|object| object.align)
-        };
         let parameters = add(Memory::Parameters {
             size: u64::from(Context::offset(options.argument_bytes)) + size_of::<Context>() as u64,
-            align: aligns(|it| matches!(it, Storage::Argument(_))).fold(16, u32::max),
         });
-        let align = aligns(|it| *it == Storage::Local).fold(LOCAL_ALIGN, u32::max);
+        let locals = kernel.objects.values().filter(|object| object.storage == Storage::Local);
+        let align = locals.map(|object| object.align).fold(LOCAL_ALIGN, u32::max);
         let launched = add(Memory::Launched { align });
         let meeting = meets.then(|| add(Memory::Local { size: MEETING_BYTES, align: 8 }));
 

@@ -61,6 +61,18 @@ fn stores_through_generic_pointers_are_kept() {
 }
 
 #[test]
+fn arguments_get_no_more_alignment_than_the_hardware_gives() {
+    let folder = Folder::new();
+    let source = "typedef struct { int entries[8]; } Table;
+        kernel void k(Table table, global int *x) { *x = table.entries[*x & 7]; }";
+    fs::write(folder.path("k.cl"), source).unwrap();
+    assert!(
+        succeeds(&mut folder.command(&format!("compile k.cl {NVIDIA}")))
+            .contains(".param .align 16")
+    );
+}
+
+#[test]
 fn code_objects_describe_their_kernels() {
     let folder = Folder::new();
     for (chip, wavefront) in [("gfx900", 64), ("gfx1201", 32)] {

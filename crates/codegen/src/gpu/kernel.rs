@@ -68,7 +68,7 @@ impl<M> GpuKernel<M> {
 
     /// The kernel with its calls inlined.
     pub fn prepared(&self) -> Result<&Prepared, Error> {
-        let prepare = || Ok(self.program.prepare_for(self.index, self.target.warp().size)?);
+        let prepare = || Ok(self.program.prepare_for(self.index, self.target.purpose())?);
         self.prepared.get_or_init(prepare).as_ref().map_err(Error::clone)
     }
 

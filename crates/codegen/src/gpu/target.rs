@@ -1,6 +1,7 @@
 //! The GPUs that code is made for.
 
 use lockstep_llvm::TargetMachine;
+use lockstep_module::Purpose;
 use lockstep_simt::Warp;
 
 use crate::Error;
@@ -71,9 +72,15 @@ impl GpuTarget {
         }
     }
 
+    /// What to prepare its kernels for.
+    pub fn purpose(&self) -> Purpose {
+        Purpose::Gpu { warp: self.warp().size }
+    }
+
     /// LLVM's code generator for the target.
     pub fn code_generator(&self) -> Result<TargetMachine, Error> {
-        let features = if self.vendor == Vendor::Nvidia { "+ptx80" } else { "" };
+        // With PTX 8.0, LLVM writes `add.s16x2`, which NVIDIA's driver can compile wrongly.
+        let features = if self.vendor == Vendor::Nvidia { "+ptx78" } else { "" };
         Ok(TargetMachine::new(TRIPLES[self.vendor as usize], self.chip, features)?)
     }
 }

@@ -20,11 +20,11 @@ pub fn module(thread: &ThreadFunction, symbol: &str, target: &GpuTarget, max_ite
     for (value, memory) in thread.function[Function::ENTRY].params.iter().zip(&thread.memories) {
         let name = format!("\"{symbol}${value}\"");
         let (space, start) = match memory {
-            Memory::Parameters { size, align } => {
+            Memory::Parameters { size } => {
                 parameter = match is_amd {
-                    true => format!("ptr addrspace(4) byref([{size} x i8]) align {align}"),
+                    true => format!("ptr addrspace(4) byref([{size} x i8]) align 16"),
                     false => {
-                        format!("ptr byval([{size} x i8]) align {align} \"nvvm.grid_constant\"")
+                        format!("ptr byval([{size} x i8]) align 16 \"nvvm.grid_constant\"")
                     }
                 };
                 (if is_amd { 4 } else { 0 }, "%parameter".into())
@@ -124,6 +124,10 @@ impl<'f> Writer<'f> {
             Op::Host(Service::AddressSpace) => {
                 self.address_space(value, args[0], ["nvvm.isspacep.local", "nvvm.isspacep.shared"]);
             }
+            Op::Unary(UnaryOp::Exp2) => self.intrinsic(value, "nvvm.ex2.approx.f32", args),
+            Op::Unary(UnaryOp::Log2) => self.intrinsic(value, "nvvm.lg2.approx.f", args),
+            Op::Unary(UnaryOp::Sin) => self.intrinsic(value, "nvvm.sin.approx.f", args),
+            Op::Unary(UnaryOp::Cos) => self.intrinsic(value, "nvvm.cos.approx.f", args),
             Op::Atomic(op, .., Scope::System) => return self.system_atomic(value, op, args),
             Op::Binary(BinaryOp::FDiv) if inst.ty == Type::F32 => {
                 let divisor = &self.function[inst.args[1]];

@@ -26,7 +26,8 @@ macro_rules! keywords {
 keywords! { UnaryOp:
     Abs = "abs", Popcount = "popcount", LeadingZeros = "leading_zeros",
     TrailingZeros = "trailing_zeros", BitReverse = "bit_reverse", ByteSwap = "byte_swap",
-    FNeg = "fneg", FAbs = "fabs", Sqrt = "sqrt", Floor = "floor", Ceil = "ceil",
+    FNeg = "fneg", FAbs = "fabs", Sqrt = "sqrt",
+    Exp2 = "exp2", Log2 = "log2", Sin = "sin", Cos = "cos", Floor = "floor", Ceil = "ceil",
     RoundToZero = "round_to_zero", RoundEven = "round_even", RoundAway = "round_away",
 }
 keywords! { BinaryOp:

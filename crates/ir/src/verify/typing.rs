@@ -178,6 +178,7 @@ fn unary_takes(op: UnaryOp, ty: Type) -> bool {
     match op {
         Abs | Popcount | LeadingZeros | TrailingZeros | BitReverse => ty.is_int(),
         ByteSwap => ty.is_int() && ty.bits().is_multiple_of(8),
+        Exp2 | Log2 | Sin | Cos => ty == Type::F32,
         FNeg | FAbs | Sqrt | Floor | Ceil | RoundToZero | RoundEven | RoundAway => ty.is_float(),
     }
 }

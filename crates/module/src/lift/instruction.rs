@@ -125,6 +125,7 @@ impl<'c> Lifter<'_, 'c> {
                 }
                 Op::Collective(scope, collective, site)
             }
+            Some(Builtin::Estimate(op)) => Op::Unary(op),
             Some(Builtin::Host(service)) => Op::Host(service),
             // An image is the address of its descriptor, and a sampler has its mode for an address.
             Some(Builtin::Descriptor) => return Ok(arguments),

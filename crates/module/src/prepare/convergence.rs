@@ -75,6 +75,7 @@ fn describe<'c>(context: &'c Context, function: Value<'c>, builtin: Builtin) {
     let names: &[&str] = match builtin {
         Builtin::Query(_)
         | Builtin::AddressSpace
+        | Builtin::Estimate(_)
         | Builtin::LocalMemory
         | Builtin::Descriptor
         | Builtin::Sampler

@@ -15,12 +15,23 @@ const SAME_NAME: [&str; 18] = [
     "exp10", "log", "log2", "log10", "pow", "ldexp",
 ];
 
-pub fn link(module: &Module<'_>) -> Result<(), Error> {
+/// The `float` functions that the library has another form of for GPUs.
+const FOR_GPU: [&str; 8] =
+    ["exp", "exp2", "tanh", "native_exp", "native_log", "native_log2", "native_sin", "native_cos"];
+
+pub fn link(module: &Module<'_>, is_for_gpu: bool) -> Result<(), Error> {
+    let own: FxHashSet<_> = module.functions().filter(|f| !f.is_declaration()).collect();
     let mut expanded = FxHashSet::default();
     let mut asked = FxHashSet::default();
     loop {
         for function in module.functions().filter(|f| !f.is_declaration() && expanded.insert(*f)) {
             function.instructions().for_each(|inst| expand_math(module, function, inst));
+        }
+        for name in FOR_GPU.iter().filter(|_| is_for_gpu) {
+            let usual = module.function(&format!("_Z{}{name}f", name.len()));
+            if let Some(usual) = usual.filter(|it| it.is_used() && !own.contains(it)) {
+                usual.replace_uses(module.declare(&format!("__gpu_{name}"), usual.content_type()));
+            }
         }
         let imports = module.functions().filter(|f| f.is_declaration() && !f.is_intrinsic());
         let names: Vec<_> = imports

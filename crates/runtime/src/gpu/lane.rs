@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use lockstep_cuda::{Error, Mark, Stream};
+use lockstep_cuda::{Block, Error, Mark, Placement, Stream};
 
 use super::Gpu;
 use crate::event::Runner;
-use crate::{Command, Event, Failure, Watcher, lock, now};
+use crate::{Command, Event, Failure, Transfer, Watcher, lock, now};
 
 pub(crate) struct Lane {
     gpu: &'static Gpu,
@@ -30,6 +30,8 @@ struct Flight {
     event: Event,
     command: Command<'static>,
     watcher: Option<Watcher>,
+    /// Where a result waits for the host to take it.
+    stopover: Option<Block>,
     /// If it is profiled: a mark before it, and when that was set.
     start: Option<(Mark, u64)>,
     end: Mark,
@@ -53,6 +55,9 @@ impl Lane {
     ) -> Result<bool, Error> {
         let card = &self.gpu.card;
         let stream = self.stream.get_or_init(|| Stream::new(card)).as_ref().map_err(|it| *it)?;
+        let result = command.as_result();
+        let stopover = result.map(|copy| Block::new(card, Placement::Pinned, copy.bytes()));
+        let stopover = stopover.transpose()?;
         let mut state = lock(&self.state);
         let (start, end) = if event.queued().is_some() {
             let start = Mark::new(card, true)?;
@@ -61,15 +66,21 @@ impl Lane {
         } else {
             (None, state.spare_marks.pop().map_or_else(|| Mark::new(card, false), Ok)?)
         };
-        let outcome = match &command {
-            Command::GpuLaunch(launch) => launch.start(stream),
-            command => command.move_bytes(stream),
+        let outcome = match (&command, result.zip(stopover.as_ref())) {
+            (Command::GpuLaunch(launch), _) => launch.start(stream),
+            // SAFETY: the copy's maker vouched for its source, and the flight keeps the block.
+            (_, Some((copy, block))) => unsafe {
+                stream.copy_bytes(copy.from.address, block.address(), copy.bytes())
+            },
+            _ => command.move_bytes(stream),
         };
+        let is_all_sent = outcome.is_ok() && stopover.is_none();
         stream.record(&end)?;
         state.flights.push_back(Flight {
             event: event.clone(),
             command,
             watcher,
+            stopover,
             start,
             end,
             outcome,
@@ -77,19 +88,27 @@ impl Lane {
         if !std::mem::replace(&mut state.is_polled, true) {
             self.gpu.watch(Arc::clone(self));
         }
-        Ok(outcome.is_ok())
+        Ok(is_all_sent)
     }
 
     /// Ends the events of the commands that have run, unless another thread is doing so.
     pub fn land(self: &Arc<Self>, runner: Runner) {
         let Ok(mut last_end) = self.landing.try_lock() else { return };
         while let Some((flight, reached)) = self.next_arrival() {
-            let Flight { event, command, watcher, start, end, outcome } = flight;
+            let Flight { event, command, watcher, stopover, start, end, outcome } = flight;
             if let Err(error) = reached {
                 self.gpu.fault.get_or_init(|| error.into());
             }
             let outcome = match (reached.and(outcome), &command) {
                 (Ok(()), Command::GpuLaunch(launch)) => launch.finish(self.gpu, watcher.as_ref()),
+                (Ok(()), Command::Transfer(copy)) => {
+                    if let Some(block) = stopover {
+                        // SAFETY: the block has the copy's size, and its maker vouched for the target.
+                        unsafe { Transfer::linear(block.address(), copy.to.address, copy.bytes()) }
+                            .run(0..copy.units());
+                    }
+                    Ok(())
+                }
                 (outcome, _) => {
                     outcome.map_err(|error| Failure::from(error).told_to(watcher.as_ref()))
                 }

@@ -8,6 +8,8 @@ use super::{Gpu, Lane};
 use crate::memory::placement_of;
 use crate::{Command, Strided, Transfer};
 
+const RESULT_BYTES: usize = 64 << 10;
+
 /// Who does a command.
 pub(crate) enum Route {
     Cpu,
@@ -32,12 +34,22 @@ impl Route {
         match lane {
             _ if !needs_card || command.units() == 0 => Self::Cpu,
             Some(lane) if !sides.contains(&None) => Self::Lane(Arc::clone(lane)),
+            Some(lane) if command.as_result().is_some() => Self::Lane(Arc::clone(lane)),
             _ => Self::Errand(gpu),
         }
     }
 }
 
 impl Command<'_> {
+    /// The copy, if it is of a few bytes to pageable memory. Passing them through pinned memory
+    /// lets the card follow a kernel with it at once.
+    pub(crate) fn as_result(&self) -> Option<&Transfer> {
+        let Self::Transfer(copy @ Transfer { extent: [..=RESULT_BYTES, 1, 1], .. }) = self else {
+            return None;
+        };
+        placement_of(copy.to.address).is_none().then_some(copy)
+    }
+
     /// Puts a copy or a fill into a stream.
     pub(crate) fn move_bytes(&self, stream: &Stream) -> Result<(), lockstep_cuda::Error> {
         // SAFETY: the caller of the command's constructor vouched for its memory.
