@@ -83,13 +83,14 @@ bool atomic_compare_exchange(T *object, T *expected, std::common_type_t<T> desir
 
 inline unsigned __wavesize() { return detail::wavefront().get_max_local_range()[0]; }
 inline int __lane_id() { return detail::wavefront().get_local_linear_id(); }
-inline int __any(int holds) { return sycl::any_of_group(detail::wavefront(), holds != 0); }
-inline int __all(int holds) { return sycl::all_of_group(detail::wavefront(), holds != 0); }
 inline std::uint64_t __ballot(int holds) {
     std::uint64_t bits;
     sycl::ext::oneapi::group_ballot(detail::wavefront(), holds).extract_bits(bits);
     return bits;
 }
+
+inline int __any(int holds) { return __ballot(holds) != 0; }
+inline int __all(int holds) { return __ballot(!holds) == 0; }
 
 // Each run of `width` lanes shuffles by itself. A lane whose source is beyond it keeps its value.
 template <class T> T __shfl(T x, int lane, int width = 64) {

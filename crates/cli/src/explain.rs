@@ -87,7 +87,7 @@ fn typical_launch(
 
 fn report(kernel: &Kernel, facts: &Facts, group: &GroupFunction) -> String {
     let &GroupFunction { lanes, axis, tile: [width, rows], why_lanes, .. } = group;
-    let mut text = format!("kernel `{}`", lockstep_outline::readable(&kernel.name));
+    let mut text = format!("kernel `{}`", lockstep_module::readable(&kernel.name));
     // Writing to a string cannot fail.
     let _ = match facts.local_size {
         Some([x, y, z]) => writeln!(text, ", in groups of {x}x{y}x{z}"),
@@ -99,9 +99,14 @@ fn report(kernel: &Kernel, facts: &Facts, group: &GroupFunction) -> String {
     remarks.sort_by_key(|remark| remark.location.map(|at| (at.file, at.line, at.column)));
     let mut lines: Vec<String> = Vec::new();
     for remark in remarks {
-        let place = remark
-            .location
-            .map(|at| format!("{}:{}:{}", kernel.files[at.file], at.line, at.column));
+        let place = remark.location.map(|at| {
+            format!(
+                "{}:{}:{}",
+                lockstep_module::shown_path(&kernel.files[at.file]),
+                at.line,
+                at.column
+            )
+        });
         let line = format!("{}: {}\n", place.as_deref().unwrap_or("no line"), remark.finding);
         if !lines.contains(&line) {
             lines.push(line);

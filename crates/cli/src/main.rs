@@ -1,5 +1,6 @@
 //! The `lockstep` command. Each subcommand has a file.
 
+mod check;
 mod compile;
 mod cxx;
 mod devices;
@@ -35,7 +36,9 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
-        Command::Run(arguments) => run::run(&arguments).map(|never| match never {}),
+        Command::Run(arguments) => {
+            return run::run(&arguments).unwrap_or_else(error::Error::report);
+        }
         Command::Cxx { arguments } => lockstep_runtime::shielded(|| cxx::cxx(&arguments)),
         Command::Explain(arguments) => lockstep_runtime::shielded(|| explain::explain(&arguments)),
         Command::Devices => devices::devices(),

@@ -1,10 +1,11 @@
 //! `lockstep run`
 
-use std::convert::Infallible;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
 
+use clap::builder::FalseyValueParser;
 use lockstep_codegen::Settings;
 use lockstep_runtime::Device;
 
@@ -16,6 +17,12 @@ pub struct Arguments {
     /// The kind of device to offer
     #[arg(long, env = "LOCKSTEP_DEVICE")]
     device: Option<DeviceKind>,
+    /// Report data races, divergent barriers, stray accesses and uninitialized values
+    #[arg(long, env = "LOCKSTEP_CHECK", value_parser = FalseyValueParser::new())]
+    check: bool,
+    /// Check, and also write the findings to a file, each as a line of JSON
+    #[arg(long, env = "LOCKSTEP_CHECK_JSON", value_name = "FILE")]
+    check_json: Option<PathBuf>,
     /// The program to run
     program: OsString,
     /// Its arguments
@@ -29,15 +36,21 @@ enum DeviceKind {
     Gpu,
 }
 
-/// Becomes the program, so that its streams, signals and exit status are its own.
-pub fn run(Arguments { device, program, arguments }: &Arguments) -> Result<Infallible, Error> {
+/// Unless it checks, it becomes the program, so that its streams, signals and exit status are its own.
+pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
+    let Arguments { device, check, check_json, program, arguments } = arguments;
+    let checks = *check || check_json.is_some();
     // The driver could report a mistyped setting only as a launch that fails.
     Settings::from_environment()?;
     if let Some(DeviceKind::Gpu) = device {
+        if checks {
+            return Err(Error::CheckOnGpu);
+        }
         Device::gpu().map_err(Error::NoGpu)?;
     }
     let driver = driver()?;
-    let cause = Command::new(program)
+    let mut command = Command::new(program);
+    command
         .args(arguments)
         // The `ocl-icd` loader takes this for the only driver. That of Khronos takes it for a folder
         // with no drivers in it, and loads the next variable's.
@@ -46,7 +59,9 @@ pub fn run(Arguments { device, program, arguments }: &Arguments) -> Result<Infal
         // DPC++ would admit only Intel's devices, and only those that a selector names.
         .env("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl")
         .env_remove("ONEAPI_DEVICE_SELECTOR")
-        .envs(device.map(|kind| ("LOCKSTEP_DEVICE", ["cpu", "gpu"][kind as usize])))
-        .exec();
-    Err(Error::Start { program: program.clone(), cause })
+        .envs(device.map(|kind| ("LOCKSTEP_DEVICE", ["cpu", "gpu"][kind as usize])));
+    if checks {
+        return crate::check::run_checked(command, check_json.as_deref());
+    }
+    Err(Error::Start { program: program.clone(), cause: command.exec() })
 }

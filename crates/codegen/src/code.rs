@@ -1,7 +1,9 @@
 //! Makes the object code of one variant, or takes it from the disk cache.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use lockstep_check::{Sites, instrument};
 use lockstep_ir::{Cfg, Dim, Facts, Kernel};
 use lockstep_module::{Prepared, Simplify};
 use lockstep_simd::{BufferUse, Frame, GroupFunction, Options, Reach, buffer_uses, vectorize};
@@ -46,6 +48,8 @@ pub struct Code {
     pub work: Option<u64>,
     /// The buffers that each thread must be given a copy of.
     pub(crate) combined: Vec<Combined>,
+    /// Present if it checks itself.
+    pub(crate) sites: Option<Arc<Sites>>,
     pub is_thorough: bool,
     pub compile_time: Duration,
 }
@@ -78,7 +82,8 @@ impl Recipe {
         target: &Target,
         lanes: Option<u32>,
     ) -> Result<(Code, Kernel, GroupFunction), Error> {
-        let kernel = prepared.lower(&self.facts, Simplify::Yes)?;
+        let mut kernel = prepared.lower(&self.facts, Simplify::Yes)?;
+        let sites = prepared.is_checked().then(|| Arc::new(instrument(&mut kernel)));
         let (mut facts, mut combined) = (self.facts.clone(), Vec::new());
         for (offset, how) in buffer_uses(&kernel) {
             match (how, self.copyable.iter().find(|buffer| buffer.1 == offset)) {
@@ -111,6 +116,7 @@ impl Recipe {
             axis: group.axis,
             work: group.work,
             combined,
+            sites,
             is_thorough,
             compile_time: Duration::ZERO,
         };

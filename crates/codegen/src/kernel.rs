@@ -6,7 +6,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
-use lockstep_module::{Prepared, Program, Role};
+use lockstep_module::{Prepared, Program, Purpose, Role};
 
 use crate::code::Effort;
 use crate::native::Native;
@@ -67,7 +67,12 @@ impl CpuKernel {
         if let Some(native) = self.native() {
             return Ok(&native.prepared);
         }
-        let prepared = self.prepared.get_or_init(|| Ok(self.program.prepare(self.index)?));
+        let prepared = self.prepared.get_or_init(|| match &self.settings {
+            Ok(Settings { checks: true, .. }) => {
+                Ok(self.program.prepare_for(self.index, Purpose::Check)?)
+            }
+            _ => Ok(self.program.prepare(self.index)?),
+        });
         prepared.as_ref().map_err(Error::clone)
     }
 
@@ -91,7 +96,7 @@ impl CpuKernel {
         }
         let (found, count) = self.find(&launch);
         let patience = count.div_ceil(2) as u32;
-        let improvable = found.as_ref().filter(|_| count < MAX_SPECIALIZED);
+        let improvable = found.as_ref().filter(|_| count < MAX_SPECIALIZED && !settings.checks);
         let variant = match (improvable.and_then(|it| it.successor(&launch, patience)), found) {
             (None, Some(variant)) => variant,
             (successor, _) => self.compile(request, &launch, successor, settings)?,
@@ -132,8 +137,10 @@ impl CpuKernel {
                 // A bound is often another in the next launch, and no integer is worth a second
                 // compilation of a short kernel, or a third of any.
                 let (effort, doubted) = match () {
-                    () if settings.is_eager => (Effort::Thorough, Premises::default()),
-                    () if items < SUBSTANTIAL_ITEMS => (
+                    () if settings.is_eager && !settings.checks => {
+                        (Effort::Thorough, Premises::default())
+                    }
+                    () if items < SUBSTANTIAL_ITEMS || settings.checks => (
                         Effort::Quick,
                         lesser(None)
                             | Premises::every_buffer(Buffer::Separate)

@@ -67,7 +67,7 @@ impl Native {
             entries.iter().find(|(name, _)| *name == program.kernels()[kernel].name)?;
         let mut native: Self = postcard::from_bytes(entry).ok()?;
         native.offers.retain(|offer| settings.target.runs_code_for(&offer.target));
-        (settings.lanes.is_none() && !settings.is_eager).then_some(native)
+        (settings.lanes.is_none() && !settings.is_eager && !settings.checks).then_some(native)
     }
 
     /// The variant for a launch, if one was foreseen.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use lockstep_check::{Call, Operands, Sites};
 use lockstep_ir::Grid;
 use lockstep_simd::{Context, Scratch};
 
@@ -42,6 +43,10 @@ pub trait Host {
     fn print(&self, format: u64, arguments: u64) -> i64;
     /// An assertion failed.
     fn assert_fail(&self, report: u64);
+    /// A vector of a checked kernel has come to a site. Without a monitor, all accesses are refused.
+    fn check(&self, _: Call, operands: &mut Operands) {
+        operands[0].fill(0);
+    }
 }
 
 /// The memory and the services that a launch runs with.
@@ -51,7 +56,7 @@ pub struct Environment<'a> {
     /// The program's variables.
     pub variables: *mut u8,
     /// Serves the kernel's requests.
-    pub host: &'a (dyn Host + Sync),
+    pub host: &'a dyn Host,
 }
 
 /// Compiled code with the index space to run it over.
@@ -101,6 +106,16 @@ impl Plan {
     /// Tells the kernel how much processor time the launch took, which may earn it better code.
     pub fn took(&self, nanoseconds: u64) {
         self.variant.took(nanoseconds);
+    }
+
+    /// The index space, as the code sees it.
+    pub fn grid(&self) -> Grid {
+        self.grid
+    }
+
+    /// The sites of the code, if it checks itself.
+    pub fn sites(&self) -> Option<&Sites> {
+        self.variant.code.sites.as_deref()
     }
 
     /// How many units of work there are.
@@ -170,10 +185,31 @@ fn aligned(offset: usize) -> usize {
     offset.next_multiple_of(SCRATCH_ALIGN)
 }
 
-extern "C" fn serve(environment: &Environment, service: u64, first: u64, second: u64) -> i64 {
-    if service == 0 {
-        return environment.host.print(first, second);
+/// See [`Context::host`].
+///
+/// # Safety
+/// For a check, `operands` is the staging area of the calling thread.
+unsafe extern "C" fn serve(
+    environment: &Environment,
+    service: u64,
+    first: u64,
+    second: u64,
+    group: u64,
+    operands: *mut Operands,
+) -> i64 {
+    match service {
+        0 => return environment.host.print(first, second),
+        1 => environment.host.assert_fail(first),
+        _ => {
+            let call = Call {
+                site: first as u32 as usize,
+                group,
+                first: (first >> 32) as u32,
+                lanes: second,
+            };
+            // SAFETY: by the caller.
+            environment.host.check(call, unsafe { &mut *operands });
+        }
     }
-    environment.host.assert_fail(first);
     0
 }

@@ -16,6 +16,8 @@ pub struct Settings {
     pub target: Target,
     /// The first launch gets the code that a long series of large ones would.
     pub is_eager: bool,
+    /// Kernels check themselves.
+    pub checks: bool,
     /// Where code is kept for later processes.
     pub cache: Option<&'static Cache>,
     /// A folder for each stage of each variant.
@@ -30,6 +32,7 @@ impl Default for Settings {
             lanes: None,
             target: Target::host(),
             is_eager: false,
+            checks: false,
             cache: None,
             dump: None,
             names_code: false,
@@ -45,13 +48,17 @@ impl Settings {
         SETTINGS.as_ref().map_err(Error::clone)
     }
 
+    /// Whether `LOCKSTEP_CHECK` is on.
+    pub fn checking_is_asked_for() -> bool {
+        is_on("LOCKSTEP_CHECK")
+    }
+
     /// The user's cache, and what the `LOCKSTEP_` variables ask for.
     pub fn from_environment() -> Result<Self, Error> {
-        let read = |variable| std::env::var(variable).ok().filter(|value| !value.is_empty());
         let refuse = |variable, value, expected| Error::Variable { variable, value, expected };
-        let is_on = |variable| read(variable).is_some_and(|value| value != "0");
         let mut settings = Self {
             is_eager: is_on("LOCKSTEP_EAGER"),
+            checks: Self::checking_is_asked_for(),
             cache: Cache::of_user(),
             dump: std::env::var_os("LOCKSTEP_DUMP").filter(|path| !path.is_empty()).map(Into::into),
             names_code: is_on("LOCKSTEP_PERF_MAP"),
@@ -70,4 +77,12 @@ impl Settings {
         }
         Ok(settings)
     }
+}
+
+fn read(variable: &str) -> Option<String> {
+    std::env::var(variable).ok().filter(|value| !value.is_empty())
+}
+
+fn is_on(variable: &str) -> bool {
+    read(variable).is_some_and(|value| value != "0")
 }

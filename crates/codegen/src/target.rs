@@ -112,7 +112,9 @@ impl Target {
             cpu: cpu.unwrap_or_default().into(),
             known: offered().map(|(name, _)| name).collect(),
         })?;
-        Ok(Self { triple: triple.into(), cpu: cpu.into(), features: "".into(), vectors })
+        // Every processor with AVX-512 can prefetch for a write, though the level does not say so.
+        let features = if cpu == "x86-64-v4" { "+prfchw" } else { "" };
+        Ok(Self { triple: triple.into(), cpu: cpu.into(), features: features.into(), vectors })
     }
 
     /// The targets that code is made for ahead of time, the least capable first: the named

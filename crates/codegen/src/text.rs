@@ -21,6 +21,7 @@ use crate::gpu::GpuTarget;
 const ATTRIBUTES: &str = r#"nounwind uwtable "min-legal-vector-width"="512" "prefer-vector-width"="512"
     "no-builtins" "reciprocal-estimates"="none""#;
 
+const RARELY: &str = r#", !prof !{!"branch_weights", i32 1, i32 2000}"#;
 /// What is known of the context, the scratch memory and the range of groups.
 const PARAMETERS: [&str; 4] =
     ["ptr noalias readonly dereferenceable(128)", "ptr noalias align 128", "i64", "i64"];
@@ -130,7 +131,10 @@ impl<'f> Writer<'f> {
                     self.line(format_args!("br {condition}, label %{then}, label %{block}.twin"));
                     self.line(format_args!("{block}.twin:\nbr label %{otherwise}"));
                 } else {
-                    self.line(format_args!("br {condition}, label %{then}, label %{otherwise}"));
+                    let odds = if self.function[then].is_rare { RARELY } else { "" };
+                    self.line(format_args!(
+                        "br {condition}, label %{then}, label %{otherwise}{odds}"
+                    ));
                 }
             }
         }

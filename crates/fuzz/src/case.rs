@@ -22,6 +22,8 @@ pub struct Case {
     /// The argument block, without the addresses of the buffers.
     pub(crate) arguments: Vec<u8>,
     pub(crate) local_argument_bytes: u64,
+    /// By their offsets in the argument block.
+    pub(crate) local_sizes: Vec<(u32, u64)>,
     pub(crate) buffers: Vec<Buffer>,
 }
 
@@ -68,7 +70,7 @@ impl Case {
         let (grid, has_local_size) = grid(source.split_once("// launch:")?.1.lines().next()?)?;
         let mut comments = rest.split("/*").skip(1);
         let mut arguments = vec![0; signature.argument_bytes as usize];
-        let (mut buffers, mut local_argument_bytes) = (Vec::new(), 0u64);
+        let (mut buffers, mut local_sizes, mut local_argument_bytes) = (vec![], vec![], 0u64);
         for param in &signature.params {
             let number: i64 = comments.next()?.split_once("*/")?.0.trim().parse().ok()?;
             let (info, offset) = (param.info.as_ref()?, param.offset as usize);
@@ -81,6 +83,7 @@ impl Case {
                     let start = local_argument_bytes.next_multiple_of(ARGUMENT_ALIGN.into());
                     slot.copy_from_slice(&start.to_le_bytes());
                     local_argument_bytes = start + number as u64;
+                    local_sizes.push((param.offset, number as u64));
                 }
                 _ => {
                     let bytes = filled(number as usize);
@@ -96,6 +99,7 @@ impl Case {
             has_local_size,
             arguments,
             local_argument_bytes,
+            local_sizes,
             buffers,
         })
     }

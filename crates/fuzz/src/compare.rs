@@ -15,6 +15,7 @@ use crate::{Case, Failure, Runner, Variant};
 const FUEL: u64 = 200_000_000;
 
 /// The contents of each buffer after a launch.
+#[derive(PartialEq, Eq)]
 pub struct Outcome(pub(crate) Vec<Vec<u8>>);
 
 /// Cases neither print nor assert.
@@ -61,6 +62,7 @@ impl Case {
     pub fn compare(&self, variant: &Variant, expected: &Outcome) -> Result<(), Failure> {
         match variant.runner {
             Runner::Cpu => {}
+            Runner::Checker => return self.compare_checked(expected),
             Runner::Gpu => return self.compare_on_gpu(expected),
             Runner::GpuPasses => return self.compare_gpu_passes(expected),
         }
@@ -86,6 +88,11 @@ impl Case {
         Ok(vectorize(&kernel, &facts, &options)?.function.to_string())
     }
 
+    pub(crate) fn compare_all(&self, found: &[Vec<u8>], expected: &Outcome) -> Result<(), Failure> {
+        let mut sides = self.buffers.iter().zip(found.iter().zip(&expected.0));
+        sides.try_for_each(|(buffer, (found, expected))| buffer.compare(found, expected))
+    }
+
     /// What is true of this launch.
     pub(crate) fn facts(&self) -> Facts {
         let Grid { global, local, offset, .. } = self.grid;
@@ -96,6 +103,21 @@ impl Case {
             small_grid: (0..3).all(|dim| offset[dim] + global[dim] < Facts::SMALL),
             small_buffers: self.buffers.iter().map(|buffer| buffer.offset as u32).collect(),
             ..Facts::default()
+        }
+    }
+
+    /// The launch, on one thread and with buffers of unknown size.
+    pub(crate) fn request<'a>(&self, arguments: &'a [u8]) -> Request<'a> {
+        Request {
+            dims: self.grid.dims as u32,
+            global: self.grid.global,
+            offset: self.grid.offset,
+            local: self.has_local_size.then_some(self.grid.local),
+            arguments,
+            local_argument_bytes: self.local_argument_bytes,
+            threads: 1,
+            cache_bytes: u64::MAX,
+            allocation: &|_| None,
         }
     }
 
@@ -114,15 +136,10 @@ impl Case {
                 .then(|| address..address + self.buffers[index].bytes.len() as u64)
         };
         let plan = kernel.plan(&Request {
-            dims: self.grid.dims as u32,
-            global: self.grid.global,
-            offset: self.grid.offset,
-            local: self.has_local_size.then_some(self.grid.local),
-            arguments: &arguments,
-            local_argument_bytes: self.local_argument_bytes,
             threads: if guards_end { 1 } else { 5 },
             cache_bytes: if variant.streams { 0 } else { u64::MAX },
             allocation: &allocation,
+            ..self.request(&arguments)
         })?;
 
         // Scratch memory starts with whatever another kernel left in it.

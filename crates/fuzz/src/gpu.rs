@@ -32,11 +32,6 @@ impl Case {
         self.compare_all(&self.outcome_of(&lower()?)?.0, expected)
     }
 
-    fn compare_all(&self, found: &[Vec<u8>], expected: &Outcome) -> Result<(), Failure> {
-        let mut sides = self.buffers.iter().zip(found.iter().zip(&expected.0));
-        sides.try_for_each(|(buffer, (found, expected))| buffer.compare(found, expected))
-    }
-
     fn run_on(&self, gpu: Device) -> Result<Vec<Vec<u8>>, Box<dyn Error>> {
         let copy = |from: usize, to: usize, size: usize| {
             // SAFETY: each caller below passes a vector and an allocation of this size.

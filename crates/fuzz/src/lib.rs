@@ -16,6 +16,7 @@
 
 mod campaign;
 mod case;
+mod check;
 mod compare;
 mod draft;
 mod generate;
@@ -40,6 +41,9 @@ pub enum Failure {
     /// There is no machine code for it.
     #[error("not compiled: {0}")]
     Compile(#[from] lockstep_codegen::Error),
+    /// The checker objects to it.
+    #[error("finding: {0}")]
+    Finding(String),
     /// The GPU is missing, or refused the kernel, or faulted.
     #[error("gpu: {0}")]
     Gpu(String),

@@ -25,6 +25,9 @@ struct Arguments {
     /// Also run each kernel on the GPU, unless its sub-groups are too large for that
     #[arg(long)]
     gpu: bool,
+    /// Also run each kernel under the checker, which must find nothing
+    #[arg(long)]
+    check: bool,
     /// List the failing seeds, without shrinking or showing their kernels
     #[arg(long)]
     list: bool,
@@ -34,13 +37,14 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { seed, count, variants, gpu, list, print } = Arguments::parse();
+    let Arguments { seed, count, variants, gpu, check, list, print } = Arguments::parse();
     let seeds = seed..seed.saturating_add(count);
     if print {
         seeds.for_each(|seed| println!("{}", lockstep_fuzz::generate(seed).source()));
         return ExitCode::SUCCESS;
     }
-    let also = if gpu { [Runner::GpuPasses, Runner::Gpu].map(Variant::on).into() } else { vec![] };
+    let runners = [(gpu, Runner::GpuPasses), (gpu, Runner::Gpu), (check, Runner::Checker)];
+    let also: Vec<_> = runners.into_iter().filter(|it| it.0).map(|it| Variant::on(it.1)).collect();
     let mut failed = 0;
     for first in seeds.clone().step_by(STRETCH as usize) {
         let end = seeds.end.min(first.saturating_add(STRETCH));

@@ -26,6 +26,8 @@ pub enum Runner {
     /// This machine.
     #[default]
     Cpu,
+    /// This machine, under the checker.
+    Checker,
     /// Its GPU.
     Gpu,
     /// The interpreter, once the kernel is tuned for a GPU.
@@ -78,6 +80,7 @@ impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.runner {
             Runner::Cpu => self.settings.target.cpu(),
+            Runner::Checker => "checked",
             Runner::Gpu => "the GPU",
             Runner::GpuPasses => "tuned for a GPU",
         })?;

@@ -6,7 +6,8 @@ use lockstep_fuzz::{Runner, Variant};
 #[test]
 fn compiled_code_agrees_with_the_interpreter() {
     if let Some(finding) =
-        lockstep_fuzz::campaign(0..100, 1, &[Variant::on(Runner::GpuPasses)]).next()
+        lockstep_fuzz::campaign(0..80, 1, &[Runner::GpuPasses, Runner::Checker].map(Variant::on))
+            .next()
     {
         panic!("{}", finding.shrunk());
     }

@@ -67,6 +67,8 @@ pub struct BlockData {
     pub insts: Vec<Value>,
     /// Where control goes next.
     pub terminator: Terminator,
+    /// It seldom runs. This is only a hint, and the text form leaves it out.
+    pub is_rare: bool,
 }
 
 /// A jump, with the values for its target's parameters.

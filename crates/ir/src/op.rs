@@ -80,6 +80,10 @@ pub enum Op {
 
     /// `[i64...]`: asks the runtime for a service, and gives its `i64` answer.
     Host(Service),
+    /// Zero, in place of a value that the program has not set. Only in kernels that are checked.
+    Undefined,
+    /// `[i64...]`, up to four: tells the checker of the site with this number, and gives its answer.
+    Check(u32),
     /// `[function, argument...]`: calls a C function. Only in the vectorizer's output.
     Call,
     /// Reads a variable, which starts as zero. Variables let a pass edit control flow freely.
@@ -113,6 +117,7 @@ impl Op {
             | Self::Barrier(..)
             | Self::Collective(..)
             | Self::Host(_)
+            | Self::Check(_)
             | Self::Call
             | Self::Set(_) => true,
             _ => false,

@@ -41,7 +41,7 @@ const CLANG_ARGUMENTS: &[&str] = &[
 /// Only helpers are inlined, so that a function is stored once however many others call it.
 /// Cheap arms of a branch become selects, which cost vector code nothing more.
 const OPT_ARGUMENTS: &[&str] = &[
-    "-passes=always-inline,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
+    "-passes=always-inline,function(lower-expect,sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,\
      simplifycfg,early-cse,instcombine<no-verify-fixpoint>),globaldce",
     "-phi-node-folding-threshold=8",
     "-two-entry-phi-node-folding-threshold=12",

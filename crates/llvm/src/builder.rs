@@ -114,6 +114,12 @@ impl<'c> Builder<'c> {
         unsafe { LLVMBuildMemCpy(self.0, to.0, align, from.0, align, size.0) };
     }
 
+    /// Sets `size` bytes to one value.
+    pub fn fill(&self, to: Value<'c>, byte: Value<'c>, size: Value<'c>, align: u32) {
+        // SAFETY: the builder and the operands are live.
+        unsafe { LLVMBuildMemSet(self.0, to.0, byte.0, size.0, align) };
+    }
+
     /// A fence for the whole system.
     pub fn fence(&self, order: Ordering) -> Value<'c> {
         // SAFETY: the builder is live.

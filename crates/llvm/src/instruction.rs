@@ -236,6 +236,12 @@ impl<'c> Value<'c> {
         unsafe { LLVMGetVolatile(self.0) != 0 }
     }
 
+    /// Makes an access volatile.
+    pub fn set_volatile(self) {
+        // SAFETY: the value is a live access.
+        unsafe { LLVMSetVolatile(self.0, 1) };
+    }
+
     /// The order of a fence or an access, if it is atomic; that of success, for an exchange.
     pub fn ordering(self) -> Option<Ordering> {
         // SAFETY: the value is a live fence or access.

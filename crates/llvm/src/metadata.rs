@@ -16,9 +16,20 @@ pub struct MetadataKind(u32);
 #[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SourceFrame<'c> {
+    /// What `file` is relative to.
+    pub folder: &'c [u8],
     pub file: &'c [u8],
     pub line: u32,
     pub column: u32,
+}
+
+impl SourceFrame<'_> {
+    /// The file, with its folder.
+    pub fn path(&self) -> String {
+        let [folder, file] = [self.folder, self.file].map(String::from_utf8_lossy);
+        let is_whole = file.starts_with(['/', '<']) || ["", "."].contains(&&*folder);
+        if is_whole { file.into() } else { format!("{}/{file}", folder.trim_end_matches('/')) }
+    }
 }
 
 impl Context {
@@ -134,14 +145,15 @@ impl<'c> Value<'c> {
             let locations =
                 chain(LLVMInstructionGetDebugLoc(self.0), |at| LLVMDILocationGetInlinedAt(at));
             locations.map(|at| {
-                let (file, mut len) = (LLVMDIScopeGetFile(LLVMDILocationGetScope(at)), 0);
-                let name = if file.is_null() {
-                    std::ptr::null()
-                } else {
-                    LLVMDIFileGetFilename(file, &mut len)
-                };
+                let file = LLVMDIScopeGetFile(LLVMDILocationGetScope(at));
+                let [folder, file] = [LLVMDIFileGetDirectory, LLVMDIFileGetFilename].map(|get| {
+                    let mut len = 0;
+                    let start = if file.is_null() { std::ptr::null() } else { get(file, &mut len) };
+                    bytes(start, len as usize)
+                });
                 SourceFrame {
-                    file: bytes(name, len as usize),
+                    folder,
+                    file,
                     line: LLVMDILocationGetLine(at),
                     column: LLVMDILocationGetColumn(at),
                 }

@@ -1,8 +1,9 @@
 //! Checks that all that a kernel calls can be inlined into it.
 
-use lockstep_llvm::{Context, Module, Opcode, SourceFrame, Value, ValueKind};
+use lockstep_llvm::{Context, Module, Opcode, Value, ValueKind};
 use rustc_hash::FxHashMap;
 
+use crate::source::place;
 use crate::vocabulary::Builtin;
 use crate::{CallChain, Cause, Error};
 
@@ -103,23 +104,4 @@ fn source_name(function: Value<'_>) -> String {
     let numbered = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
     let name = numbered.map_or(&*name, |(name, _)| name);
     name.strip_prefix(BODY_PREFIX).unwrap_or(name).into()
-}
-
-/// Whether a file belongs to a SYCL implementation or to the C++ library.
-pub fn is_system_header(path: &[u8]) -> bool {
-    let path = String::from_utf8_lossy(path);
-    let parts = ["sycl/", "CL/", "c++/", "lockstep/", "hc/", "hc.hpp"];
-    path.split("include/").skip(1).any(|rest| parts.iter().any(|part| rest.starts_with(part)))
-}
-
-/// The innermost line of the user's own that an instruction came from.
-pub fn user_frame(inst: Value<'_>) -> Option<SourceFrame<'_>> {
-    let frames = || inst.source_frames().filter(|frame| frame.line != 0);
-    frames().find(|frame| !is_system_header(frame.file)).or_else(|| frames().last())
-}
-
-/// That line, as `FILE:LINE:COL`.
-pub fn place(inst: Value<'_>) -> Option<String> {
-    let SourceFrame { file, line, column } = user_frame(inst)?;
-    Some(format!("{}:{line}:{column}", String::from_utf8_lossy(file)))
 }

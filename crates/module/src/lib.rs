@@ -26,12 +26,12 @@ mod prepare;
 pub mod print;
 mod program;
 mod signature;
+mod source;
 mod unit;
 mod variables;
 mod vocabulary;
 mod writers;
 
-pub use calls::is_system_header;
 pub use constant::plain_bytes;
 pub use error::{CallChain, Cause, Error};
 pub use inputs::{Inputs, Integer, Role};
@@ -42,6 +42,7 @@ pub use signature::{
     ARGUMENT_ALIGN, ArgInfo, DEFAULT_SUB_GROUP_SIZE, MAX_LOCAL_BYTES, Number, Param, ParamKind,
     Signature,
 };
+pub use source::{is_system_header, readable, shown_path};
 pub use unit::Unit;
 pub use variables::{Relocation, VariableBlock};
 pub use vocabulary::{Builtin, Mark, Slm, is_built_in};

@@ -21,10 +21,13 @@ use lockstep_llvm::{Block, Module, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::calls::{place, user_frame};
 use crate::flow::reverse_postorder;
 use crate::origin::Origins;
+use crate::source::{place, user_frame};
 use crate::{CallChain, Cause, Error, Signature};
+
+/// The odds that `__builtin_expect` gives.
+const RARE: u64 = 2000;
 
 /// The parts of one LLVM value.
 type Leaves = SmallVec<[ir::Value; 2]>;
@@ -44,7 +47,7 @@ struct Lifter<'a, 'c> {
     live: FxHashSet<Value<'c>>,
     values: FxHashMap<Value<'c>, Leaves>,
     blocks: FxHashMap<Block<'c>, ir::Block>,
-    files: FxHashMap<&'c [u8], ir::File>,
+    files: FxHashMap<[&'c [u8]; 2], ir::File>,
 }
 
 /// A parameter of the kernel.
@@ -164,6 +167,13 @@ impl<'c> Lifter<'_, 'c> {
         match (edges.pop(), edges.pop()) {
             (Some(otherwise), Some(then)) if then != otherwise => {
                 let condition = self.value(branch.operand(0))?;
+                let weights = branch.metadata(self.module.context().metadata_kind("prof"));
+                let weights =
+                    weights.into_iter().flat_map(Value::items).filter_map(Value::as_unsigned);
+                if let [taken, other] = weights.collect::<Vec<_>>()[..] {
+                    self.b.function[then.target].is_rare |= taken * RARE <= other;
+                    self.b.function[otherwise.target].is_rare |= other * RARE <= taken;
+                }
                 self.b.branch(condition, then, otherwise);
             }
             (Some(only), _) => self.b.jump(only),
@@ -185,8 +195,8 @@ impl<'c> Lifter<'_, 'c> {
 
     fn location(&mut self, inst: Value<'c>) -> Option<Location> {
         let frame = user_frame(inst)?;
-        let add = || self.kernel.files.push(String::from_utf8_lossy(frame.file).into());
-        let file = *self.files.entry(frame.file).or_insert_with(add);
+        let add = || self.kernel.files.push(frame.path());
+        let file = *self.files.entry([frame.folder, frame.file]).or_insert_with(add);
         Some(Location { file, line: frame.line, column: frame.column })
     }
 

@@ -15,7 +15,9 @@ use crate::{Cause, Error, Prepared, lift};
 
 /// Brings the code into the canonical form in which loops can be judged.
 const TIDY: &str =
-    "function(early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sroa,simplifycfg)";
+    "function(lower-expect,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,sroa,simplifycfg)";
+/// Leaves every access of a checked kernel as it is, since they are volatile.
+const FOR_CHECKS: &str = "function(sccp,simplifycfg,early-cse,simplifycfg,lower-switch)";
 
 /// ESIMD's headers apply a scalar function to a vector in a loop, which asks for this.
 const WIDEN_MATH: &str = concat!(
@@ -76,6 +78,7 @@ impl Prepared {
         })?;
         facts::fold(&module, kernel, facts, &self.signature);
         match simplify {
+            Simplify::Yes if self.is_checked => module.run_passes(FOR_CHECKS, None)?,
             Simplify::Yes => {
                 module.run_passes(TIDY, None)?;
                 if self.signature.is_explicit {

@@ -7,6 +7,7 @@
 pub(crate) mod aliasing;
 mod arithmetic;
 mod by_value;
+mod checking;
 mod convergence;
 mod hierarchy;
 mod host;
@@ -44,6 +45,7 @@ pub struct Prepared {
     inputs: Arc<Inputs>,
     local_bytes: u64,
     private_bytes: u64,
+    pub(crate) is_checked: bool,
 }
 
 /// What a kernel is prepared for.
@@ -51,6 +53,8 @@ pub struct Prepared {
 pub enum Purpose {
     /// To run on a CPU.
     Cpu,
+    /// To run on a CPU, with checks.
+    Check,
     /// To run on a GPU.
     Gpu {
         /// The size of its sub-groups, unless a kernel asks otherwise.
@@ -81,7 +85,7 @@ pub struct Usage {
 impl std::hash::Hash for Prepared {
     /// The signature and all else is read from the code.
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (&self.bitcode, &self.signature.name).hash(state);
+        (&self.bitcode, &self.signature.name, self.is_checked).hash(state);
     }
 }
 
@@ -89,6 +93,11 @@ impl Prepared {
     /// Its name and parameters.
     pub fn signature(&self) -> &Signature {
         &self.signature
+    }
+
+    /// Whether it was prepared for [`Purpose::Check`].
+    pub fn is_checked(&self) -> bool {
+        self.is_checked
     }
 
     /// What the kernel may depend on or do.
@@ -129,6 +138,10 @@ pub(crate) fn prepare(
 
     module.functions().for_each(arithmetic::guard);
     host::lower_calls(&module).map_err(refuse)?;
+    let is_checked = purpose == Purpose::Check;
+    if is_checked {
+        checking::mark_uniform_calls(&module);
+    }
     kernel.set_linkage(Linkage::Internal);
     library::link(&module, matches!(purpose, Purpose::Gpu { .. }))?;
     kernel.set_linkage(Linkage::Exported);
@@ -137,13 +150,11 @@ pub(crate) fn prepare(
     inline_into(&module, kernel, |function| !library::is_shared(function))?;
 
     convergence::allow_undefined(&module, kernel);
+    convergence::resolve_marks(&module, is_checked);
     hierarchy::lower(&module, kernel)?;
     convergence::defend(&module, kernel, signature.sub_group_size);
-    // Copies are forwarded while they are whole.
-    module.run_passes("function(mem2reg)", None)?;
-    by_value::forward_copies(&module, kernel, signature);
-    module.run_passes("function(sroa,dce)", None)?;
-    if library::merge_shared_calls(&module)? {
+    promote_variables(&module, kernel, signature, is_checked)?;
+    if library::merge_shared_calls(&module, !is_checked)? {
         inline_into(&module, kernel, |_| true)?;
     }
     scopes::apply(&module)?;
@@ -155,16 +166,43 @@ pub(crate) fn prepare(
     slm::place(&module, kernel, &signature.name)?;
     let local_bytes = local::bytes(&module).map_err(refuse)?;
     aliasing::describe(&module, kernel);
+    let mut usage = usage(&module, kernel);
+    if is_checked {
+        // Findings name work-items by their groups.
+        usage.groups = true;
+        checking::pin_accesses(kernel);
+    }
     kernel.set_name(KERNEL);
     module.verify()?;
     Ok(Prepared {
-        usage: usage(&module, kernel),
+        usage,
+        is_checked,
         inputs: Arc::new(Inputs::of(&module, kernel, signature)),
         bitcode: module.to_bitcode().into(),
         signature: Arc::new(signature.clone()),
         local_bytes,
         private_bytes: private_bytes(&module, kernel),
     })
+}
+
+fn promote_variables<'c>(
+    module: &Module<'c>,
+    kernel: Value<'c>,
+    signature: &Signature,
+    is_checked: bool,
+) -> Result<(), Error> {
+    if is_checked {
+        checking::poison(module, kernel, false);
+    }
+    // Copies are forwarded while they are whole.
+    module.run_passes("function(mem2reg)", None)?;
+    by_value::forward_copies(module, kernel, signature);
+    if is_checked {
+        module.run_passes("function(sccp)", None)?;
+        checking::poison(module, kernel, true);
+        checking::keep_strays(module, kernel);
+    }
+    Ok(module.run_passes("function(sroa,dce)", None)?)
 }
 
 fn private_bytes<'c>(module: &Module<'c>, kernel: Value<'c>) -> u64 {

@@ -7,6 +7,7 @@
 //! | `SCOPE_reduce_OP_T`, `SCOPE_inclusive_scan_OP_T`, `SCOPE_exclusive_scan_OP_T` | `T (T)` |
 //! | `SCOPE_shuffle_T` | `T (T, i32)` |
 //! | `sub_group_ballot` | `i64 (i32)` |
+//! | `sub_group_together` | `void ()`: all of the sub-group must come here, which only the checker heeds |
 //! | `address_space` | `i32 (ptr)`, in any address space |
 //! | `scoped_SPACE` | `ptr (ptr, i32 scope)`: the same pointer, for an atomic of that `sycl::memory_scope` |
 //! | `fence` | `void (i32 order, i32 scope)`, with C's numbers for the order |
@@ -23,7 +24,8 @@
 //! | `sampler_mode` | `i64 (sampler)`: what Clang's `__translate_sampler_initializer` made it from |
 //!
 //! Preparing a kernel adds `.SITE` to each barrier and collective, and turns `printf` and failed
-//! assertions into calls to `host_print` and `host_assert_fail`.
+//! assertions into calls to `host_print` and `host_assert_fail`. For the checker it adds `undefined.N`
+//! and `zero`, which give such values of any type.
 
 use lockstep_ir::{BinaryOp, Collective, Query, Scope, Service, UnaryOp};
 use lockstep_llvm::{Context, Type, Value, ValueKind};
@@ -50,6 +52,9 @@ pub enum Builtin {
     AddressSpace,
     Scoped,
     Fence,
+    Together,
+    Undefined,
+    Zero,
     Estimate(UnaryOp),
     LocalMemory,
     LocalVariable,
@@ -112,6 +117,9 @@ impl Builtin {
             "group_barrier" => Self::Barrier(Scope::Group, site),
             "sub_group_barrier" => Self::Barrier(Scope::SubGroup, site),
             "sub_group_ballot" => Self::Collective(Scope::SubGroup, Collective::Ballot, site),
+            "sub_group_together" => Self::Together,
+            "undefined" => Self::Undefined,
+            "zero" => Self::Zero,
             "address_space" => Self::AddressSpace,
             "fence" => Self::Fence,
             "estimate_exp2" => Self::Estimate(UnaryOp::Exp2),
@@ -161,7 +169,8 @@ impl Builtin {
         match self {
             Self::Query(_) | Self::MaxSubGroupSize => is(long, &[]),
             Self::Mark(Mark::ItemVariable) => is(context.void(), &[context.pointer(0)]),
-            Self::Barrier(..) | Self::Mark(_) => is(context.void(), &[]),
+            Self::Barrier(..) | Self::Mark(_) | Self::Together => is(context.void(), &[]),
+            Self::Undefined | Self::Zero => false,
             Self::Collective(_, Collective::Ballot, _) => is(long, &[int]),
             Self::Collective(_, Collective::Shuffle, _) => is_number && is(result, &[result, int]),
             Self::Collective(..) => is_number && is(result, &[result]),

@@ -60,6 +60,9 @@ fn rebuild(
     let steps = || {
         let code = make(&mut log)?;
         let executable = (code.stage == Stage::Executable).then(|| link(&code)).transpose()?;
+        if let (Some(executable), Origin::Source(text)) = (&executable, &program.origin) {
+            executable.runtime.set_source(text);
+        }
         Ok((code, executable))
     };
     let made = catch_unwind(AssertUnwindSafe(|| shielded(steps))).unwrap_or_else(|panic| {

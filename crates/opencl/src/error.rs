@@ -88,7 +88,7 @@ pub fn log(needed: Verbosity, message: impl Display) {
     static WANTED: LazyLock<Verbosity> =
         LazyLock::new(|| match std::env::var("LOCKSTEP_LOG").unwrap_or_default().as_str() {
             "0" => Verbosity::Nothing,
-            "" => Verbosity::Kernels,
+            "" if !lockstep_runtime::is_checking() => Verbosity::Kernels,
             _ => Verbosity::All,
         });
     if *WANTED >= needed {

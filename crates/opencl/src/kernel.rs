@@ -130,6 +130,14 @@ impl Bound {
         (0..self.slots.len()).filter(|&index| matches!(self.slots[index], Slot::Buffer(_)))
     }
 
+    /// The size of each local argument, by its offset in the block.
+    pub fn local_sizes(&self, signature: &Signature) -> impl Iterator<Item = (u32, u64)> {
+        signature.params.iter().zip(&self.slots).filter_map(|(param, slot)| match *slot {
+            Slot::Local(size) => Some((param.offset, size)),
+            _ => None,
+        })
+    }
+
     /// The buffers among the arguments of the kernel, all of which must be set.
     pub fn buffers(&self) -> Result<Buffers> {
         let mut buffers = Buffers::new();

@@ -126,7 +126,9 @@ fn launch(
     }
     // SAFETY: the buffers are kept, and the user answers for what the kernel does.
     let launch = unsafe { Command::launch(device, &kernel.runtime, block, &shape, borrowed) };
-    enqueue.submit(kind, launch.map_err(|cause| kernel.refuse(&cause))?, buffers)
+    let mut launch = launch.map_err(|cause| kernel.refuse(&cause))?;
+    launch.set_local_sizes(bound.local_sizes(kernel.signature()));
+    enqueue.submit(kind, launch, buffers)
 }
 
 pub fn clEnqueueNDRangeKernel(

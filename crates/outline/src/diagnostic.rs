@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use cpp_demangle::{DemangleOptions, Symbol};
 use lockstep_llvm::Value;
-use lockstep_module::is_system_header;
+use lockstep_module::{is_system_header, readable, shown_path};
 
 /// A place in the source.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,9 +17,9 @@ pub(crate) struct Place {
 impl Place {
     pub fn of(inst: Value<'_>) -> Option<Self> {
         let frame = inst.source_frames().find(|frame| frame.line != 0)?;
-        let file = String::from_utf8_lossy(frame.file);
-        let line = format!("{file}:{}", frame.line);
-        Some(Self { line, column: frame.column, is_users: !is_system_header(frame.file) })
+        let path = frame.path();
+        let line = format!("{}:{}", shown_path(&path), frame.line);
+        Some(Self { line, column: frame.column, is_users: !is_system_header(&path) })
     }
 }
 
@@ -78,12 +77,4 @@ impl fmt::Display for Diagnostic {
         write!(f, "{}error: {}: {}", lead(&self.place), self.kind, self.message)?;
         self.notes.iter().try_for_each(|(place, text)| write!(f, "\n{}note: {text}", lead(place)))
     }
-}
-
-/// A symbol as the source spells it, without parameters.
-pub fn readable(symbol: &str) -> String {
-    let options = DemangleOptions::new().no_params().no_return_type();
-    let parsed = Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
-    let name = parsed.and_then(|symbol| symbol.demangle(&options).ok());
-    name.map_or_else(|| symbol.into(), |name| name.trim_start_matches("typeinfo name for ").into())
 }

@@ -3,9 +3,9 @@
 use lockstep_llvm::{Linkage, Module, Value};
 
 use crate::device::{Image, Symbol};
-use crate::diagnostic::readable;
 use crate::marks::Marks;
 use crate::{Error, imports};
+use lockstep_module::readable;
 
 const VERSION: i64 = 1;
 const MODULE: &str = "lockstep.module";

@@ -20,7 +20,7 @@ use lockstep_llvm::{Context, Module, Slot};
 use lockstep_module::{Unit, container};
 
 pub use c_library::SUPPORT_SOURCE;
-pub use diagnostic::{Diagnostic, readable};
+pub use diagnostic::Diagnostic;
 pub use imports::explain_link_failure;
 
 use crate::marks::Marks;

@@ -7,9 +7,10 @@ use lockstep_module::{Signature, is_built_in};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Error;
-use crate::diagnostic::{Diagnostic, readable};
+use crate::diagnostic::Diagnostic;
 use crate::marks::Marks;
 use crate::variables::{self, Role};
+use lockstep_module::readable;
 
 /// The limit on nested calls, which the library has too.
 const MAX_DEPTH: usize = 256;

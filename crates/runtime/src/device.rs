@@ -29,7 +29,12 @@ impl DeviceKind {
     pub fn is_offered(self) -> bool {
         static WANTED: LazyLock<String> =
             LazyLock::new(|| std::env::var("LOCKSTEP_DEVICE").unwrap_or_default());
-        *WANTED != if self == Self::Cpu { "gpu" } else { "cpu" }
+        match self {
+            // Only the CPU checks kernels.
+            _ if crate::is_checking() => self == Self::Cpu,
+            Self::Cpu => *WANTED != "gpu",
+            Self::Gpu => *WANTED != "cpu",
+        }
     }
 }
 

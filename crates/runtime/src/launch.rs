@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Range;
 
-use lockstep_codegen::{Environment, Plan, Request, gpu, log};
+use lockstep_codegen::{Environment, Host, Plan, Request, gpu, log};
 
+use crate::check::Extents;
 use crate::command::SHORT_NANOSECONDS;
 use crate::services::Services;
 use crate::{ALIGNMENT, Allocation, Command, CompileError, Device, Failure, GpuLaunch, Kernel};
@@ -87,6 +88,8 @@ pub struct Launch<'a> {
     items: f32,
     /// It may wait for the very thread that submits it, however short it was last time.
     may_wait: bool,
+    /// Present if it is checked.
+    extents: Option<Box<Extents>>,
     pub(crate) watcher: Option<Cow<'a, Watcher>>,
 }
 
@@ -138,8 +141,11 @@ impl<'a> Command<'a> {
                 _kernel: kernel.clone(),
             })));
         }
+        let plan = kernel.plan(&request)?;
+        let extents = || Box::new(Extents::new(&arguments, shape.local_argument_bytes, &borrowed));
         Ok(Self::Launch(Launch {
-            plan: kernel.plan(&request)?,
+            extents: plan.sites().map(|_| extents()),
+            plan,
             variables: kernel.variables_address(device)?,
             kernel: Cow::Borrowed(kernel),
             arguments,
@@ -147,6 +153,13 @@ impl<'a> Command<'a> {
             may_wait: usage.polls,
             watcher: None,
         }))
+    }
+
+    /// Tells a checked launch the size of each local argument, by its offset in the argument block.
+    pub fn set_local_sizes(&mut self, sizes: impl Iterator<Item = (u32, u64)>) {
+        if let Self::Launch(Launch { extents: Some(extents), .. }) = self {
+            extents.locals = sizes.collect();
+        }
     }
 }
 
@@ -159,16 +172,20 @@ impl Launch<'_> {
             variables: self.variables,
             items: self.items,
             may_wait: self.may_wait,
+            extents: self.extents,
             watcher: self.watcher.map(|watcher| Cow::Owned(watcher.into_owned())),
         }
     }
 
+    /// A checked launch is one unit, since its groups must run in order.
     pub(crate) fn units(&self) -> u64 {
-        self.plan.groups()
+        if self.extents.is_some() { 1 } else { self.plan.groups() }
     }
 
     pub(crate) fn cost(&self) -> Cost {
-        if self.plan.work() <= SHORT_INSTRUCTIONS {
+        if self.extents.is_some() {
+            Cost::Long
+        } else if self.plan.work() <= SHORT_INSTRUCTIONS {
             Cost::Short
         } else if !self.may_wait
             && self.kernel.nanoseconds_per_item() * self.items < SHORT_NANOSECONDS as f32
@@ -184,7 +201,7 @@ impl Launch<'_> {
         self.kernel.set_nanoseconds_per_item(nanoseconds as f32 / self.items);
     }
 
-    pub(crate) fn run(&self, pieces: impl Iterator<Item = Range<u64>>) -> Result<(), Failure> {
+    pub(crate) fn run(&self, mut pieces: impl Iterator<Item = Range<u64>>) -> Result<(), Failure> {
         let services = Services::new(self.watcher.as_deref());
         let needed = self.plan.scratch_bytes();
         let scratch = match SCRATCH.try_with(Cell::take) {
@@ -192,15 +209,30 @@ impl Launch<'_> {
             _ => Allocation::new(needed, ALIGNMENT)
                 .map_err(|_| Failure::OutOfMemory.told_to(self.watcher.as_deref()))?,
         };
-        let environment = Environment {
-            arguments: self.arguments.bytes().as_ptr(),
-            variables: self.variables as *mut u8,
-            host: &services,
-        };
+        match &self.extents {
+            None => self.run_groups(&services, &scratch, pieces),
+            Some(extents) => {
+                let all = pieces.next().map(|_| 0..self.plan.groups());
+                let launch = (&*self.kernel, &self.plan, &*self.arguments);
+                extents.watch(launch, &scratch, &services, |host| {
+                    self.run_groups(host, &scratch, all.into_iter())
+                });
+            }
+        }
+        let _ = SCRATCH.try_with(|slot| slot.set(Some(scratch)));
+        services.finish()
+    }
+
+    fn run_groups(
+        &self,
+        host: &dyn Host,
+        scratch: &Allocation,
+        pieces: impl Iterator<Item = Range<u64>>,
+    ) {
+        let (arguments, variables) = (self.arguments.bytes().as_ptr(), self.variables as *mut u8);
+        let environment = Environment { arguments, variables, host };
         // SAFETY: the plan was made for these arguments, the scratch memory is large enough and
         // this thread's own, and the caller of `launch` vouched for the rest.
         shielded(|| unsafe { self.plan.run(&environment, scratch.address() as *mut u8, pieces) });
-        let _ = SCRATCH.try_with(|slot| slot.set(Some(scratch)));
-        services.finish()
     }
 }

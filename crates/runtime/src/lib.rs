@@ -8,6 +8,7 @@
 //! pool once the nodes before it have ended. A thread that [`wait`]s for events helps to run them.
 //! The GPU's commands are nodes of the same graph.
 
+mod check;
 mod command;
 mod dealer;
 mod device;
@@ -30,6 +31,7 @@ mod transfer;
 use std::any::Any;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use check::is_checking;
 pub use command::{Command, Keep};
 pub use device::{Device, DeviceKind, Hardware, NoGpu, now};
 pub use event::{Event, Status, Times, wait};

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use lockstep_cuda::{Block, Placement};
 
+use crate::check::{QUARANTINE, is_checking};
 use crate::gpu::Gpu;
 use crate::pages::{HUGE_PAGE, Pages};
 use crate::{Device, lock};
@@ -47,6 +48,7 @@ pub struct Allocation {
     address: usize,
     size: usize,
     source: Source,
+    is_quarantined: bool,
 }
 
 #[derive(Debug)]
@@ -64,7 +66,7 @@ impl Allocation {
         let placed = if large { in_pages(size, align) } else { on_heap(size, align) };
         let (address, source) = placed.ok_or(OutOfMemory(size))?;
         lock(&REGISTRY).insert(address, (size, None));
-        Ok(Self { address, size, source })
+        Ok(Self { address, size, source, is_quarantined: false })
     }
 
     /// As [`Allocation::new`], for a device.
@@ -82,7 +84,7 @@ impl Allocation {
         let address = block.address().next_multiple_of(align);
         Gpu::note_memory();
         lock(&REGISTRY).insert(address, (size, Some(placement)));
-        Ok(Self { address, size, source: Source::Gpu(block) })
+        Ok(Self { address, size, source: Source::Gpu(block), is_quarantined: false })
     }
 
     /// The address of the first byte.
@@ -99,6 +101,13 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         lock(&REGISTRY).remove(&self.address);
+        if !self.is_quarantined && is_checking() {
+            let (address, size) = (self.address, self.size);
+            let source = std::mem::replace(&mut self.source, Source::Pages(None));
+            let block = Self { address, size, source, is_quarantined: true };
+            let released = lock(&QUARANTINE).admit(block);
+            drop(released);
+        }
         match &mut self.source {
             // SAFETY: `on_heap` allocated this address with this layout.
             Source::Heap(layout) => unsafe { alloc::dealloc(self.address as *mut u8, *layout) },

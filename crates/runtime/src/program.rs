@@ -20,6 +20,7 @@ pub struct Program {
     /// The CPU's and the GPU's.
     variables: [OnceLock<Allocation>; 2],
     kernels: Box<[OnceLock<Compiled>]>,
+    source: OnceLock<Box<[u8]>>,
 }
 
 struct Compiled {
@@ -56,9 +57,17 @@ impl Program {
         let module = module.into();
         Arc::new(Self {
             variables: Default::default(),
+            source: OnceLock::new(),
             kernels: module.kernels().iter().map(|_| OnceLock::new()).collect(),
             module,
         })
+    }
+
+    /// Gives the checker the text that came through the API, for its reports.
+    pub fn set_source(&self, text: &[u8]) {
+        if crate::is_checking() {
+            self.source.get_or_init(|| text.into());
+        }
     }
 
     /// The kernels' names and parameters.
@@ -130,6 +139,10 @@ impl Kernel {
     /// The size of its sub-groups.
     pub fn sub_group_size(&self, device: Device) -> u32 {
         self.signature().sub_group_size_for(device.usual_sub_group_size())
+    }
+
+    pub(crate) fn source(&self) -> Option<&[u8]> {
+        self.program.source.get().map(|text| &**text)
     }
 
     pub(crate) fn prepared(&self, device: Device) -> Result<&Prepared, CompileError> {

@@ -37,7 +37,8 @@ pub struct Context {
     /// From [`Frame::scratch`].
     pub scratch: Scratch,
     /// `extern "C" fn(host_state, service: u64, u64, u64) -> u64`, where printing is service 0
-    /// and a failed assertion is service 1.
+    /// and a failed assertion is service 1. Service 2 is a check, and takes a site with a local id
+    /// above it, the active lanes, the group, and the staging area with the operands.
     pub host: u64,
     /// For `host`.
     pub host_state: u64,

@@ -125,7 +125,11 @@ impl Layout {
                 && facts.local_size.is_some_and(|size| size[0] % lanes == 0),
             narrow: Tile { columns: 1, rows },
             has_rows: has_rows && !linear,
-            is_free: !sub_groups && !barriers && options.lanes.is_none() && lanes > 1,
+            is_free: !any(|op| matches!(op, Op::Check(_)))
+                && !sub_groups
+                && !barriers
+                && options.lanes.is_none()
+                && lanes > 1,
             facts,
         }
     }

@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use lockstep_ir::{Block, Function, Op, Value};
 use lockstep_passes::instructions;
 
-use crate::analysis::cost::{Costs, weight};
+use crate::analysis::cost::{Costs, rare_blocks, weight};
 use crate::analysis::latency::{least_times, level_of};
 use crate::analysis::shape::{Lanes, Spread};
 use crate::analysis::shapes::{Among, Shapes, Sources};
@@ -138,8 +138,13 @@ fn cost_per_vector(
     let (function, nest) = (&region.function, &region.nest);
     let (mut work, mut size) = (SecondaryMap::<Block, f64>::new(), 0);
     let mut is_masked = SecondaryMap::<Block, bool>::new();
+    let is_rare = rare_blocks(function, nest);
     for &block in &nest.order {
         let level = level_of(nest, block);
+        if is_rare[block] {
+            size += tile.vectors() * function[block].insts.len() as u32;
+            continue;
+        }
         for &value in &function[block].insts {
             let (inst, cost) = (&function[value], costs.of(value));
             let spread = match inst.op {
@@ -155,7 +160,9 @@ fn cost_per_vector(
         is_masked[level] |= costs.shapes.schedule[block].mask_of != Some(Function::ENTRY);
     }
     let (pressure, mut total) = (pressure(region, costs, tile), 0.0);
-    for &level in nest.order.iter().filter(|&&block| level_of(nest, block) == block) {
+    for &level in
+        nest.order.iter().filter(|&&block| level_of(nest, block) == block && !is_rare[block])
+    {
         let spills = (pressure[level] + SPARE_REGISTERS).saturating_sub(costs.machine.registers);
         let turn = if level == Function::ENTRY { 0.0 } else { TURN_COST };
         let mut cost = (work[level] + SPILL_COST * f64::from(spills) + turn).max(times[level]);

@@ -31,6 +31,9 @@ struct fmin;
 struct fmax;
 } // namespace by
 
+// Tells the checker that the whole sub-group must come here.
+LOCKSTEP_COLLECTIVE void __lockstep_sub_group_together() noexcept;
+
 // `name` keeps the underscore before it, since `and`, `or` and `xor` cannot be macro arguments.
 #define LOCKSTEP_FOLD(T, suffix, tag, name)                                                        \
     LOCKSTEP_COLLECTIVE T __lockstep_group_reduce##name##suffix(T) noexcept;                       \
@@ -43,6 +46,8 @@ struct fmax;
         constexpr bool wide = Members == memory_scope::work_group;                                 \
         if (!__lockstep_is_device())                                                               \
             return x;                                                                              \
+        if constexpr (!wide)                                                                       \
+            __lockstep_sub_group_together();                                                       \
         if constexpr (Form == fold_form::reduce)                                                   \
             return wide ? __lockstep_group_reduce##name##suffix(x)                                 \
                         : __lockstep_sub_group_reduce##name##suffix(x);                            \

@@ -1,6 +1,7 @@
 //! The `lockstep` command, run as a user would.
 
 mod aot;
+mod check;
 mod cxx;
 mod dpcpp;
 mod explain;

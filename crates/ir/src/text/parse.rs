@@ -279,6 +279,8 @@ fn plain_op(words: &[&str]) -> Option<Op> {
         ["splat"] => Op::Splat,
         ["extract"] => Op::Extract,
         ["insert"] => Op::Insert,
+        ["undefined"] => Op::Undefined,
+        ["check", site] => Op::Check(site.parse().ok()?),
         ["claim"] => Op::Claim,
         ["prefetch"] => Op::Prefetch,
         ["permute"] => Op::Permute,

@@ -179,6 +179,8 @@ impl Display for Op {
             Self::Barrier(scope, site) => write!(f, "{}.barrier #{site}", scope.word()),
             Self::Collective(scope, op, site) => write!(f, "{}.{op} #{site}", scope.word()),
             Self::Host(service) => write!(f, "host.{}", service.word()),
+            Self::Undefined => write!(f, "undefined"),
+            Self::Check(site) => write!(f, "check.{site}"),
             Self::Claim => write!(f, "claim"),
             Self::Prefetch => write!(f, "prefetch"),
             Self::Permute => write!(f, "permute"),

@@ -51,7 +51,7 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
     let all_are = |ty: Type| operands.iter().all(|&operand| operand == ty);
     match (op, operands) {
         (Op::Const(bits), []) => bits & !ty.all_ones() == 0,
-        (Op::Param | Op::Argument(_), []) => true,
+        (Op::Param | Op::Argument(_) | Op::Undefined, []) => true,
         (Op::Address(_), []) => ty == Type::PTR,
         (Op::Query(query), []) => ty == Type::I64 && dimension(*query) < 3,
         (Op::Unary(op), &[x]) => x == ty && unary_takes(*op, ty),
@@ -124,6 +124,7 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
             let count = if *service == Service::Print { 2 } else { 1 };
             ty == Type::I64 && operands.len() == count && all_are(Type::I64)
         }
+        (Op::Check(_), _) => ty == Type::I64 && operands.len() <= 4 && all_are(Type::I64),
         (Op::Call, [Type::PTR, ..]) => true,
         (Op::Get(variable), []) => function.variables[*variable] == ty,
         (Op::Set(variable), &[value]) => function.variables[*variable] == value && ty == Type::VOID,

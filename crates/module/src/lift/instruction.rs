@@ -125,6 +125,12 @@ impl<'c> Lifter<'_, 'c> {
                 }
                 Op::Collective(scope, collective, site)
             }
+            Some(Builtin::Zero) => return Ok(smallvec![self.b.int(ty, 0)]),
+            Some(Builtin::Undefined) => {
+                let undefined = smallvec![self.b.emit(Op::Undefined, ty, &[])];
+                self.name(call, &undefined);
+                return Ok(undefined);
+            }
             Some(Builtin::Estimate(op)) => Op::Unary(op),
             Some(Builtin::Host(service)) => Op::Host(service),
             // An image is the address of its descriptor, and a sampler has its mode for an address.

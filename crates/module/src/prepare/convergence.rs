@@ -6,7 +6,7 @@
 use lockstep_llvm::{Builder, Context, Module, Slot, Value};
 
 use crate::image::Descriptor;
-use crate::vocabulary::Builtin;
+use crate::vocabulary::{Builtin, PREFIX};
 
 /// Work-items pass on values that only some of them have set. `noundef` would turn the condition
 /// under which they are set into an assumption.
@@ -17,6 +17,18 @@ pub fn allow_undefined<'c>(module: &Module<'c>, kernel: Value<'c>) {
         if inst.callee().is_some() {
             slots(inst).for_each(|slot| inst.remove_attribute(slot, "noundef"));
         }
+    }
+}
+
+/// Where a whole sub-group must be together, the checker wants a barrier. Others want nothing.
+pub fn resolve_marks(module: &Module<'_>, is_checked: bool) {
+    let marks = module.functions().filter(|&f| Builtin::of(f) == Some(Builtin::Together));
+    for call in marks.flat_map(Value::users) {
+        if is_checked {
+            let barrier = module.declare(&format!("{PREFIX}sub_group_barrier"), call.called_type());
+            Builder::before(call).call(barrier, &[]);
+        }
+        call.erase();
     }
 }
 
@@ -76,6 +88,7 @@ fn describe<'c>(context: &'c Context, function: Value<'c>, builtin: Builtin) {
         Builtin::Query(_)
         | Builtin::AddressSpace
         | Builtin::Estimate(_)
+        | Builtin::Undefined
         | Builtin::LocalMemory
         | Builtin::Descriptor
         | Builtin::Sampler

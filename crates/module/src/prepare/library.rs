@@ -53,14 +53,14 @@ pub fn is_shared(function: Value<'_>) -> bool {
 }
 
 /// Merges the calls to such steps that have the same arguments. Says whether any are left.
-pub fn merge_shared_calls(module: &Module<'_>) -> Result<bool, Error> {
+pub fn merge_shared_calls(module: &Module<'_>, may_merge: bool) -> Result<bool, Error> {
     let steps: Vec<_> = module.functions().filter(|&function| is_shared(function)).collect();
     for step in &steps {
         for name in ["memory", "nounwind", "willreturn"] {
             step.add_attribute(Slot::Function, module.context().attribute(name, 0));
         }
     }
-    if steps.iter().any(|step| step.users().len() > 1) {
+    if may_merge && steps.iter().any(|step| step.users().len() > 1) {
         module.run_passes("function(early-cse)", None)?;
     }
     Ok(!steps.is_empty())

@@ -10,7 +10,7 @@ use super::local;
 use crate::flow::reverse_postorder;
 use crate::origin::Origins;
 use crate::vocabulary::{Builtin, Slm};
-use crate::{ARGUMENT_ALIGN, CallChain, Cause, Error, calls};
+use crate::{ARGUMENT_ALIGN, CallChain, Cause, Error, source};
 
 pub fn place<'c>(module: &Module<'c>, kernel: Value<'c>, name: &str) -> Result<(), Error> {
     if !module.functions().any(|function| matches!(Builtin::of(function), Some(Builtin::Slm(_)))) {
@@ -22,7 +22,7 @@ pub fn place<'c>(module: &Module<'c>, kernel: Value<'c>, name: &str) -> Result<(
         kernel: name.into(),
         cause: Cause::DynamicSlm,
         chain: CallChain::default(),
-        place: calls::place(call),
+        place: source::place(call),
     })?;
 
     let (context, accessors) = (module.context(), kernel.params().last().filter(local::is_local));

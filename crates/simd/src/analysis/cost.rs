@@ -34,6 +34,17 @@ pub fn weight(nest: &Nest, block: Block) -> f64 {
     TRIPS.powi(nest.loops.depth(block).min(3) as i32)
 }
 
+/// The blocks that run too seldom to count: those that only a rare one leads to.
+pub fn rare_blocks(function: &Function, nest: &Nest) -> SecondaryMap<Block, bool> {
+    let mut is_rare = SecondaryMap::new();
+    for &block in &nest.order[1..] {
+        // A block that is rare from one side may be the usual way from another.
+        let is_hinted = function[block].is_rare && nest.cfg.predecessors(block).len() == 1;
+        is_rare[block] = is_hinted || nest.cfg.dominator(block).is_some_and(|above| is_rare[above]);
+    }
+    is_rare
+}
+
 impl Costs<'_> {
     /// The registers that a vector of `ty` takes.
     pub fn registers(&self, ty: Type) -> u32 {
@@ -138,7 +149,8 @@ impl Costs<'_> {
     /// The cost of the region for one vector, and for one work-item on its own.
     pub fn vector_and_scalar(&self, nest: &Nest) -> (f64, f64) {
         let (mut vector, mut alone) = (0.0, SecondaryMap::<Block, f64>::new());
-        for &block in &nest.order {
+        let is_rare = rare_blocks(self.function, nest);
+        for &block in nest.order.iter().filter(|&&block| !is_rare[block]) {
             let occupancy = if self.loop_diverges(nest, block) { DIVERGENT_OCCUPANCY } else { 1.0 };
             vector += weight(nest, block) * f64::from(self.block(block)) / occupancy;
             let insts = self.function[block].insts.iter();

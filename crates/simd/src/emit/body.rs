@@ -315,6 +315,10 @@ impl<'a> Body<'a> {
                 self.values[value] = self.atomic(value, op, space, ordering)
             }
             Op::Host(service) => self.values[value] = self.host(value, service),
+            Op::Check(site) => {
+                self.values[value] =
+                    self.each(Spread::ALL, |body, vector| body.check(value, site, vector));
+            }
             Op::Fence(scope, _) => {
                 if scope >= lockstep_ir::Scope::Device {
                     self.b.emit(inst.op.clone(), Type::VOID, &[]);

@@ -82,6 +82,7 @@ impl Body<'_> {
         if step.may_be_empty(block) && self.needs_guard(block) {
             let any = self.any_active();
             require(&mut self.b, any, flow.target(step.if_empty, done));
+            self.b.function[self.b.block].is_rare = self.source[block].is_rare;
         }
         for &param in &self.source[block].params {
             let mut get =

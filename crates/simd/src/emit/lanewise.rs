@@ -97,7 +97,15 @@ impl Body<'_> {
                 b.emit(
                     Op::Call,
                     Type::I64,
-                    &[function, state, number, args[0], *args.get(1).unwrap_or(&unused)],
+                    &[
+                        function,
+                        state,
+                        number,
+                        args[0],
+                        *args.get(1).unwrap_or(&unused),
+                        unused,
+                        unused,
+                    ],
                 )
             })
         })

@@ -4,6 +4,7 @@
 
 mod atomics;
 mod body;
+mod checks;
 mod collectives;
 mod division;
 mod environment;

@@ -1,6 +1,6 @@
 //! Loads and stores in which each lane goes its own way.
 
-use lockstep_ir::{Access, BinaryOp, CastOp, Op, Type, Value};
+use lockstep_ir::{CastOp, Op, Type, Value};
 
 use super::body::Body;
 use super::environment::offset_by;
@@ -90,13 +90,6 @@ impl Body<'_> {
                 &[base, offset, mask],
             )];
         }
-        let is_aligned = u64::from(transfer.access.align) == transfer.word.size();
-        if len == 1 && gathers && is_aligned && !transfer.access.volatile {
-            let [base, offset] = self.all_addresses(transfer, start);
-            if !self.b.ty(base).is_vector() && self.b.ty(offset) == Type::I32.with_len(self.lanes) {
-                return vec![self.gather_narrow(transfer, base, offset)];
-            }
-        }
         let addresses = self.lane_addresses(transfer, stride, start);
         let b = &mut self.b;
         let load = |address: &[Value; 2]| {
@@ -108,23 +101,6 @@ impl Body<'_> {
             .map(|pieces| concatenate(b, pieces))
             .collect();
         by_word(b, &vectors)
-    }
-
-    /// Nothing gathers bytes, but the aligned word around a valid one is on the same page.
-    fn gather_narrow(&mut self, transfer: Transfer, base: Value, offset: Value) -> Value {
-        let (mask, b) = (self.or_full(transfer.mask), &mut self.b);
-        let address = b.cast(CastOp::PtrToInt, base, Type::I64);
-        let skew = b.resize(address, Type::I32);
-        let skew = b.splat(skew, self.lanes);
-        let place = b.binary(BinaryOp::Add, offset, skew);
-        let within = b.binary_int(BinaryOp::And, place, 3);
-        let start = b.binary(BinaryOp::Sub, offset, within);
-        let op = Op::Gather(Access { align: 4, ..transfer.access });
-        let words = b.emit(op, b.ty(offset), &[base, start, mask]);
-        let below = b.binary_int(BinaryOp::Shl, within, 3);
-        let lowered = b.binary(BinaryOp::LShr, words, below);
-        let bits = b.resize(lowered, Type::int(transfer.word.bits()).with_len(self.lanes));
-        b.cast(CastOp::Bitcast, bits, transfer.word.with_len(self.lanes))
     }
 
     pub(super) fn store_apart(

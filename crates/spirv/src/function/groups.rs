@@ -71,19 +71,30 @@ impl<'m> Function<'_, 'm> {
 
     pub(super) fn group(&mut self, operation: &Operation<'m>) -> Result<Value> {
         let Operation { op, args, .. } = *operation;
-        self.at_level(args, |function, level| match op {
+        let is_uniform = !format!("{op:?}").contains("NonUniform");
+        self.at_level(args, |function, level| {
+            if is_uniform && level == Level::SubGroup {
+                function.call(&Type::Void, "__lockstep_sub_group_together", &[], Effects::Any);
+            }
+            function.group_at(level, operation)
+        })
+    }
+
+    fn group_at(&mut self, level: Level, operation: &Operation<'m>) -> Result<Value> {
+        let Operation { op, args, .. } = *operation;
+        match op {
             Op::GroupAll | Op::GroupAny => {
-                let vote = function.typed(args, 1, &Type::BOOL)?;
-                function.vote(level, op == Op::GroupAll, &vote)
+                let vote = self.typed(args, 1, &Type::BOOL)?;
+                self.vote(level, op == Op::GroupAll, &vote)
             }
             Op::GroupBroadcast => {
-                let (value, id) = (function.operand(args, 1)?, function.int(args, 2)?);
-                let index = function.linear_index(&id)?;
-                function.shuffle(level, &value, &index)
+                let (value, id) = (self.operand(args, 1)?, self.int(args, 2)?);
+                let index = self.linear_index(&id)?;
+                self.shuffle(level, &value, &index)
             }
-            Op::GroupAsyncCopy => function.async_copy(level, args),
-            _ => function.group_arithmetic(level, operation),
-        })
+            Op::GroupAsyncCopy => self.async_copy(level, args),
+            _ => self.group_arithmetic(level, operation),
+        }
     }
 
     pub(super) fn vote(&mut self, level: Level, all: bool, vote: &Value) -> Result<Value> {

@@ -1,0 +1,41 @@
+//! The user's own names and lines.
+
+use std::path::Path;
+
+use cpp_demangle::{DemangleOptions, Symbol};
+use lockstep_llvm::{SourceFrame, Value};
+
+/// Whether a file belongs to a SYCL implementation or to the C++ library.
+pub fn is_system_header(path: &str) -> bool {
+    let parts = ["sycl/", "CL/", "c++/", "lockstep/", "hc/", "hc.hpp", "hc_math.hpp"];
+    path.split("include/").skip(1).any(|rest| parts.iter().any(|part| rest.starts_with(part)))
+}
+
+/// A path as a message gives it: from the current folder, if it lies within.
+pub fn shown_path(path: &str) -> String {
+    let within =
+        std::env::current_dir().ok().and_then(|here| Path::new(path).strip_prefix(here).ok());
+    within.and_then(Path::to_str).unwrap_or(path).into()
+}
+
+/// The innermost line of the user's own that an instruction came from.
+pub fn user_frame(inst: Value<'_>) -> Option<SourceFrame<'_>> {
+    let frames = || inst.source_frames().filter(|frame| frame.line != 0);
+    let is_users =
+        |frame: &SourceFrame| frame.file == b"<source>" || !is_system_header(&frame.path());
+    frames().find(is_users).or_else(|| frames().last())
+}
+
+/// That line, as `FILE:LINE:COL`.
+pub fn place(inst: Value<'_>) -> Option<String> {
+    let frame = user_frame(inst)?;
+    Some(format!("{}:{}:{}", shown_path(&frame.path()), frame.line, frame.column))
+}
+
+/// A symbol as the source spells it, without parameters.
+pub fn readable(symbol: &str) -> String {
+    let options = DemangleOptions::new().no_params().no_return_type();
+    let parsed = Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
+    let name = parsed.and_then(|symbol| symbol.demangle(&options).ok());
+    name.map_or_else(|| symbol.into(), |name| name.trim_start_matches("typeinfo name for ").into())
+}
