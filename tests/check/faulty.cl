@@ -5,8 +5,8 @@
 
 kernel void neighbours(global int *x) {
     local int tile[32];
-    tile[l] = g;             // note: the other access
-    x[g] = tile[31 - l] + 1; // data race: of `tile`
+    tile[l] = g;             // data race: of `tile`
+    x[g] = tile[31 - l] + 1; // note: the other access
 }
 
 kernel void groups(global int *x) {
@@ -15,7 +15,7 @@ kernel void groups(global int *x) {
 }
 
 kernel void lost_update(global int *x) {
-    x[g / 32] += 1; // data race: writes 4 bytes at offset 0 of `x`
+    x[g / 32] += 1; // data race: reads 4 bytes at offset 0 of `x`
 }
 
 kernel void bytes(global uchar *x) {

@@ -121,7 +121,12 @@ impl<'a> Monitor<'a> {
     /// What was found, by site.
     pub fn finish(self) -> Vec<Finding> {
         self.history.end(self.order.now());
-        self.findings.into_values().collect()
+        let mut findings: Vec<_> = self.findings.into_values().collect();
+        // A read that overtakes its write also finds the variable unset, but that is one fault.
+        let races = findings.iter().filter(|it| it.kind == Kind::DataRace);
+        let raced: Vec<_> = races.map(|it| it.variable.clone()).collect();
+        findings.retain(|it| it.kind != Kind::Uninitialized || !raced.contains(&it.variable));
+        findings
     }
 
     /// Judges a call, and answers it.
@@ -146,7 +151,7 @@ impl<'a> Monitor<'a> {
             }
             Action::Arrive => self.barriers.arrive(call),
             Action::Depart => {
-                if let Some(faults) = self.barriers.depart() {
+                if let Some(faults) = self.barriers.depart(call) {
                     faults.into_iter().for_each(|fault| self.note_divergence(fault));
                     self.order.group_barrier();
                 }

@@ -3,19 +3,23 @@
 use lockstep_check::Kind;
 use lockstep_fuzz::{Case, generate};
 
-/// A barrier was needed for sure if the kernel computes something else without it.
+const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+
+/// A barrier was needed for sure if the interpreter computes something else without it.
 #[test]
 fn a_needed_barrier_is_missed() {
-    let mut needed = 0;
-    for source in (0..60).map(|seed| generate(seed).source()) {
-        let is_barrier = |line: &&str| line.trim_start().starts_with("barrier(");
-        let Some(barrier) = source.lines().find(is_barrier) else { continue };
-        let expected = Case::build(&[&source]).unwrap()[0].interpret().unwrap();
-        let broken = source.replacen(barrier, "", 1);
-        let (findings, outcome) = Case::build(&[&broken]).unwrap()[0].check().unwrap();
-        if outcome != expected {
-            needed += 1;
-            assert!(findings.iter().any(|finding| finding.kind == Kind::DataRace), "{broken}");
+    let (mut needed, build) = (0, |source: &str| Case::build(&[source]).unwrap().remove(0));
+    for source in (0..100).map(|seed| generate(seed).source()) {
+        let expected = build(&source).interpret().unwrap();
+        let places = source.match_indices(BARRIER).filter(|(at, _)| !source[..*at].ends_with('_'));
+        for (at, _) in places.take(4) {
+            let broken = format!("{}{}", &source[..at], &source[at + BARRIER.len()..]);
+            let case = build(&broken);
+            if case.interpret().is_ok_and(|outcome| outcome != expected) {
+                needed += 1;
+                let (findings, _) = case.check().unwrap();
+                assert!(findings.iter().any(|finding| finding.kind == Kind::DataRace), "{broken}");
+            }
         }
     }
     assert!(needed >= 3, "only {needed} barriers were needed");

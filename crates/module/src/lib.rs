@@ -42,7 +42,7 @@ pub use signature::{
     ARGUMENT_ALIGN, ArgInfo, DEFAULT_SUB_GROUP_SIZE, MAX_LOCAL_BYTES, Number, Param, ParamKind,
     Signature,
 };
-pub use source::{is_system_header, readable, shown_path};
+pub use source::{brief, is_system_header, readable, shown_path};
 pub use unit::Unit;
 pub use variables::{Relocation, VariableBlock};
 pub use vocabulary::{Builtin, Mark, Slm, is_built_in};

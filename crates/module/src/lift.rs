@@ -214,5 +214,6 @@ fn phis(block: Block<'_>) -> impl Iterator<Item = Value<'_>> {
 
 /// LLVM names what it derives from a variable by adding suffixes after a dot.
 fn variable_name(value: Value<'_>) -> String {
-    value.name().split('.').next().unwrap_or_default().into()
+    let name = crate::readable(value.name().split('.').next().unwrap_or_default());
+    name.rsplit("::").next().unwrap_or_default().into()
 }

@@ -39,3 +39,19 @@ pub fn readable(symbol: &str) -> String {
     let name = parsed.and_then(|symbol| symbol.demangle(&options).ok());
     name.map_or_else(|| symbol.into(), |name| name.trim_start_matches("typeinfo name for ").into())
 }
+
+/// A kernel's name without the parameters and template arguments of the scopes around it.
+pub fn brief(symbol: &str) -> String {
+    let mut depth = 0_i32;
+    let mut name = readable(symbol);
+    let last = name.rfind("::").filter(|&at| !name[at..].contains(['}', ')']));
+    let own = name.split_off(last.filter(|_| name.contains('{')).unwrap_or(name.len()));
+    if name.contains('{') {
+        name.retain(|letter| {
+            let was_outside = depth == 0;
+            depth += i32::from("(<".contains(letter)) - i32::from(")>".contains(letter));
+            was_outside && depth == 0
+        });
+    }
+    name.replace("::operator const", "").replace("::operator", "") + &own
+}

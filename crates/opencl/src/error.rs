@@ -29,7 +29,7 @@ impl Error {
     /// Sends the message of the failed OpenCL `function` where it is due. No lock may be held.
     pub fn report(&self, function: &str) {
         let Self { name, reason, audience, .. } = self;
-        let message = format_args!("error: {function}: {name}: {reason}");
+        let message = format_args!("{function}: {name}: {reason}");
         let is_unheard = audience.as_ref().is_some_and(|context| !context.notify(message));
         log(if is_unheard { Verbosity::Kernels } else { Verbosity::All }, message);
     }

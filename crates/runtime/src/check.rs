@@ -64,7 +64,7 @@ impl Extents {
             self.locals.iter().find(|it| it.0 == offset).map_or(self.all_locals, |it| it.1)
         };
         let launch = Launch {
-            kernel: &lockstep_module::readable(symbol),
+            kernel: &lockstep_module::brief(symbol),
             sites,
             grid: plan.grid(),
             is_reversed: symbol.starts_with("_ZTS"),

@@ -286,6 +286,12 @@ impl Module {
         Some(inst.string(1).ok()?.0)
     }
 
+    /// The name in LLVM's text of a parameter or a variable. Reports show what precedes its dot.
+    pub(crate) fn local_name(&self, id: Id) -> String {
+        let name = self.name(id).unwrap_or_default();
+        format!("%{}", crate::text::Quoted(&format!("{name:.64}.n{id}")))
+    }
+
     /// The instructions between a function's `OpFunction` and its `OpFunctionEnd`.
     pub(crate) fn body(&self, function: Id) -> impl Iterator<Item = Inst<'_>> {
         self.instructions(self.bodies.get(&function).cloned().unwrap_or_default())

@@ -59,6 +59,7 @@ impl Instrumenter<'_> {
         else {
             return None;
         };
+        let offset = Some(&function[offset]).filter(|it| it.op == Op::Cast(CastOp::ZExt))?.args[0];
         let (&Op::Address(object), &Op::Argument(at)) = (&function[base].op, &function[offset].op)
         else {
             return None;
@@ -69,7 +70,8 @@ impl Instrumenter<'_> {
     pub(super) fn announce(&mut self, object: Object, part: Option<u32>) {
         let (mut variable, mut address) = (self.variable(object), self.address_of(object));
         if let Some(at) = part {
-            let offset = self.b.emit(Op::Argument(at), Type::I64, &[]);
+            let offset = self.b.emit(Op::Argument(at), Type::I32, &[]);
+            let offset = self.b.cast(CastOp::ZExt, offset, Type::I64);
             (variable.extent, address) =
                 (Extent::Part, self.b.binary(BinaryOp::Add, address, offset));
         }

@@ -7,6 +7,8 @@ pub struct Barriers {
     items: u32,
     /// Those that wait.
     arrivals: Vec<Call>,
+    /// Their lanes, by the first work-item of each vector.
+    waiting: Vec<u64>,
     /// All that follows in the group may be a consequence, and is not reported.
     has_diverged: bool,
 }
@@ -26,7 +28,12 @@ pub struct Divergence {
 impl Barriers {
     pub fn enter_group(&mut self, items: u32) {
         (self.items, self.has_diverged) = (items, false);
-        self.arrivals.clear();
+        self.release();
+        self.waiting.resize(items as usize, 0);
+    }
+
+    fn release(&mut self) {
+        self.arrivals.drain(..).for_each(|call| self.waiting[call.first as usize] = 0);
     }
 
     pub fn has_diverged(&self) -> bool {
@@ -34,11 +41,16 @@ impl Barriers {
     }
 
     pub fn arrive(&mut self, call: Call) {
-        self.arrivals.extend(Some(call).filter(|call| call.lanes != 0));
+        if call.lanes != 0 {
+            self.waiting[call.first as usize] |= call.lanes;
+            self.arrivals.push(call);
+        }
     }
 
-    /// For the first vector to go on, gives what was wrong with the wait.
-    pub fn depart(&mut self) -> Option<Vec<Divergence>> {
+    /// For the first vector to go on, gives what was wrong with the wait. When the later ones go
+    /// on, that one may be at the next barrier already.
+    pub fn depart(&mut self, call: Call) -> Option<Vec<Divergence>> {
+        (self.waiting.get(call.first as usize)? & call.lanes != 0).then_some(())?;
         let first = self.arrivals.first()?.site;
         let mut faults = Vec::new();
         if self.count_at(first) != self.items && !std::mem::replace(&mut self.has_diverged, true) {
@@ -48,7 +60,7 @@ impl Barriers {
                 }
             }
         }
-        self.arrivals.clear();
+        self.release();
         Some(faults)
     }
 

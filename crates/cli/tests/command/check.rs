@@ -71,7 +71,8 @@ fn faults_in_opencl_c_and_spirv_are_found() {
 #[test]
 fn faults_in_sycl_are_found() {
     for file in ["faulty.cpp", "explicit.cpp"] {
-        reports_as_marked(&project(file), "./program", file, file);
+        let log = reports_as_marked(&project(file), "./program", file, file);
+        assert!(log.contains("in kernel `main::{lambda#1}") && !log.contains("operator"), "{log}");
     }
 }
 

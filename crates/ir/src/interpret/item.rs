@@ -202,7 +202,7 @@ impl Context<'_, '_> {
                 (self.host)(*service, &operands, self.memory).cast_unsigned().into()
             }
             Op::Get(variable) => item.registers[program.variable_slots[*variable] + index],
-            Op::Undefined => 0u128.into(),
+            Op::Undefined => 0,
             Op::Check(_) => return Err(Fault::Unsupported("checks")),
             Op::Permute => return Err(Fault::Unsupported("permutations")),
             Op::Call => return Err(Fault::Unsupported("calls")),

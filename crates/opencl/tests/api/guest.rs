@@ -145,7 +145,7 @@ fn without_a_callback_a_refused_launch_is_explained_on_standard_error() {
         };
         alone(&[("LOCKSTEP_LOG", level)], launch).1
     };
-    let refusal = "lockstep: error: clEnqueueNDRangeKernel: CL_INVALID_KERNEL_ARGS: \
+    let refusal = "lockstep: clEnqueueNDRangeKernel: CL_INVALID_KERNEL_ARGS: \
         kernel `k`: argument 0 is not set\n";
     assert_eq!(errors(""), refusal);
     assert_eq!(errors("0"), "");

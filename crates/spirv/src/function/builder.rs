@@ -33,7 +33,7 @@ impl Function<'_, '_> {
 
     pub(super) fn fresh_name(&mut self) -> String {
         self.temporaries += 1;
-        format!("t{}", self.temporaries)
+        format!(".t{}", self.temporaries)
     }
 
     /// Emits an instruction whose result has the type `ty`.
@@ -57,6 +57,10 @@ impl Function<'_, '_> {
 
     pub(super) fn alloca(&mut self, ty: &Type, align: u64) -> Value {
         let name = format!("%{}", self.fresh_name());
+        self.named_alloca(name, ty, align)
+    }
+
+    pub(super) fn named_alloca(&mut self, name: String, ty: &Type, align: u64) -> Value {
         let line = format!("  {name} = alloca {ty}, align {align}\n");
         self.unit.room = self.unit.room.saturating_sub(line.len());
         self.allocas.push_str(&line);

@@ -53,7 +53,7 @@ impl<'m> Function<'_, 'm> {
     pub(super) fn phi(&mut self, inst: Inst<'m>) -> Result<()> {
         let (ty, id) = (self.unit.sized_type(inst.word(0)?)?, inst.word(1)?);
         self.flow.block()?.phis.push(inst);
-        self.define(id, Value::new(ty, format!("%v{id}")))
+        self.define(id, Value::new(ty, format!("%.v{id}")))
     }
 
     pub(super) fn loop_control(&mut self, inst: Inst) -> Result<()> {
@@ -216,13 +216,13 @@ impl<'m> Function<'_, 'm> {
     ) -> Result<()> {
         let (ty, id) = (self.unit.ty(phi.word(0)?)?, phi.word(1)?);
         if edges.is_empty() {
-            append!(text, "  %v{id} = freeze {ty} undef\n");
+            append!(text, "  %.v{id} = freeze {ty} undef\n");
             return Ok(());
         }
         let pairs = phi.skip(2).operands.as_chunks().0;
         let incoming: FxHashMap<Id, Id> =
             pairs.iter().map(|&[value, from]| (from, value)).collect();
-        append!(text, "  %v{id} = phi {ty} ");
+        append!(text, "  %.v{id} = phi {ty} ");
         for (index, (parent, exit)) in edges.iter().enumerate() {
             let missing = || malformed(format!("there is no value for the parent %{parent}"));
             let value = self.value(*incoming.get(parent).ok_or_else(missing)?, phi)?;

@@ -67,7 +67,7 @@ impl<'m> Function<'_, 'm> {
                     within_limit("a type's size in bytes", held.layout().size, limits::TYPE_BYTES)?;
                 }
                 let align = self.unit.variable_alignment(id, &held)?;
-                let variable = self.alloca(&held, align);
+                let variable = self.named_alloca(self.module.local_name(id), &held, align);
                 if op == Op::Variable && args.get(1).is_some() {
                     let initial = self.typed(args, 1, &held)?;
                     self.store(&initial, &variable);

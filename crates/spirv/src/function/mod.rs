@@ -228,7 +228,7 @@ impl<'t, 'm> Function<'t, 'm> {
         };
         if self.awaited.contains_key(id) {
             value = self.coerce(value, ty)?;
-            self.emit(format_args!("%v{id} = select i1 true, {value}, {value}"));
+            self.emit(format_args!("%.v{id} = select i1 true, {value}, {value}"));
         }
         self.define(*id, value)
     }
@@ -263,7 +263,7 @@ impl<'t, 'm> Function<'t, 'm> {
         let ty = self.result_types.get(&id).copied();
         let ty = self.unit.ty(ty.ok_or_else(|| malformed(format!("%{id} is not defined")))?)?;
         self.awaited.entry(id).or_insert(user);
-        Ok(Value::new(ty, format!("%v{id}")))
+        Ok(Value::new(ty, format!("%.v{id}")))
     }
 
     fn global(&mut self, id: Id) -> Result<Value> {

@@ -21,6 +21,7 @@ pub(crate) struct Signature {
 #[derive(Clone)]
 pub(crate) struct Parameter {
     pub id: Id,
+    name: String,
     pub ty: Type,
     /// The type of the copy that a `byval` pointer points to.
     pub by_value: Option<Type>,
@@ -34,11 +35,11 @@ impl Signature {
     pub fn for_kernel(&self) -> Self {
         let adapt = |parameter: &Parameter| match &parameter.ty {
             ty if ty.is_aggregate() => Parameter {
-                id: parameter.id,
                 ty: Type::Pointer(Space::Private, None),
                 by_value: Some(ty.clone()),
                 loaded: true,
                 attributes: format!(" byval({ty}) align {}", ty.layout().align),
+                ..parameter.clone()
             },
             _ => parameter.clone(),
         };
@@ -57,7 +58,7 @@ impl fmt::Display for Signature {
 
 impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{} %v{}", self.ty, self.attributes, self.id)
+        write!(f, "{}{} {}", self.ty, self.attributes, self.name)
     }
 }
 
@@ -100,7 +101,8 @@ impl Translator<'_> {
                 append!(attributes, " align {align}");
             }
         }
-        let parameter = Parameter { id, ty, by_value, loaded: false, attributes };
+        let name = self.module.local_name(id);
+        let parameter = Parameter { id, name, ty, by_value, loaded: false, attributes };
         self.spend(parameter.to_string().len())?;
         Ok(parameter)
     }
@@ -109,7 +111,7 @@ impl Translator<'_> {
 impl<'m> Function<'_, 'm> {
     pub(super) fn receive(&mut self, signature: &Signature) -> Result<()> {
         for parameter in &signature.parameters {
-            let mut value = Value::new(parameter.ty.clone(), format!("%v{}", parameter.id));
+            let mut value = Value::new(parameter.ty.clone(), parameter.name.clone());
             if let Some(ty) = parameter.by_value.as_ref().filter(|_| parameter.loaded) {
                 value = self.on_entry(|function| function.load(ty, &value));
             }
