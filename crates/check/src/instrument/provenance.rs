@@ -4,7 +4,7 @@
 //! A pointer has an `i64` for a *companion*. Into a private or constant object, that is its offset,
 //! and the work-item checks it alone. Otherwise it is the address that the pointer started from.
 
-use lockstep_ir::{BinaryOp, Block, CastOp, Object, Op, Storage, Type, Value};
+use lockstep_ir::{BinaryOp, Block, CastOp, Object, ObjectData, Op, Storage, Type, Value};
 use lockstep_passes::origins::Root;
 
 use super::Instrumenter;
@@ -14,6 +14,11 @@ use crate::site::{Action, Extent, Home, Variable};
 const FAR: i64 = i64::MIN / 2;
 /// `lockstep c++` passes all local accessors in the one parameter of this name.
 const ALL_ACCESSORS: &str = "local_memory";
+
+/// Empty if the user did not name it.
+pub(super) fn shown_name(object: &ObjectData) -> String {
+    if object.name == ALL_ACCESSORS { String::new() } else { object.name.clone() }
+}
 
 impl Instrumenter<'_> {
     /// The object of a pointer, if no other work-item can change it.
@@ -33,8 +38,7 @@ impl Instrumenter<'_> {
             }
             Storage::Program(_) => (Extent::Bytes(data.size), Home::Global),
         };
-        let name = if data.name == ALL_ACCESSORS { String::new() } else { data.name.clone() };
-        Variable { name, extent, home }
+        Variable { name: shown_name(data), extent, home }
     }
 
     /// The objects that the monitor must know, and then the local accessors within one of them,

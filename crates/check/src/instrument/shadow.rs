@@ -11,6 +11,7 @@ use lockstep_passes::origins::{Origins, Root};
 use lockstep_passes::used_values;
 
 use super::Instrumenter;
+use super::provenance::shown_name;
 
 /// Keeps the sites of the collectives on shadows apart from the kernel's own.
 const SHADOW_SITE: u32 = 1 << 30;
@@ -38,7 +39,7 @@ impl Suspects {
                         }
                         Op::Load(_) | Op::Atomic(..) if has_shadow(inst, kernel, origins) => {
                             let name = match origins.root(inst.args[0]) {
-                                Some(Root::Object(object)) => kernel.objects[object].name.clone(),
+                                Some(Root::Object(object)) => shown_name(&kernel.objects[object]),
                                 _ => String::new(),
                             };
                             changed |= suspects.blame(value, vec![name]);

@@ -42,6 +42,7 @@ impl Record {
     const BYTES: u64 = 0xf;
     const WRITES: u64 = 0x10;
     const ATOMIC: u64 = 0x20;
+    const KIND: u64 = Self::BYTES | Self::WRITES | Self::ATOMIC;
 
     fn new(stamp: Stamp, Use { item, site, writes, is_atomic }: Use) -> Self {
         let flags = (u64::from(writes) * Self::WRITES) | (u64::from(is_atomic) * Self::ATOMIC);
@@ -117,6 +118,13 @@ impl History {
             let len = (WORD - address % WORD).min(end - address);
             let record = Record(record.0 | ((1 << len) - 1) << (address % WORD));
             let cell = self.cell(address / WORD);
+            address += len;
+            // A tile that the whole group reads: one more reader would only displace another.
+            let is_like = |old: &Record| (old.0 ^ record.0) & Record::KIND == 0;
+            let is_recent = |old: &Record| old.stamp() == record.stamp();
+            if !new.writes && cell.iter().fold(true, |all, it| all & is_like(it) & is_recent(it)) {
+                continue;
+            }
             let (mut replaced, mut free) = (None, None);
             for (index, &old) in cell.iter().enumerate() {
                 if old.stamp() < horizon {
@@ -132,7 +140,6 @@ impl History {
             if let Some(index) = replaced.or(free).or_else(evicted) {
                 cell[index] = record;
             }
-            address += len;
         }
         rival
     }
