@@ -21,9 +21,16 @@ use crate::{Error, c_string, host_triple};
 /// such instructions, rounding. They are named because the host may keep them out of global scope.
 const IMPORTS: [&std::ffi::CStr; 3] = [c"libc.so.6", c"libgcc_s.so.1", c"libm.so.6"];
 
+static SESSION: OnceLock<Result<Mutex<Session>, String>> = OnceLock::new();
+
 thread_local! {
     /// What the session reported while this thread was loading.
     static REPORT: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// Keeps other threads from loading or freeing code until the result is dropped.
+pub fn hold() -> impl Sized {
+    SESSION.get().map(|_| Session::lock())
 }
 
 /// Object code that is ready to run. Dropping it frees the code.
@@ -78,7 +85,6 @@ unsafe impl Send for Session {}
 
 impl Session {
     fn lock() -> Result<MutexGuard<'static, Self>, String> {
-        static SESSION: OnceLock<Result<Mutex<Session>, String>> = OnceLock::new();
         let session = SESSION.get_or_init(|| Self::new().map(Mutex::new)).as_ref()?;
         Ok(session.lock().unwrap_or_else(PoisonError::into_inner))
     }

@@ -5,6 +5,6 @@ mod handle;
 mod info;
 mod pointers;
 
-pub use handle::{Destructors, Handle, Kind, Object, Ref, release, retain};
+pub use handle::{Destructors, Handle, Kind, Object, Ref, hold_table, release, retain};
 pub use info::Info;
 pub use pointers::{Array, ArrayOut, Notify, Out, Properties, Text, UserData};

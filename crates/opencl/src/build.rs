@@ -9,7 +9,7 @@ use std::sync::Arc;
 use lockstep_frontend::opencl::{self as frontend, Options};
 use lockstep_module::Unit;
 use lockstep_module::container::Kind as Stage;
-use lockstep_runtime::{self as runtime, lock, panic_message, shielded};
+use lockstep_runtime::{self as runtime, compiling, lock, panic_message};
 use opencl_sys::{self as cl, cl_int};
 
 use crate::boundary::entry::code_of;
@@ -65,7 +65,7 @@ fn rebuild(
         }
         Ok((code, executable))
     };
-    let made = catch_unwind(AssertUnwindSafe(|| shielded(steps))).unwrap_or_else(|panic| {
+    let made = catch_unwind(AssertUnwindSafe(|| compiling(steps))).unwrap_or_else(|panic| {
         Err(Stop::code(format_args!("a fault in Lockstep: {}", panic_message(&*panic))))
     });
 

@@ -53,6 +53,7 @@ pub fn platform() -> &'static Ref<Platform> {
     static PLATFORM: LazyLock<Ref<Platform>> = LazyLock::new(|| {
         // The hook belongs to this library's own copy of `std`, not to the host program's.
         std::panic::set_hook(Box::new(|panic| log(Verbosity::All, panic)));
+        lockstep_runtime::hold_across_forks(crate::boundary::hold_table);
         Object::new(Platform { devices: Default::default() })
     });
     &PLATFORM

@@ -36,6 +36,7 @@ pub use command::{Command, Keep};
 pub use device::{Device, DeviceKind, Hardware, NoGpu, now};
 pub use event::{Event, Status, Times, wait};
 pub use failure::{Failure, Watcher};
+pub use fork::{compiling, hold_across_forks};
 pub use gpu::{GpuLaunch, Intent, Mirror, Use};
 pub use guest::shielded;
 pub use host_threads::is_host_thread;
@@ -47,6 +48,9 @@ pub use transfer::{Fill, Strided, Transfer};
 
 /// Locks a mutex, poisoned or not: one failed call must not fail every later one.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    if fork::generation() > 0 {
+        return fork::lock_in_child(mutex);
+    }
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -12,7 +12,7 @@ use lockstep_cuda::Module;
 use lockstep_module::{Prepared, Relocation, Signature, VariableBlock};
 
 use crate::gpu::Gpu;
-use crate::{Allocation, Command, Device, Kind, OutOfMemory, Transfer, panic_message, shielded};
+use crate::{Allocation, Command, Device, Kind, OutOfMemory, Transfer, compiling, panic_message};
 
 /// A linked program that is ready to have its kernels launched.
 pub struct Program {
@@ -188,7 +188,7 @@ impl Kernel {
 
     /// Runs a step of the compiler so that nothing in it can harm the calling thread.
     fn compile<T>(&self, step: impl FnOnce() -> Result<T, Error>) -> Result<T, CompileError> {
-        let cause = match catch_unwind(AssertUnwindSafe(|| shielded(step))) {
+        let cause = match catch_unwind(AssertUnwindSafe(|| compiling(step))) {
             Ok(Ok(made)) => return Ok(made),
             Ok(Err(Error::Module(invalid))) => return Err(CompileError::Invalid(invalid.into())),
             Ok(Err(error)) => error.to_string(),

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 
 use lockstep_module::container;
-use lockstep_runtime::{Allocation, Command, Device, Kernel, Kind, Transfer, lock, shielded};
+use lockstep_runtime::{Allocation, Command, Device, Kernel, Kind, Transfer, compiling, lock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::device;
@@ -65,7 +65,7 @@ impl Module {
         if let Some(program) = programs.get(&key) {
             return Ok(Arc::clone(program));
         }
-        let program = Arc::new(shielded(|| self.build(device, &key.1))?);
+        let program = Arc::new(compiling(|| self.build(device, &key.1))?);
         if programs.len() == MAX_PROGRAMS {
             programs.retain(|(_, values), _| values.is_empty());
         }

@@ -50,11 +50,16 @@ struct Entry {
 #[repr(align(128))]
 struct Shard(Mutex<FxHashMap<usize, Entry>>);
 
+static SHARDS: [Shard; 61] =
+    [const { Shard(Mutex::new(FxHashMap::with_hasher(FxBuildHasher))) }; _];
+
 fn shard(address: usize) -> MutexGuard<'static, FxHashMap<usize, Entry>> {
-    const COUNT: usize = 61;
-    static SHARDS: [Shard; COUNT] =
-        [const { Shard(Mutex::new(FxHashMap::with_hasher(FxBuildHasher))) }; COUNT];
-    lock(&SHARDS[address % COUNT].0)
+    lock(&SHARDS[address % SHARDS.len()].0)
+}
+
+/// Locks the whole table until the result is dropped.
+pub fn hold_table() -> Box<dyn Any> {
+    Box::new(SHARDS.each_ref().map(|shard| lock(&shard.0)))
 }
 
 impl<T: Kind> Object<T> {

@@ -6,26 +6,7 @@ use std::ptr::{null, null_mut};
 
 use opencl_sys as cl;
 
-use crate::host::{Host, assert_mentions, eventually, library};
-
-/// The standard output and error of a command that must succeed.
-fn output_of(command: &mut Command) -> (String, String) {
-    let output = command.env("OCL_ICD_VENDORS", library()).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
-}
-
-/// Runs the calling test again in a process of its own, and gives its output. There it runs `body`.
-fn alone(variables: &[(&str, &str)], body: impl FnOnce()) -> (String, String) {
-    const MARK: &str = "LOCKSTEP_TEST_ALONE";
-    if std::env::var_os(MARK).is_some() {
-        body();
-        std::process::exit(0);
-    }
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
-    output_of(command.env(MARK, "1").env_remove("LOCKSTEP_LOG").envs(variables.iter().copied()))
-}
+use crate::host::{Host, alone, assert_mentions, eventually, library, output_of};
 
 /// A launch that needs the pool.
 fn run_on_the_pool(host: &Host) {

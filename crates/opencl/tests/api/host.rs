@@ -4,6 +4,7 @@
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::path::PathBuf;
+use std::process::Command;
 use std::ptr::{from_ref, null, null_mut};
 use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
@@ -215,4 +216,23 @@ pub fn eventually(mut condition: impl FnMut() -> bool) {
 #[track_caller]
 pub fn assert_mentions(text: &str, parts: &[&str]) {
     assert!(parts.iter().all(|part| text.contains(part)), "{text:?} lacks one of {parts:?}");
+}
+
+/// The standard output and error of a command that must succeed.
+pub fn output_of(command: &mut Command) -> (String, String) {
+    let output = command.env("OCL_ICD_VENDORS", library()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+/// Runs the calling test again in a process of its own, and gives its output. There it runs `body`.
+pub fn alone(variables: &[(&str, &str)], body: impl FnOnce()) -> (String, String) {
+    const MARK: &str = "LOCKSTEP_TEST_ALONE";
+    if std::env::var_os(MARK).is_some() {
+        body();
+        std::process::exit(0);
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
+    output_of(command.env(MARK, "1").env_remove("LOCKSTEP_LOG").envs(variables.iter().copied()))
 }

@@ -10,4 +10,5 @@ mod images;
 mod launches;
 mod memory;
 mod programs;
+mod stress;
 mod variants;
