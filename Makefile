@@ -11,7 +11,10 @@ TEST_PACKAGES := llvm-22 wine wine64 gcc-mingw-w64-x86-64-win32 qemu-user gcc-aa
 CARGO_FLAGS := --workspace --release --locked
 OUT := $(or $(CARGO_TARGET_DIR),target)/release
 
-.PHONY: build setup test test-gpu lint demo bench
+# The driver stays beside the command, and is not also packed into it as for `cargo install`.
+export LOCKSTEP_UNBUNDLED := 1
+
+.PHONY: build setup test test-gpu lint demo bench package
 
 build: setup
 	cargo build $(CARGO_FLAGS)
@@ -31,7 +34,7 @@ lint: setup
 	@scripts/install-missing clang-format-22 git
 	cargo fmt --all --check
 	git ls-files -z '*.cl' '*.c' '*.h' '*.cpp' '*.cu' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
-	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	cargo clippy $(CARGO_FLAGS) --all-targets --all-features -- -D warnings
 
 demo: build
 	@$(OUT)/lockstep devices
@@ -44,3 +47,7 @@ demo: build
 # For example: make bench ARGS='--peer pocl=/etc/OpenCL/vendors/pocl.icd --only barrier'
 bench: build
 	$(OUT)/lockstep-bench $(ARGS)
+
+package: build
+	@scripts/install-missing debhelper
+	for step in clean binary clean; do OUT=$(OUT) DEB_RULES_REQUIRES_ROOT=no debian/rules $$step || exit; done

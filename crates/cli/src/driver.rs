@@ -8,11 +8,16 @@ use crate::error::Error;
 
 const LIBRARY: &str = "liblockstep_opencl.so";
 
-/// The driver that lies beside this executable.
+/// The driver that lies beside this executable, or else the one within it.
 pub fn driver() -> Result<PathBuf, Error> {
     let missing = |path, cause| Error::Driver { path, cause };
     let executable = std::env::current_exe().map_err(|cause| missing(LIBRARY.into(), cause))?;
-    let path = executable.with_file_name(LIBRARY);
+    let mut path = executable.with_file_name(LIBRARY);
+    if !path.exists()
+        && let Some(folder) = crate::bundle::unpacked()?
+    {
+        path = folder.join(LIBRARY);
+    }
     path.canonicalize().map_err(|cause| missing(path, cause))
 }
 

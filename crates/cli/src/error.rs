@@ -11,6 +11,8 @@ pub enum Error {
     Driver { path: PathBuf, cause: io::Error },
     #[error("cannot find the C++ headers in a folder `include` above `{}`", .0.display())]
     Headers(PathBuf),
+    #[error("there is no home folder to unpack the driver in; set XDG_DATA_HOME")]
+    NoHome,
     #[error("cannot run `{}`: {cause}", .program.display())]
     Start { program: OsString, cause: io::Error },
     #[error("there is no GPU: {0}")]

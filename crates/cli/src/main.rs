@@ -1,5 +1,6 @@
 //! The `lockstep` command. Each subcommand has a file.
 
+mod bundle;
 mod check;
 mod compile;
 mod cxx;
@@ -7,6 +8,7 @@ mod devices;
 mod driver;
 mod error;
 mod explain;
+mod manual;
 mod run;
 mod source;
 
@@ -32,6 +34,10 @@ enum Command {
     Compile(compile::Arguments),
     /// Say what becomes of each line of a file's kernels, and why
     Explain(explain::Arguments),
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    Manual { folder: std::path::PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -41,6 +47,8 @@ fn main() -> ExitCode {
         }
         Command::Cxx { arguments } => lockstep_runtime::shielded(|| cxx::cxx(&arguments)),
         Command::Explain(arguments) => lockstep_runtime::shielded(|| explain::explain(&arguments)),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Manual { folder } => manual::manual(&folder),
         Command::Devices => devices::devices(),
         Command::Compile(arguments) => lockstep_runtime::shielded(|| compile::compile(&arguments)),
     };

@@ -120,9 +120,36 @@ fn devices_says_what_is_there_and_what_is_missing() {
     let listed = succeeds(folder.command("devices").env("LOCKSTEP_CLANG", "./absent"));
     assert!(listed.contains("SPIR-V only (compiling source needs Clang 22"), "{listed}");
     fs::remove_file(folder.path(DRIVER)).unwrap();
-    for words in ["devices", "run true"] {
-        fails(&mut folder.command(words), 1, "cannot find the driver");
+    for words in ["devices", "run clinfo -l"] {
+        let mut command = folder.command(words);
+        command.env("XDG_DATA_HOME", folder.path("data"));
+        match option_env!("LOCKSTEP_UNBUNDLED") {
+            Some(_) => fails(&mut command, 1, "cannot find the driver"),
+            None => assert!(succeeds(&mut command).contains("ockstep")),
+        }
     }
+}
+
+#[test]
+fn completions_and_the_manual_know_the_flags() {
+    let folder = Folder::new();
+    assert!(succeeds(&mut folder.command("completions bash")).contains("--check-json"));
+    succeeds(&mut folder.command("manual man"));
+    assert!(fs::read_to_string(folder.path("man/lockstep-run.1")).unwrap().contains("data races"));
+}
+
+/// These files are never made again: see the README beside them.
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn what_earlier_releases_stored_still_runs() {
+    let folder = Folder::new();
+    succeeds(folder.command("c++ -w -o load -lOpenCL").arg(format!("{TESTS}/released/load.cpp")));
+    let stored = |name| format!("{TESTS}/released/1/{name}");
+    for binary in ["source.bin", "spirv.bin"] {
+        assert_eq!(succeeds(folder.command("run ./load").arg(stored(binary))), "2016\n");
+    }
+    succeeds(folder.command("c++ -o embedded").arg(stored("embedded.o")));
+    assert_eq!(succeeds(&mut Command::new(folder.path("embedded"))), "2016 64\n");
 }
 
 #[test]
