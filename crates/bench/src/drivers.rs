@@ -1,11 +1,21 @@
 //! The drivers to compare. Each measurement gets a process of its own, with empty caches.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 use std::{env, fs, io};
 
-use crate::measure::Times;
+use wait4::Wait4;
+
+/// What a workload took on one driver.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub cold: f64,
+    pub steady: f64,
+    /// The peak resident bytes of the process, or of its compiler if that took more.
+    pub memory: f64,
+}
 
 #[derive(Clone)]
 pub struct Driver {
@@ -62,24 +72,30 @@ impl Driver {
     }
 
     /// Runs a program that prints its times. The error is a sentence for the report.
-    pub fn measure(&self, mut program: Command) -> io::Result<Result<Times, String>> {
-        let cache = tempfile::tempdir()?;
-        let output = program
-            .env("OCL_ICD_VENDORS", self.vendors(cache.path())?.join(""))
+    pub fn measure(&self, mut program: Command) -> io::Result<Result<Cost, String>> {
+        let folder = tempfile::tempdir()?;
+        let [stdout, stderr] = ["stdout", "stderr"].map(|name| folder.path().join(name));
+        let end = program
+            .env("OCL_ICD_VENDORS", self.vendors(folder.path())?.join(""))
             .env_remove("OCL_ICD_FILENAMES")
             .envs(
                 ["XDG_CACHE_HOME", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"]
-                    .map(|name| (name, cache.path())),
+                    .map(|name| (name, folder.path())),
             )
             .envs(self.variables.clone())
-            .output()?;
-        let times = || {
-            let stdout = String::from_utf8_lossy(&output.stdout);
+            .stdout(File::create(&stdout)?)
+            .stderr(File::create(&stderr)?)
+            .spawn()?
+            .wait4()?;
+        let (stdout, stderr) = (fs::read(stdout)?, fs::read(stderr)?);
+        let cost = || {
+            let stdout = String::from_utf8_lossy(&stdout);
             let (cold, steady) = stdout.lines().last()?.split_once(' ')?;
-            Some(Times { cold: cold.parse().ok()?, steady: steady.parse().ok()? })
+            let memory = end.rusage.maxrss as f64;
+            Some(Cost { cold: cold.parse().ok()?, steady: steady.parse().ok()?, memory })
         };
-        Ok(times().filter(|_| output.status.success()).ok_or_else(|| {
-            format!("{} ({})", String::from_utf8_lossy(&output.stderr).trim(), output.status)
-        }))
+        Ok(cost()
+            .filter(|_| end.status.success())
+            .ok_or_else(|| format!("{} ({})", String::from_utf8_lossy(&stderr).trim(), end.status)))
     }
 }

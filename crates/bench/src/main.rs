@@ -24,7 +24,7 @@ use workloads::{Language, WORKLOADS, Workload};
 /// Times verified OpenCL and SYCL workloads on Lockstep and on other drivers, side by side.
 ///
 /// Cold is from source text to the first result; steady is the median launch after that. A ratio
-/// is the best other driver's time over Lockstep's, so above 1 Lockstep is faster.
+/// is the best other driver's time or peak memory over Lockstep's, so above 1 Lockstep is ahead.
 ///
 /// SYCL programs are built beforehand: for Lockstep by `lockstep c++`, and for the others by the
 /// DPC++ whose folder LOCKSTEP_DPCPP names. Without it they run on Lockstep alone.
@@ -173,16 +173,16 @@ fn run(
             programs.extend(built.into_iter().map(|program| program.map(command)));
         }
     }
-    let mut times = Vec::new();
+    let mut costs = Vec::new();
     for (driver, program) in drivers.iter().zip(programs) {
         let result = match program {
             Ok(program) => driver.measure(program)?,
             Err(why) => Err(why),
         };
         let tell = |why: &String| eprintln!("{} failed on {}: {why}", workload.name, driver.name);
-        times.push(result.inspect_err(tell).ok());
+        costs.push(result.inspect_err(tell).ok());
     }
-    Ok(Row { workload, items, times })
+    Ok(Row { workload, items, costs })
 }
 
 /// Makes a program binary with the compiler beside this program.

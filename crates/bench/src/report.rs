@@ -1,14 +1,13 @@
 //! The results, as a Markdown table that also reads well in a terminal.
 
-use crate::drivers::Driver;
-use crate::measure::Times;
+use crate::drivers::{Cost, Driver};
 use crate::workloads::{HELD_OUT, Language, Workload};
 
 pub struct Row {
     pub workload: &'static Workload,
     pub items: usize,
     /// For each driver that was tried, Lockstep first; `None` if it failed.
-    pub times: Vec<Option<Times>>,
+    pub costs: Vec<Option<Cost>>,
 }
 
 impl Row {
@@ -17,17 +16,18 @@ impl Row {
         format!("{}{mark}", self.workload.name)
     }
 
-    pub fn ours(&self) -> Option<Times> {
-        self.times[0]
+    pub fn ours(&self) -> Option<Cost> {
+        self.costs[0]
     }
 
-    /// The best of the peers' times over Lockstep's.
-    pub fn ratio(&self) -> Option<Times> {
-        let (ours, peers) = (self.ours()?, &self.times[1..]);
-        let best = |part: fn(&Times) -> f64| peers.iter().flatten().map(part).reduce(f64::min);
-        Some(Times {
+    /// The best of the peers' costs over Lockstep's.
+    pub fn ratio(&self) -> Option<Cost> {
+        let (ours, peers) = (self.ours()?, &self.costs[1..]);
+        let best = |part: fn(&Cost) -> f64| peers.iter().flatten().map(part).reduce(f64::min);
+        Some(Cost {
             cold: best(|t| t.cold)? / ours.cold,
             steady: best(|t| t.steady)? / ours.steady,
+            memory: best(|t| t.memory)? / ours.memory,
         })
     }
 }
@@ -46,9 +46,9 @@ impl Table {
         let mut headings = Self::WORDS.map(String::from).to_vec();
         headings
             .extend(drivers.iter().map(|driver| format!("{} ms", driver.name.replace('|', "\\|"))));
-        headings.extend(["M items/s", "cold ms"].map(String::from));
+        headings.extend(["M items/s", "cold ms", "peak MB"].map(String::from));
         if drivers.len() > 1 {
-            headings.extend(["steady ratio", "cold ratio"].map(String::from));
+            headings.extend(["steady ratio", "cold ratio", "memory ratio"].map(String::from));
         }
         let widths = headings.iter().map(|heading| heading.chars().count().max(7)).collect();
         let table = Self { widths, drivers: drivers.len() };
@@ -62,16 +62,19 @@ impl Table {
 
     pub fn print(&self, row: &Row) {
         let mut cells = vec![row.label(), row.workload.class.into()];
-        cells.extend((0..self.drivers).map(|driver| match row.times.get(driver) {
-            Some(Some(times)) => format!("{:.3}", times.steady * 1e3),
+        cells.extend((0..self.drivers).map(|driver| match row.costs.get(driver) {
+            Some(Some(cost)) => format!("{:.3}", cost.steady * 1e3),
             Some(None) => "FAILED".into(),
             None => String::new(),
         }));
-        if let Some(Times { cold, steady }) = row.ours() {
-            cells.extend([row.items as f64 / steady / 1e6, cold * 1e3].map(|n| format!("{n:.1}")));
+        if let Some(Cost { cold, steady, memory }) = row.ours() {
+            cells.extend(
+                [row.items as f64 / steady / 1e6, cold * 1e3, memory / 1e6]
+                    .map(|n| format!("{n:.1}")),
+            );
         }
-        if let Some(Times { cold, steady }) = row.ratio() {
-            cells.extend([steady, cold].map(|ratio| format!("{ratio:.2}x")));
+        if let Some(Cost { cold, steady, memory }) = row.ratio() {
+            cells.extend([steady, cold, memory].map(|ratio| format!("{ratio:.2}x")));
         }
         self.line(cells);
     }
@@ -90,7 +93,7 @@ impl Table {
 }
 
 pub fn summarize(rows: &[Row]) {
-    println!("\nEach time is of a verified answer. M items/s and cold ms are Lockstep's.");
+    println!("\nEach time is of a verified answer. M items/s, cold ms and peak MB are Lockstep's.");
     let held_out = || rows.iter().filter(|row| row.workload.set == HELD_OUT);
     if held_out().count() < rows.len() {
         print_mean("all", rows.iter());
@@ -101,11 +104,13 @@ pub fn summarize(rows: &[Row]) {
 fn print_mean<'a>(label: &str, rows: impl Iterator<Item = &'a Row>) {
     let ratios: Vec<_> = rows.filter_map(Row::ratio).collect();
     let count = ratios.len();
-    let mean = |part: fn(&Times) -> f64| {
+    let mean = |part: fn(&Cost) -> f64| {
         (ratios.iter().map(|ratio| part(ratio).ln()).sum::<f64>() / count as f64).exp()
     };
     if count > 0 {
         let (steady, cold) = (mean(|ratio| ratio.steady), mean(|ratio| ratio.cold));
-        println!("- Geometric mean, {label} ({count}): {steady:.2}x steady, {cold:.2}x cold");
+        let memory = mean(|ratio| ratio.memory);
+        let means = format!("{steady:.2}x steady, {cold:.2}x cold, {memory:.2}x memory");
+        println!("- Geometric mean, {label} ({count}): {means}");
     }
 }
