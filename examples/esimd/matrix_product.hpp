@@ -23,6 +23,6 @@ inline sycl::event multiply(sycl::queue &queue, const float *a, const float *b, 
         }
 #pragma unroll
         for (int i = 0; i < block_rows; i++)
-            sums.row(i).copy_to(c + (row + i) * n + column);
+            sums.row(i).read().copy_to(c + (row + i) * n + column);
     });
 }

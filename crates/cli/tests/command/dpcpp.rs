@@ -1,6 +1,7 @@
 //! Builds the SYCL programs in `tests/dpcpp` with Intel's DPC++, and runs them unchanged.
 //! `LOCKSTEP_DPCPP` names the folder that holds `bin/icpx`.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -19,12 +20,18 @@ fn icpx(dpcpp: &Path) -> Command {
     command
 }
 
-fn programs_pass(flags: &[&str]) {
-    let Some(dpcpp) = env::var_os("LOCKSTEP_DPCPP") else {
+fn dpcpp_or_notice() -> Option<OsString> {
+    let dpcpp = env::var_os("LOCKSTEP_DPCPP");
+    if dpcpp.is_none() {
         // The harness would hide what `eprintln!` writes.
         let notice = b"skipped the programs built by DPC++: LOCKSTEP_DPCPP is not set\n";
-        return io::stderr().write_all(notice).unwrap();
-    };
+        io::stderr().write_all(notice).unwrap();
+    }
+    dpcpp
+}
+
+fn programs_pass(flags: &[&str]) {
+    let Some(dpcpp) = dpcpp_or_notice() else { return };
     let folder = Folder::new();
     for source in sources("dpcpp") {
         let name = source.file_stem().unwrap().to_str().unwrap();
@@ -47,4 +54,11 @@ fn optimized_programs_pass() {
 #[test]
 fn programs_built_for_debugging_pass() {
     programs_pass(&["-O0", "-g"]);
+}
+
+#[test]
+fn the_esimd_examples_suit_dpcpp_too() {
+    let Some(dpcpp) = dpcpp_or_notice() else { return };
+    let flags = ["-fsycl-device-only", "-fsyntax-only"];
+    succeeds(icpx(dpcpp.as_ref()).args(flags).args(sources("../examples/esimd")));
 }
