@@ -13,7 +13,8 @@ const ARGUMENTS: &str = "-cc1 -triple x86_64-unknown-linux-gnu -emit-llvm -O2 -d
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=support");
     println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
-    let clang = Path::new(&env::var("LLVM_SYS_221_PREFIX")?).join("bin/clang");
+    let prefix = env::var_os("LLVM_SYS_221_PREFIX").unwrap_or_else(|| "/usr/lib/llvm-22".into());
+    let clang = Path::new(&prefix).join("bin/clang");
     for name in ["launch", "services", "soft_float", "x86"] {
         let mut command = Command::new(&clang);
         let output =

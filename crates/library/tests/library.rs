@@ -9,7 +9,8 @@ use lockstep_library::{defines, module_defining, stored_symbols};
 
 /// Runs one of LLVM's programs, and returns what it printed.
 fn llvm(program: &str, arguments: &[&str], folder: &Path) -> String {
-    let program = Path::new(env!("LLVM_SYS_221_PREFIX")).join("bin").join(program);
+    let prefix = option_env!("LLVM_SYS_221_PREFIX").unwrap_or("/usr/lib/llvm-22");
+    let program = Path::new(prefix).join("bin").join(program);
     succeed(Command::new(program).args(arguments).current_dir(folder))
 }
 
