@@ -8,6 +8,7 @@ mod devices;
 mod driver;
 mod error;
 mod explain;
+mod loader;
 mod manual;
 mod run;
 mod source;

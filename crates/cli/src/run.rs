@@ -48,14 +48,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
         }
         Device::gpu().map_err(Error::NoGpu)?;
     }
-    let driver = driver()?;
     let mut command = Command::new(program);
+    crate::loader::offer_alone(&mut command, &driver()?);
     command
         .args(arguments)
-        // The `ocl-icd` loader takes this for the only driver. That of Khronos takes it for a folder
-        // with no drivers in it, and loads the next variable's.
-        .env("OCL_ICD_VENDORS", &driver)
-        .env("OCL_ICD_FILENAMES", &driver)
         // DPC++ would admit only Intel's devices, and only those that a selector names.
         .env("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl")
         .env_remove("ONEAPI_DEVICE_SELECTOR")

@@ -81,14 +81,13 @@ fn run_offers_lockstep_alone() {
     let platforms: Vec<_> = listed.lines().filter(|line| line.starts_with("Platform")).collect();
     assert_eq!(platforms, ["Platform #0: Lockstep"]);
 
-    let variables = succeeds(folder.command("run env").env("ONEAPI_DEVICE_SELECTOR", "cuda:0"));
+    let others = [("ONEAPI_DEVICE_SELECTOR", "cuda:0"), ("OCL_ICD_FILENAMES", "libother.so")];
+    let variables = succeeds(folder.command("run env").envs(others));
     assert!(variables.contains("SYCL_DEVICE_ALLOWLIST=BackendName:opencl\n"));
-    assert!(
-        variables
-            .lines()
-            .any(|line| line.starts_with("OCL_ICD_FILENAMES=/") && line.ends_with(DRIVER))
-    );
-    assert!(!variables.contains("ONEAPI_DEVICE_SELECTOR"));
+    // Some loaders read both variables, and would list the platform twice.
+    assert!(others.iter().all(|(name, _)| !variables.contains(name)));
+    let listed = succeeds(folder.command("run -- sh -c").arg(r#"cat "$OCL_ICD_VENDORS"*.icd"#));
+    assert!(listed.lines().count() == 1 && listed.trim_end().ends_with(DRIVER), "{listed}");
 }
 
 #[test]
