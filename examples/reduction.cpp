@@ -1,6 +1,7 @@
 // A reduction: every work-item adds to one sum. This one integrates 4 / (1 + x * x), which gives
 // pi.
 
+#include <cmath>
 #include <iomanip>
 #include <sycl/sycl.hpp>
 
