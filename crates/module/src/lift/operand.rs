@@ -10,6 +10,8 @@ use crate::prepare::OFFSET_METADATA;
 use crate::{ARGUMENT_ALIGN, Cause, constant};
 
 const MAX_LEAVES: u64 = 1 << 16;
+/// A constant is part of the code, and takes several times its size while that is compiled.
+const MAX_CONSTANT_BYTES: u64 = 128 << 20;
 
 /// A scalar or a vector within a type.
 #[derive(Clone, Copy)]
@@ -182,6 +184,8 @@ impl<'c> Lifter<'_, 'c> {
             Storage::Local
         } else if let Some(offset) = placed.and_then(|node| node.items().first()?.as_unsigned()) {
             Storage::Program(offset)
+        } else if size > MAX_CONSTANT_BYTES {
+            return Err(Cause::Limit { what: "bytes in a constant", limit: MAX_CONSTANT_BYTES });
         } else {
             let (mut bytes, mut addresses) = (vec![0; size as usize], Vec::new());
             constant::write(layout, initializer, &mut bytes, 0, &mut addresses)?;

@@ -1,5 +1,6 @@
 //! Programs of several units, and modules that OpenCL C cannot express.
 
+use lockstep_ir::Facts;
 use lockstep_module::{Cause, Error, Program, Simplify, Unit};
 
 use crate::{opencl, run};
@@ -46,6 +47,15 @@ fn what_cannot_be_inlined_or_laid_out_is_refused() {
     assert_eq!(cause(&kernel("%array = alloca i32, i32 %n")), Cause::DynamicArray);
     let error = Program::link(&[llvm("nvptx64", "")]).unwrap_err();
     assert_eq!(error.to_string(), "the module is for `nvptx64`, not for spir64");
+}
+
+#[test]
+fn a_huge_constant_is_refused_before_it_is_copied() {
+    let source =
+        "constant int table[1 << 28] = {1}; kernel void k(global int *a) { *a = table[*a]; }";
+    let prepared = Program::link(&[opencl(source)]).unwrap().prepare(0).unwrap();
+    let error = prepared.lower(&Facts::default(), Simplify::Yes).unwrap_err().to_string();
+    assert!(error.contains("over the limit of 134217728 bytes in a constant"), "{error}");
 }
 
 /// A kernel above `depth` functions, each of which calls the next `calls` times.
