@@ -91,6 +91,16 @@ fn run_offers_lockstep_alone() {
 }
 
 #[test]
+fn run_names_the_driver_itself_where_it_cannot_make_a_folder() {
+    let folder = Folder::new();
+    fs::write(folder.path(DRIVER).with_extension("vendors"), "").unwrap();
+    let variables = succeeds(&mut folder.command("run env"));
+    for start in ["OCL_ICD_VENDORS=/", "OCL_ICD_FILENAMES=/"] {
+        assert!(variables.lines().any(|line| line.starts_with(start) && line.ends_with(DRIVER)));
+    }
+}
+
+#[test]
 fn run_passes_on_arguments_and_status() {
     let folder = Folder::new();
     assert_eq!(
