@@ -44,13 +44,13 @@ HELPER double rescue(double squares) {
 #define LENGTH(N, T)                                                                               \
     BUILTIN T length(T##N x) {                                                                     \
         T squares = dot(x, x), scale = rescue(squares);                                            \
-        if (scale != 1)                                                                            \
+        if (__builtin_expect(scale != 1, 0))                                                       \
             return sqrt(dot(x * scale, x * scale)) / scale;                                        \
         return sqrt(squares);                                                                      \
     }                                                                                              \
     BUILTIN T##N normalize(T##N x) {                                                               \
         T squares = dot(x, x), scale = rescue(squares);                                            \
-        if (scale == 1)                                                                            \
+        if (__builtin_expect(scale == 1, 1))                                                       \
             return x * rsqrt(squares);                                                             \
         squares = dot(x * scale, x * scale);                                                       \
         if (squares == INFINITY) {                                                                 \

@@ -15,6 +15,9 @@
 #define CONVERGENT __attribute__((convergent))
 #define HELPER static inline __attribute__((overloadable, always_inline, unused))
 
+// Marks a case that most launches never meet.
+#define IS_EXCEPTIONAL(condition) __builtin_expect_with_probability(condition, true, 0)
+
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 #define AS(T, x) __builtin_astype(x, T)

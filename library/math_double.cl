@@ -127,16 +127,14 @@ HELPER double short_exp2_series(double r) {
     return fma(p, r, 0x1.62e42ff0e1dd5p-1);
 }
 
-// x^y for floats. Ten bits to spare make it exact whenever it can be.
-BUILTIN float __raise_through_double(float x, double y) {
-    // Every float is a normal double.
-    long bits = bits_of(x), twos = (bits - bits_of(SQRT_HALF)) >> 52;
-    double mantissa = from_bits(bits - (twos << 52)), s = (mantissa - 1) / (mantissa + 1);
-    double logarithm = log_or_limit(x, fma(s, short_log2_series(s * s), (int)twos));
+// (2^twos (1 + f))^y for floats. Ten bits to spare make it exact whenever it can be.
+BUILTIN float __raise_through_double(float f, float twos, double y) {
+    double s = f / (f + 2.0), logarithm = fma(s, short_log2_series(s * s), twos);
     double exponent = within(y * logarithm, -200, 200);
     Whole k = nearest_whole(exponent, 1);
     double r = exponent - k.value;
-    return fma(short_exp2_series(r), r, 1) * two_to(k.count);
+    double power = fma(short_exp2_series(r), r, 1);
+    return has_exponent_unit(r) ? scale(power, k) : power * two_to(k.count);
 }
 
 // 2/pi in pieces of 48 bits, times 2^400 so that none underflows.

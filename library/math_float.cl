@@ -45,15 +45,17 @@ HELPER float cos_tail(float z) {
     return fma(p, z, -0x1p-1f);
 }
 
-BUILTIN float __raise_through_double(float x, double y);
-
-HELPER float raise(float x, Wide y) {
-    // Testing for the usual zero lets the sum fold away.
-    return __raise_through_double(x, y.low == 0 ? y.high : (double)y.high + y.low);
-}
-
 #include "math/exponential.h"
 #include "math/logarithm.h"
+
+BUILTIN float __raise_through_double(float f, float twos, double y);
+
+HELPER float raise(float x, Wide y) {
+    Reduced base = reduce_logarithm(x);
+    // Testing for the usual zero lets the sum fold away.
+    return __raise_through_double(base.f, base.k, y.low == 0 ? y.high : (double)y.high + y.low);
+}
+
 #include "math/power.h"
 #include "math/representation.h"
 #include "math/trigonometric.h"

@@ -6,20 +6,24 @@
 
 typedef struct {
     real rest;
-    integer twos;
+    Whole twos;
 } Exponent;
 
 HELPER Exponent reduce_exponent(real x) {
     Whole k = nearest_whole(x, LOG2E);
-    return (Exponent){fma(k.value, -LN2_TAIL, fma(k.value, -LN2, x)), k.count};
+    return (Exponent){fma(k.value, -LN2_TAIL, fma(k.value, -LN2, x)), k};
 }
 
 HELPER real exp_near_zero(real r) { return fma(fma(exp_tail(r), r, 1), r, 1); }
-HELPER real exp_of(real r, integer twos) { return scale(exp_near_zero(r), twos); }
+HELPER real exp_of(real r, Whole twos) { return scale(exp_near_zero(r), twos); }
+
+HELPER real half_exp_of(Exponent x) {
+    return exp_of(x.rest, (Whole){x.twos.value - 1, x.twos.count - 1});
+}
 
 // For x whose exponential is a normal number.
 HELPER real expm1_of(Exponent x) {
-    real power = two_to(x.twos);
+    real power = two_to(x.twos.count);
     return fma(power, fma(x.rest * x.rest, exp_tail(x.rest), x.rest), power - 1);
 }
 
@@ -31,7 +35,7 @@ ELEMENTWISE real exp(real x) {
 ELEMENTWISE real exp2(real x) {
     x = within(x, -1.5f * EXP_LIMIT, 1.5f * EXP_LIMIT);
     Whole k = nearest_whole(x, 1);
-    return exp_of((x - k.value) * LN2, k.count);
+    return exp_of((x - k.value) * LN2, k);
 }
 
 ELEMENTWISE real exp10(real x) {
@@ -39,7 +43,7 @@ ELEMENTWISE real exp10(real x) {
     Whole k = nearest_whole(x, BY_TYPE(0x1.a934fp+1f, 0x1.a934f0979a371p+1));
     real r =
         fma(k.value, BY_TYPE(0x1.ec10cp-27f, 0x1.9dc1da994fd21p-59), fma(k.value, -LOG10_2, x));
-    return exp_of(r * BY_TYPE(M_LN10_F, M_LN10), k.count);
+    return exp_of(r * BY_TYPE(M_LN10_F, M_LN10), k);
 }
 
 // From here on, e^x and 1 differ by more than the precision.
@@ -54,13 +58,13 @@ ELEMENTWISE real expm1(real x) {
 ELEMENTWISE real sinh(real x) {
     Exponent reduced = reduce_exponent(at_most(fabs(x), EXP_LIMIT));
     real t = expm1_of(reduced);
-    real near = (t + t / (t + 1)) * 0.5f, far = exp_of(reduced.rest, reduced.twos - 1);
+    real near = (t + t / (t + 1)) * 0.5f, far = half_exp_of(reduced);
     return copysign(fabs(x) > SATURATED ? far : near, x);
 }
 
 ELEMENTWISE real cosh(real x) {
     Exponent reduced = reduce_exponent(at_most(fabs(x), EXP_LIMIT));
-    real halved = exp_of(reduced.rest, reduced.twos - 1);
+    real halved = half_exp_of(reduced);
     return halved + 0.25f / halved;
 }
 

@@ -10,16 +10,29 @@ HELPER real log_or_limit(real x, real logarithm) {
     return x > 0 ? logarithm : otherwise;
 }
 
-ELEMENTWISE real log(real x) {
+// Where the logarithm is not finite, it is the sum of these two.
+typedef struct {
+    real f, k;
+} Reduced;
+
+HELPER Reduced reduce_logarithm(real x) {
+    if (has_exponent_unit(x)) {
+        real mantissa = TYPED(__lockstep_mantissa)(x), k = TYPED(__lockstep_exponent)(x);
+        bool is_high = mantissa >= 2 * SQRT_HALF;
+        return (Reduced){is_high ? fma(mantissa, 0.5f, -1) : mantissa - 1, is_high ? k + 1 : k};
+    }
     Parts parts = split(x, SQRT_HALF);
-    real f = parts.mantissa - 1;
-    return log_or_limit(x, fma((int)parts.exponent, LN2, f + log_tail(f)));
+    return (Reduced){parts.mantissa - 1, log_or_limit(x, (int)parts.exponent)};
+}
+
+ELEMENTWISE real log(real x) {
+    Reduced r = reduce_logarithm(x);
+    return fma(r.k, LN2, r.f + log_tail(r.f));
 }
 
 ELEMENTWISE real log2(real x) {
-    Parts parts = split(x, SQRT_HALF);
-    real f = parts.mantissa - 1;
-    return log_or_limit(x, fma(f + log_tail(f), LOG2E, (int)parts.exponent));
+    Reduced r = reduce_logarithm(x);
+    return fma(r.f + log_tail(r.f), LOG2E, r.k);
 }
 
 // The constants' tails make the logarithm of a power of ten exact.

@@ -33,9 +33,6 @@ HELPER real within(real x, real low, real high) { return at_most(at_least(x, low
 // 2^n, if that is a normal number.
 HELPER real two_to(integer n) { return from_bits((n + BIAS) << (DIGITS - 1)); }
 
-// x 2^n for x near 1, rounded once, up to twice the exponent's range.
-HELPER real scale(real x, integer n) { return x * two_to(n >> 1) * two_to(n - (n >> 1)); }
-
 // A whole number, in both types.
 typedef struct {
     real value;
@@ -48,6 +45,21 @@ HELPER Whole nearest_whole(real x, real y) {
     const real large = BY_TYPE(0x1.8p+23f, 0x1.8p+52);
     real sum = fma(x, y, large);
     return (Whole){sum - large, bits_of(sum) - bits_of(large)};
+}
+
+// Some processors take a float apart, or scale it, in one instruction. Where `has_exponent_unit`
+// says so, a function may use them, but must give the same bits as it does without.
+#define TYPED(name) JOIN(name, BY_TYPE(_f32, _f64))
+#define has_exponent_unit TYPED(__lockstep_exponent_unit)
+__attribute__((const)) int has_exponent_unit(real operand);
+__attribute__((const)) real TYPED(__lockstep_mantissa)(real), TYPED(__lockstep_exponent)(real),
+    TYPED(__lockstep_scale)(real, real);
+
+// x 2^n for x near 1, rounded once, up to twice the exponent's range.
+HELPER real scale(real x, Whole n) {
+    if (has_exponent_unit(n.value))
+        return TYPED(__lockstep_scale)(x, n.value);
+    return x * two_to(n.count >> 1) * two_to(n.count - (n.count >> 1));
 }
 
 // A magnitude as `mantissa` 2^`exponent`.

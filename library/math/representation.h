@@ -15,7 +15,7 @@ ELEMENTWISE real logb(real x) {
 ELEMENTWISE real ldexp(real x, int n) {
     Parts parts = split(fabs(x), 1);
     long exponent = clamp((long)parts.exponent + n, -2L * BIAS + 2, 2L * BIAS);
-    real scaled = copysign(scale(parts.mantissa, exponent), x);
+    real scaled = copysign(scale(parts.mantissa, (Whole){(int)exponent, exponent}), x);
     return is_ordinary(x) ? scaled : x;
 }
 

@@ -24,7 +24,7 @@ BUILTIN double2 __reduce_large_angle(double x, int pieces);
 // A kernel that takes the sine and the cosine of one angle calls this once.
 BUILTIN BY_TYPE(float2, double2) __shared_reduce_angle(real x) {
     Angle angle = reduce_moderate(x);
-    if (__builtin_expect(fabs(x) > MODERATE_ANGLE, false)) {
+    if (IS_EXCEPTIONAL(fabs(x) > MODERATE_ANGLE)) {
         double2 reduced = __reduce_large_angle(x, BY_TYPE(4, 25));
         angle = (Angle){reduced.x, as_long(reduced.y)};
     }

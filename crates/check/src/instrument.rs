@@ -136,7 +136,7 @@ impl Instrumenter<'_> {
     /// Calls the monitor for the work-items whose bit is set.
     fn call_if(&mut self, bit: Value, action: Action, operands: &[Value]) {
         let (then, after) = (self.b.function.add_block(), self.b.function.add_block());
-        self.b.function[then].is_rare = true;
+        self.b.function[then].odds = lockstep_ir::Odds::Rare;
         self.b.branch(bit, then, after);
         self.b.block = then;
         self.call(action, operands);

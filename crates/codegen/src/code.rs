@@ -48,8 +48,11 @@ pub struct Code {
     pub work: Option<u64>,
     /// The buffers that each thread must be given a copy of.
     pub(crate) combined: Vec<Combined>,
+    /// The buffers whose size it relies on.
+    pub(crate) sized: Vec<u32>,
     /// Present if it checks itself.
     pub(crate) sites: Option<Arc<Sites>>,
+    /// More effort would give the same code.
     pub is_thorough: bool,
     pub compile_time: Duration,
 }
@@ -82,9 +85,10 @@ impl Recipe {
         target: &Target,
         lanes: Option<u32>,
     ) -> Result<(Code, Kernel, GroupFunction), Error> {
-        let mut kernel = prepared.lower(&self.facts, Simplify::Yes)?;
+        let exponent_unit = target.has_avx512() && !prepared.is_checked();
+        let (mut facts, mut combined) = (Facts { exponent_unit, ..self.facts.clone() }, Vec::new());
+        let mut kernel = prepared.lower(&facts, Simplify::Yes)?;
         let sites = prepared.is_checked().then(|| Arc::new(instrument(&mut kernel)));
-        let (mut facts, mut combined) = (self.facts.clone(), Vec::new());
         for (offset, how) in buffer_uses(&kernel) {
             match (how, self.copyable.iter().find(|buffer| buffer.1 == offset)) {
                 (BufferUse::Written, _)
@@ -106,7 +110,9 @@ impl Recipe {
                 .is_none_or(|each| each.saturating_mul(items) >= THOROUGH_INSTRUCTIONS),
             Effort::Thorough => true,
         };
-        let options = Options { machine: target.machine(), lanes, reach: self.reach, is_thorough };
+        let is_hot = matches!(self.effort, Effort::Thorough);
+        let options =
+            Options { machine: target.machine(), lanes, reach: self.reach, is_thorough, is_hot };
         let group = vectorize(&kernel, &facts, &options)?;
         let code = Code {
             symbol: compile::symbol(&kernel),
@@ -116,8 +122,9 @@ impl Recipe {
             axis: group.axis,
             work: group.work,
             combined,
+            sized: group.sized_buffers.clone(),
             sites,
-            is_thorough,
+            is_thorough: is_thorough && !group.is_held_back,
             compile_time: Duration::ZERO,
         };
         Ok((code, kernel, group))

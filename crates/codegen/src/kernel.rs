@@ -143,6 +143,7 @@ impl CpuKernel {
                     () if items < SUBSTANTIAL_ITEMS || settings.checks => (
                         Effort::Quick,
                         lesser(None)
+                            | Premises::sizes_except(prepared.inputs(), &[])
                             | Premises::every_buffer(Buffer::Separate)
                             | Premises::every_buffer(Buffer::Copyable),
                     ),

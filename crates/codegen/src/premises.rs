@@ -12,8 +12,11 @@ use crate::shape::items;
 
 /// Nothing is assumed of further arguments.
 const MAX_POINTERS: usize = 24;
-const MAX_INTEGERS: usize = 54;
+const MAX_SIZES: usize = 12;
+const MAX_INTEGERS: usize = 42;
 
+/// The size of a larger buffer is not assumed: it is unlikely to hold only tables.
+const MAX_SIZED_BYTES: u64 = 8 << 10;
 /// The most that a work-item is taken to touch of one buffer.
 const BYTES_AN_ITEM: u64 = 64;
 /// A larger buffer is not copied for each thread: the copy would not stay in its cache.
@@ -43,9 +46,15 @@ impl Premises {
         Self(4 << (claim as usize * MAX_POINTERS + index))
     }
 
-    /// The claim that an integer has a certain value, which is kept beside the set.
-    fn integer(index: usize) -> Self {
+    /// The claim that one of [`Observed::values`] is a certain number, which is kept beside the set.
+    fn value(index: usize) -> Self {
         Self(4 << (3 * MAX_POINTERS + index))
+    }
+
+    /// The claims about the sizes of buffers, but for those at these offsets.
+    pub fn sizes_except(inputs: &Inputs, offsets: &[u32]) -> Self {
+        let pointers = (0..MAX_SIZES).zip(&inputs.pointers);
+        pointers.filter(|(_, at)| !offsets.contains(at)).map(|it| Self::value(it.0)).collect()
     }
 
     pub fn every_buffer(claim: Buffer) -> Self {
@@ -103,7 +112,9 @@ pub struct Observed<'a> {
     pub allocations: SmallVec<[Option<Range<u64>>; 8]>,
     inputs: &'a Inputs,
     arguments: &'a [u8],
-    /// With every claim about an integer.
+    /// For the first pointers, as in [`Facts::sized_buffers`], or else 0.
+    sizes: [u16; MAX_SIZES],
+    /// With every claim about a value.
     premises: Premises,
 }
 
@@ -123,7 +134,8 @@ impl<'a> Observed<'a> {
         let allocations: SmallVec<[_; 8]> = inputs.pointers.iter().map(allocation).collect();
         let (items, all_known) = (items(global), allocations.iter().all(Option::is_some));
 
-        let mut premises = Premises::integers_below(inputs, None);
+        let mut premises =
+            Premises::integers_below(inputs, None) | Premises::sizes_except(inputs, &[]);
         let mut claim =
             |claim: Premises, holds: bool| premises.0 |= if holds { claim.0 } else { 0 };
         claim(Premises::ZERO_OFFSET, offset == [0; 3]);
@@ -131,7 +143,7 @@ impl<'a> Observed<'a> {
             Premises::SMALL_GRID,
             (0..3).all(|d| global[d].saturating_add(offset[d]) < Facts::SMALL),
         );
-        let mut footprint = 0u64;
+        let (mut footprint, mut sizes) = (0u64, [0; MAX_SIZES]);
         for (index, own) in allocations.iter().enumerate().take(MAX_POINTERS) {
             let Some(own) = own else { continue };
             let size = own.end - own.start;
@@ -139,8 +151,11 @@ impl<'a> Observed<'a> {
             let sharing = allocations.iter().flatten().filter(overlaps).count() as u64;
             let is_separate = all_known && sharing <= 1;
             let pays = is_eager || size <= items.saturating_mul(COPIED_BYTES_AN_ITEM);
-            let is_aligned =
-                (own.start | read(arguments, inputs.pointers[index], 8)).is_multiple_of(8);
+            let pointer = read(arguments, inputs.pointers[index], 8);
+            let is_aligned = (own.start | pointer).is_multiple_of(8);
+            if index < MAX_SIZES && is_aligned && pointer == own.start && size <= MAX_SIZED_BYTES {
+                sizes[index] = size as u16;
+            }
             claim(Premises::buffer(Buffer::Small, index), size < Facts::SMALL);
             claim(Premises::buffer(Buffer::Separate, index), is_separate);
             claim(
@@ -156,11 +171,15 @@ impl<'a> Observed<'a> {
             reach: local.unwrap_or(global).map(Reach::of),
             floods_cache: footprint > request.cache_bytes,
         };
-        Self { form, allocations, inputs, arguments, premises }
+        Self { form, allocations, inputs, arguments, sizes, premises }
     }
 
-    /// The values of the integers.
+    /// The sizes of the small buffers, and then the values of the integers.
     pub fn values(&self) -> impl Iterator<Item = u64> {
+        self.sizes.into_iter().map(u64::from).chain(self.integers())
+    }
+
+    fn integers(&self) -> impl Iterator<Item = u64> {
         integers(self.inputs).map(|(_, it)| read(self.arguments, it.offset, it.size))
     }
 
@@ -169,11 +188,11 @@ impl<'a> Observed<'a> {
         self.inputs.modes.iter().map(|&offset| read(self.arguments, offset, 8))
     }
 
-    /// The claims that hold, where those about integers are that they have `values`.
+    /// The claims that hold, where those about values are that they have `values`.
     pub fn premises(&self, values: &[u64]) -> Premises {
         let pairs = self.values().zip(values).enumerate();
         let changed = pairs.filter(|(_, (now, before))| now != *before);
-        self.premises.without(changed.map(|(index, _)| Premises::integer(index)).collect())
+        self.premises.without(changed.map(|(index, _)| Premises::value(index)).collect())
     }
 
     /// The offsets of the pointers of which a set makes a claim.
@@ -186,10 +205,14 @@ impl<'a> Observed<'a> {
     pub fn facts(&self, form: Form, premises: Premises) -> Facts {
         let offsets = |claim| self.buffers(premises, claim).map(|(_, offset)| offset).collect();
         let known = integers(self.inputs)
-            .zip(self.values())
+            .zip(self.integers())
             .filter(|((claim, _), _)| premises.contains(*claim));
         let modes = self.inputs.modes.iter().zip(self.modes());
+        let sized = self.inputs.pointers.iter().zip(self.sizes).enumerate();
+        let sized = sized
+            .filter(|&(index, (_, size))| size > 0 && premises.contains(Premises::value(index)));
         Facts {
+            sized_buffers: sized.map(|(_, (&offset, size))| (offset, size.into())).collect(),
             local_size: form.local_size,
             zero_offset: premises.contains(Premises::ZERO_OFFSET),
             small_grid: premises.contains(Premises::SMALL_GRID),
@@ -209,7 +232,7 @@ impl<'a> Observed<'a> {
 }
 
 fn integers(inputs: &Inputs) -> impl Iterator<Item = (Premises, Integer)> {
-    (0..MAX_INTEGERS).map(Premises::integer).zip(inputs.integers.iter().copied())
+    (MAX_SIZES..MAX_SIZES + MAX_INTEGERS).map(Premises::value).zip(inputs.integers.iter().copied())
 }
 
 /// An unsigned integer in the argument block.

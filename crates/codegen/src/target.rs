@@ -189,7 +189,8 @@ impl Target {
         }
     }
 
-    pub(crate) fn has_avx512(&self) -> bool {
+    /// Whether the processor has AVX-512.
+    pub fn has_avx512(&self) -> bool {
         self.vectors == Vectors::Avx512
     }
 

@@ -3,10 +3,12 @@
 //! The kernel IR has a result for every input, so whatever is undefined in LLVM is guarded here.
 
 mod arithmetic;
+mod avx512;
 pub mod gpu;
 mod memory;
 mod operand;
 
+use std::cmp::Ordering;
 use std::fmt::{Arguments, Display, Write};
 
 use cranelift_entity::SecondaryMap;
@@ -22,6 +24,7 @@ const ATTRIBUTES: &str = r#"nounwind uwtable "min-legal-vector-width"="512" "pre
     "no-builtins" "reciprocal-estimates"="none""#;
 
 const RARELY: &str = r#", !prof !{!"branch_weights", i32 1, i32 2000}"#;
+const MOSTLY: &str = r#", !prof !{!"branch_weights", i32 2000, i32 1}"#;
 /// What is known of the context, the scratch memory and the range of groups.
 const PARAMETERS: [&str; 4] =
     ["ptr noalias readonly dereferenceable(128)", "ptr noalias align 128", "i64", "i64"];
@@ -131,7 +134,11 @@ impl<'f> Writer<'f> {
                     self.line(format_args!("br {condition}, label %{then}, label %{block}.twin"));
                     self.line(format_args!("{block}.twin:\nbr label %{otherwise}"));
                 } else {
-                    let odds = if self.function[then].is_rare { RARELY } else { "" };
+                    let odds = match self.function[then].odds.cmp(&self.function[otherwise].odds) {
+                        Ordering::Greater => RARELY,
+                        Ordering::Less => MOSTLY,
+                        Ordering::Equal => "",
+                    };
                     self.line(format_args!(
                         "br {condition}, label %{then}, label %{otherwise}{odds}"
                     ));

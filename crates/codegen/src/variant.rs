@@ -60,8 +60,9 @@ impl Variant {
         };
         let (code, object) = recipe.code(prepared, settings)?;
         let copied = code.combined.iter().map(|it| Premises::buffer(Buffer::Copyable, it.index));
-        let needed =
-            order.premises.without(Premises::every_buffer(Buffer::Copyable)) | copied.collect();
+        let optional = Premises::every_buffer(Buffer::Copyable)
+            | Premises::sizes_except(prepared.inputs(), &code.sized);
+        let needed = order.premises.without(optional) | copied.collect();
         let loaded = Self::load(code, &object, launch, settings)?;
         Ok(Self { form: order.form, offered: order.premises, needed, ..loaded })
     }

@@ -82,7 +82,9 @@ impl Case {
 
     /// The vectorizer's output for this launch, as text.
     pub fn vectorized(&self, target: &Target) -> Result<String, Error> {
-        let (facts, local) = (self.facts(), self.grid.local);
+        let sizes = self.buffers.iter().map(|it| (it.offset as u32, it.bytes.len() as u64));
+        let (exponent_unit, local) = (target.has_avx512(), self.grid.local);
+        let facts = Facts { sized_buffers: sizes.collect(), exponent_unit, ..self.facts() };
         let kernel = self.program.prepare(self.index)?.lower(&facts, Simplify::Yes)?;
         let options = Options { reach: local.map(Reach::of), ..Options::new(target.machine()) };
         Ok(vectorize(&kernel, &facts, &options)?.function.to_string())

@@ -43,6 +43,16 @@ fn control() {
 }
 
 #[test]
+fn math() {
+    check("math.cl");
+}
+
+#[test]
+fn tables() {
+    check("tables.cl");
+}
+
+#[test]
 fn groups() {
     check("groups.cl");
 }

@@ -67,8 +67,20 @@ pub struct BlockData {
     pub insts: Vec<Value>,
     /// Where control goes next.
     pub terminator: Terminator,
-    /// It seldom runs. This is only a hint, and the text form leaves it out.
-    pub is_rare: bool,
+    /// This is only a hint, and the text form leaves it out.
+    pub odds: Odds,
+}
+
+/// How seldom a block runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Odds {
+    /// Nothing says that it is seldom.
+    #[default]
+    Usual,
+    /// Its own speed hardly matters.
+    Rare,
+    /// Most launches never come here, so it may also undo the work that led to it.
+    Exceptional,
 }
 
 /// A jump, with the values for its target's parameters.

@@ -41,6 +41,11 @@ pub struct Facts {
     pub copied_buffers: Vec<u32>,
     /// Likewise those whose new contents would leave the cache before anything reads them.
     pub streamed_buffers: Vec<u32>,
+    /// The offsets of pointers to the start of an allocation that is aligned to 4 bytes, each with
+    /// the allocation's size.
+    pub sized_buffers: Vec<(u32, u64)>,
+    /// The processor takes an `f32` or `f64` apart, or scales it, in one instruction.
+    pub exponent_unit: bool,
 }
 
 /// The value of `size` bytes of the argument block.

@@ -24,7 +24,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use cfg::{Cfg, reverse_postorder};
-pub use function::{Block, BlockData, Edge, Function, Inst, Terminator, Value, Variable};
+pub use function::{Block, BlockData, Edge, Function, Inst, Odds, Terminator, Value, Variable};
 pub use interpret::{Fault, Host, Launch, Memory, Trap, interpret};
 pub use kernel::{File, Kernel, Location, Object, ObjectData, Storage};
 pub use launch::{Facts, Grid, KnownInteger};

@@ -170,6 +170,11 @@ pub enum UnaryOp {
     RoundEven,
     /// Rounds to nearest, ties away from zero.
     RoundAway,
+    /// The number scaled into `1..2` by a power of two; 1 for zero and infinity, and a NaN for a
+    /// negative number. Only where [`crate::Facts::exponent_unit`] holds, as is the next one.
+    Mantissa,
+    /// The binary logarithm of the magnitude, rounded down.
+    Exponent,
     /// This and the next three are a GPU's estimates, for an `f32`.
     Exp2,
     Log2,
@@ -214,6 +219,9 @@ pub enum BinaryOp {
     /// As `FMin`.
     FMax,
     CopySign,
+    /// `x` times two to the power of `y`, which is whole and finite or a NaN. Only where
+    /// [`crate::Facts::exponent_unit`] holds.
+    Scale,
 }
 
 impl BinaryOp {

@@ -1,7 +1,7 @@
 //! Cuts a module, as LLVM prints it, into items that can be put together in any combination.
 //!
-//! Whatever is numbered across a module has to go: attribute groups are spelled out or dropped,
-//! and metadata is dropped.
+//! Whatever is numbered across a module has to go: attribute groups and the odds of branches are
+//! spelled out or dropped, and other metadata is dropped.
 
 use std::collections::HashMap;
 
@@ -18,6 +18,8 @@ pub struct Item {
 /// The module's functions and variables, with their names.
 pub fn items(module: &str) -> Vec<(String, Item)> {
     let groups: HashMap<_, _> = module.lines().filter_map(attribute_group).collect();
+    let nodes = module.lines().filter_map(|line| line.strip_prefix('!')?.split_once(" = "));
+    let nodes: HashMap<_, _> = nodes.collect();
     let mut items = Vec::new();
     let mut lines = module.lines();
     while let Some(line) = lines.next() {
@@ -26,7 +28,10 @@ pub fn items(module: &str) -> Vec<(String, Item)> {
         } else if let Some(rest) = line.strip_prefix("define ") {
             let is_elementwise = line.contains(ELEMENTWISE_MARK);
             let rest = without(rest, &["internal ", " {", ELEMENTWISE_MARK]);
-            let body = lines.by_ref().take_while(|&line| line != "}").filter_map(instruction);
+            let body = lines
+                .by_ref()
+                .take_while(|&line| line != "}")
+                .filter_map(|line| instruction(line, &nodes));
             let body: String = body.map(|line| line + "\n").collect();
             let text = format!("define linkonce_odr {} {{\n{body}}}\n", header(&rest, &groups));
             (if is_elementwise { Kind::Elementwise } else { Kind::Definition }, text)
@@ -56,10 +61,12 @@ fn header(line: &str, groups: &HashMap<&str, &str>) -> String {
     }
 }
 
-fn instruction(line: &str) -> Option<String> {
+fn instruction(line: &str, nodes: &HashMap<&str, &str>) -> Option<String> {
+    let node = line.split_once(", !prof !").and_then(|(_, rest)| rest.split(',').next());
+    let odds = node.map_or(String::new(), |node| format!(", !prof {}", nodes[node]));
     let end = [", !", " #", ";"].iter().filter_map(|mark| line.find(mark)).min();
     let line = line[..end.unwrap_or(line.len())].trim();
-    (!line.is_empty()).then(|| without(line, &["tail ", "noundef "]))
+    (!line.is_empty()).then(|| without(line, &["tail ", "noundef "]) + &odds)
 }
 
 fn without(text: &str, words: &[&str]) -> String {

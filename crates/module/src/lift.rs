@@ -28,6 +28,8 @@ use crate::{CallChain, Cause, Error, Signature};
 
 /// The odds that `__builtin_expect` gives.
 const RARE: u64 = 2000;
+/// What Clang gives the recovery of a complex product, and less than a probability of zero.
+const EXCEPTIONAL: u64 = 1_000_000;
 
 /// The parts of one LLVM value.
 type Leaves = SmallVec<[ir::Value; 2]>;
@@ -171,8 +173,18 @@ impl<'c> Lifter<'_, 'c> {
                 let weights =
                     weights.into_iter().flat_map(Value::items).filter_map(Value::as_unsigned);
                 if let [taken, other] = weights.collect::<Vec<_>>()[..] {
-                    self.b.function[then.target].is_rare |= taken * RARE <= other;
-                    self.b.function[otherwise.target].is_rare |= other * RARE <= taken;
+                    for (edge, own, rest) in [(&then, taken, other), (&otherwise, other, taken)] {
+                        // A loop that seldom repeats is not one that seldom runs.
+                        let repeats = edge.target == self.b.block
+                            || self.b.function[edge.target].terminator != ir::Terminator::Return;
+                        let odds = match rest / own.max(1) {
+                            _ if repeats => continue,
+                            EXCEPTIONAL.. => ir::Odds::Exceptional,
+                            RARE.. => ir::Odds::Rare,
+                            _ => continue,
+                        };
+                        self.b.function[edge.target].odds = odds;
+                    }
                 }
                 self.b.branch(condition, then, otherwise);
             }

@@ -12,6 +12,8 @@
 //! | `scoped_SPACE` | `ptr (ptr, i32 scope)`: the same pointer, for an atomic of that `sycl::memory_scope` |
 //! | `fence` | `void (i32 order, i32 scope)`, with C's numbers for the order |
 //! | `estimate_exp2`, `_log2`, `_sin`, `_cos` | `float (float)`: only in the library's functions for GPUs |
+//! | `mantissa_T`, `exponent_T`, `scale_T` | `T (T)`, `T (T)`, `T (T, T)`: only in the library, behind the next |
+//! | `exponent_unit_T` | `i32 (T)`: whether to use those on this operand |
 //! | `local_memory` | `ptr ()`: the kernel's last parameter |
 //! | `local_variable` | `ptr (i64 size, i64 align)`: a variable for each inlined call |
 //! | `slm_init`, `slm_pop` | `void (i32 size)`: reserves ESIMD's local memory; undoes a `slm_push` |
@@ -55,7 +57,9 @@ pub enum Builtin {
     Together,
     Undefined,
     Zero,
-    Estimate(UnaryOp),
+    Unary(UnaryOp),
+    Scale,
+    ExponentUnit,
     LocalMemory,
     LocalVariable,
     Slm(Slm),
@@ -122,10 +126,14 @@ impl Builtin {
             "zero" => Self::Zero,
             "address_space" => Self::AddressSpace,
             "fence" => Self::Fence,
-            "estimate_exp2" => Self::Estimate(UnaryOp::Exp2),
-            "estimate_log2" => Self::Estimate(UnaryOp::Log2),
-            "estimate_sin" => Self::Estimate(UnaryOp::Sin),
-            "estimate_cos" => Self::Estimate(UnaryOp::Cos),
+            "estimate_exp2" => Self::Unary(UnaryOp::Exp2),
+            "estimate_log2" => Self::Unary(UnaryOp::Log2),
+            "estimate_sin" => Self::Unary(UnaryOp::Sin),
+            "estimate_cos" => Self::Unary(UnaryOp::Cos),
+            "mantissa_f32" | "mantissa_f64" => Self::Unary(UnaryOp::Mantissa),
+            "exponent_f32" | "exponent_f64" => Self::Unary(UnaryOp::Exponent),
+            "scale_f32" | "scale_f64" => Self::Scale,
+            "exponent_unit_f32" | "exponent_unit_f64" => Self::ExponentUnit,
             "local_memory" => Self::LocalMemory,
             "local_variable" => Self::LocalVariable,
             "slm_init" => Self::Slm(Slm::Init),
@@ -165,6 +173,7 @@ impl Builtin {
         let is =
             |result: Type<'c>, params: &[Type<'c>]| call.called_type() == result.function(params);
         let is_number = matches!(result.kind(), Int(_) | Float(_));
+        let is_real = matches!(result.kind(), Float(32 | 64));
         let arguments: Vec<_> = call.arguments().map(|argument| argument.ty().kind()).collect();
         match self {
             Self::Query(_) | Self::MaxSubGroupSize => is(long, &[]),
@@ -176,7 +185,10 @@ impl Builtin {
             Self::Collective(..) => is_number && is(result, &[result]),
             Self::AddressSpace => result == int && matches!(arguments[..], [Pointer(_)]),
             Self::Scoped => matches!(result.kind(), Pointer(_)) && is(result, &[result, int]),
-            Self::Estimate(_) => is(context.float(32), &[context.float(32)]),
+            Self::Unary(UnaryOp::Mantissa | UnaryOp::Exponent) => is_real && is(result, &[result]),
+            Self::Scale => is_real && is(result, &[result, result]),
+            Self::ExponentUnit => result == int && matches!(arguments[..], [Float(_)]),
+            Self::Unary(_) => is(context.float(32), &[context.float(32)]),
             Self::Fence => is(context.void(), &[int, int]),
             Self::LocalMemory | Self::Slm(Slm::Start) => is(context.pointer(0), &[]),
             Self::Slm(Slm::Init | Slm::Pop) => is(context.void(), &[int]),

@@ -5,6 +5,9 @@
 
 using size = __SIZE_TYPE__;
 
+// Marks a case that most launches never meet.
+#define EXCEPTIONAL(condition) __builtin_expect_with_probability(condition, true, 0)
+
 #define MATH_1(name)                                                                               \
     static float name##_(float x) { return __builtin_##name##f(x); }                               \
     static double name##_(double x) { return __builtin_##name(x); }
@@ -51,15 +54,15 @@ MATH_1(log1p) MATH_1(sqrt) MATH_1(fabs) MATH_2(hypot) MATH_2(atan2) MATH_2(copys
 
         Complex operator/(Complex w) const {
             T scale = fmax_(fabs_(w.re), fabs_(w.im));
-            if (scale == 0 && w.is_finite())
+            if (EXCEPTIONAL(scale == 0) && w.is_finite())
                 return scaled(copysign_(infinity, w.re));
-            if (w.is_infinite() && is_finite())
+            if (EXCEPTIONAL(w.is_infinite()) && is_finite())
                 return plain_product(w.tamed().conjugate()).scaled(0);
             // Scaling keeps the squares in range.
             Complex unit{w.re / scale, w.im / scale};
             T norm = unit.re * unit.re + unit.im * unit.im;
             Complex quotient = plain_product(unit.conjugate().scaled(1 / norm));
-            if (quotient.is_lost() && is_infinite() && w.is_finite())
+            if (EXCEPTIONAL(quotient.is_lost()) && is_infinite() && w.is_finite())
                 return tamed().plain_product(unit.conjugate()).scaled(infinity);
             return {quotient.re / scale, quotient.im / scale};
         }

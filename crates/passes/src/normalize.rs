@@ -30,7 +30,7 @@ pub fn normalize(function: &mut Function) {
 }
 
 /// Sends the edges from `sources` to `target` through one new block.
-fn funnel(function: &mut Function, sources: &[Block], target: Block) {
+fn funnel(function: &mut Function, sources: &[Block], target: Block) -> Block {
     let block = function.add_block();
     let params = function[target].params.clone();
     let args = params.iter().map(|&param| function.add_param(block, function[param].ty)).collect();
@@ -42,6 +42,7 @@ fn funnel(function: &mut Function, sources: &[Block], target: Block) {
             }
         }
     }
+    block
 }
 
 fn frame_loops(function: &mut Function) {
@@ -51,7 +52,8 @@ fn frame_loops(function: &mut Function) {
             cfg.predecessors(header).iter().partition(|&&from| cfg.dominates(header, from));
         if !inside.is_empty() {
             funnel(function, &inside, header);
-            funnel(function, &outside, header);
+            let preheader = funnel(function, &outside, header);
+            function[preheader].odds = std::mem::take(&mut function[header].odds);
         }
     }
     let cfg = Cfg::new(function);

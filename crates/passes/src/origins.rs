@@ -16,7 +16,8 @@ pub enum Root {
 }
 
 impl Root {
-    fn of(op: &Op) -> Option<Self> {
+    /// The root that an operation names.
+    pub fn of(op: &Op) -> Option<Self> {
         match *op {
             Op::Address(object) => Some(Self::Object(object)),
             Op::Argument(offset) => Some(Self::Buffer(offset)),

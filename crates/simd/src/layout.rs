@@ -44,6 +44,8 @@ pub struct Layout {
     pub facts: Facts,
     /// See [`Options::is_thorough`].
     pub is_thorough: bool,
+    /// See [`Options::is_hot`].
+    pub is_hot: bool,
     /// The first lane's global id is a multiple of `lanes`.
     pub aligned_ids: bool,
     /// The fewest vectors that must run in lockstep.
@@ -121,6 +123,7 @@ impl Layout {
             linear,
             axis,
             is_thorough: options.is_thorough,
+            is_hot: options.is_hot,
             aligned_ids: facts.zero_offset
                 && facts.local_size.is_some_and(|size| size[0] % lanes == 0),
             narrow: Tile { columns: 1, rows },

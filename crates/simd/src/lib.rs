@@ -52,6 +52,8 @@ pub struct Options {
     pub reach: [Reach; 3],
     /// The code will run for long enough to repay several times the compile time.
     pub is_thorough: bool,
+    /// It has already run for that long, so even very large code repays.
+    pub is_hot: bool,
 }
 
 impl Options {
@@ -62,6 +64,7 @@ impl Options {
             lanes: None,
             reach: [Reach::Long, Reach::One, Reach::One],
             is_thorough: true,
+            is_hot: true,
         }
     }
 }
@@ -81,10 +84,14 @@ pub struct GroupFunction {
     pub lanes: u32,
     /// The dimension that lanes run along. The caller exchanges it with the first in the grid.
     pub axis: Dim,
+    /// With [`Options::is_hot`], it would be other code.
+    pub is_held_back: bool,
     /// The reason for `lanes`.
     pub why_lanes: &'static str,
     /// What became of the kernel's operations.
     pub remarks: Vec<Remark>,
+    /// Those of [`Facts::sized_buffers`] whose size the code relies on.
+    pub sized_buffers: Vec<u32>,
 }
 
 /// Why a kernel cannot be vectorized.

@@ -49,6 +49,7 @@ pub enum Way {
     UsuallyContiguous,
     Interleaved,
     Permuted,
+    Table,
     /// Each lane moves this many bytes in one piece.
     Transposed(u64),
     Scattered(Cause),
@@ -103,6 +104,7 @@ impl fmt::Display for Finding {
                         f,
                         "permuted {access}, where the lanes lie close together; otherwise a {apart}"
                     ),
+                    Way::Table => write!(f, "table lookup: the whole table, and permutations"),
                     Way::Transposed(bytes) => {
                         write!(f, "transposed {access}: {bytes} bytes a lane, and shuffles")
                     }

@@ -25,7 +25,7 @@ impl<'f> Writer<'f> {
         self.define(value, format_args!("call{flags} {ty} @llvm.{name}({})", args.join(", ")));
     }
 
-    pub(super) fn unary(&mut self, value: Value, op: UnaryOp, x: Operand) {
+    pub(super) fn unary(&mut self, value: Value, op: UnaryOp, x: Operand<'f>) {
         let never_poison = Operand::Constant(Type::BOOL, 0);
         let name = match op {
             UnaryOp::Abs => return self.intrinsic(value, "abs", &[x, never_poison]),
@@ -35,6 +35,8 @@ impl<'f> Writer<'f> {
             UnaryOp::ByteSwap if x.ty().bits() == 8 => {
                 return self.define(value, format_args!("freeze {x}"));
             }
+            UnaryOp::Mantissa => return self.on_exponent_unit(value, "getmant", &[x]),
+            UnaryOp::Exponent => return self.on_exponent_unit(value, "getexp", &[x]),
             UnaryOp::Popcount => "ctpop",
             UnaryOp::BitReverse => "bitreverse",
             UnaryOp::ByteSwap => "bswap",
@@ -74,34 +76,12 @@ impl<'f> Writer<'f> {
         match op {
             UMin | UMax | SMin | SMax | UAddSat | SAddSat | USubSat | SSubSat | FMin | FMax
             | CopySign => self.intrinsic(value, name_of(op), &[x, y]),
+            Scale => self.on_exponent_unit(value, name_of(op), &[x, y]),
             _ => {
                 let (name, flags) = (name_of(op), self.flags(value));
                 self.define(value, format_args!("{name}{flags} {x}, {}", y.bare()));
             }
         }
-    }
-
-    /// A 14-bit estimate and one step of Newton's method, which is within 2 ulp. For zero and
-    /// infinity the step gives a NaN, and the estimate is exact.
-    fn reciprocal_root(&mut self, x: Operand<'f>) -> Operand<'f> {
-        let (ty, name) = (x.ty(), Ty(x.ty()));
-        let [one, half] = [1f32, 0.5].map(|number| Operand::Constant(ty, number.to_bits().into()));
-        let estimate = self.temporary(
-            ty,
-            format_args!("call {name} @llvm.x86.avx512.rsqrt14.ps.512({x}, {x}, i16 -1)"),
-        );
-        let root = self.temporary(ty, format_args!("fmul {x}, {}", estimate.bare()));
-        let negated = self.temporary(ty, format_args!("fneg {root}"));
-        let error =
-            self.temporary(ty, format_args!("call {name} @llvm.fma({negated}, {estimate}, {one})"));
-        let halved = self.temporary(ty, format_args!("fmul {estimate}, {}", half.bare()));
-        let refined = self
-            .temporary(ty, format_args!("call {name} @llvm.fma({error}, {halved}, {estimate})"));
-        let is_number = self.temporary(
-            Type::BOOL.with_len(ty.len),
-            format_args!("fcmp ord {error}, {}", error.bare()),
-        );
-        self.temporary(ty, format_args!("select {is_number}, {refined}, {estimate}"))
     }
 
     /// `x % modulus`, unsigned.
@@ -254,5 +234,6 @@ pub(super) fn name_of(op: BinaryOp) -> &'static str {
         FMin => "minnum",
         FMax => "maxnum",
         CopySign => "copysign",
+        Scale => "scalef",
     }
 }

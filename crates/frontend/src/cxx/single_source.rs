@@ -136,6 +136,8 @@ fn support(job: &Job) -> Result<Vec<u8>, String> {
     let mut command = clang::command();
     command.args(["-cc1", "-triple"]).args(job.value("-triple"));
     command.args(["-xc++", "-std=c++17", "-fno-builtin", "-w", "-emit-llvm-bc", "-o", "-", "-"]);
+    // Without a level, Clang drops the hints about which branches are rare.
+    command.args(["-O1", "-disable-llvm-passes"]);
     let run = clang::run(&mut command, SUPPORT_SOURCE.as_bytes()).map_err(|e| e.to_string())?;
     if run.output.is_empty() {
         Err(String::from_utf8_lossy(&run.log).into())

@@ -152,12 +152,20 @@ impl Generator {
 
     fn float_operation(&self, ty: Type, operand: impl Fn() -> String) -> String {
         let pick = |choices| self.dice.pick::<&str>(choices);
-        match self.dice.below(8) {
+        match self.dice.below(9) {
             0..=4 => format!("({} {} {})", operand(), pick(&["+", "+", "-", "*", "/"]), operand()),
             5 => {
                 let name = pick(&["fabs", "floor", "ceil", "trunc", "rint", "round", "sqrt", "-"]);
                 format!("({name}({}))", operand())
             }
+            // These give the same bits on every processor, by other instructions on some.
+            8 if self.dice.one_in(6) => format!("pow({}, {})", operand(), operand()),
+            // A tile retreats if one of its angles is large.
+            8 if self.dice.one_in(3) => {
+                let factor = pick(&["1", "1000", "30000", "1e9f"]);
+                format!("{}({} * ({ty})({factor}))", pick(&["sin", "cos"]), operand())
+            }
+            8 => format!("{}({})", pick(&["exp10", "log", "log2", "cosh", "erfc"]), operand()),
             6 => format!("fma({}, {}, {})", operand(), operand(), operand()),
             _ => format!("({}({}, {}) + ({ty})(0))", pick(&["fmin", "fmax"]), operand(), operand()),
         }

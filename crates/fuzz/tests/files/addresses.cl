@@ -74,9 +74,9 @@ kernel void index_wraps(global int *out /*128*/, global int *in /*1024*/, uint s
 
 // launch: 32 / 32
 // has: gather
-kernel void lookup(global int *out /*128*/, global uchar *keys /*32*/, global int *table /*1024*/) {
+kernel void lookup(global int *out /*128*/, global uchar *keys /*32*/, global int *table /*2048*/) {
     int i = get_global_id(0);
-    out[i] = table[keys[i]];
+    out[i] = table[2 * keys[i]];
 }
 
 // launch: 32 / 32
@@ -175,4 +175,29 @@ kernel void combined_in_copies(global int *sums /*68*/, global int *least /*20*/
     atomic_min(&least[(uint)x % 5], x);
     if (x > 0)
         atomic_and(bits, x | 0x7ffffff0);
+}
+
+// launch: 64 / any
+// has: prefetch
+kernel void many_streams(global int *out /*256*/, global int *in /*24000*/) {
+    int i = get_global_id(0);
+    out[i] = in[i] + in[i + 1000] + in[i + 2000] + in[i + 3000] + in[i + 4000] + in[i + 5000];
+}
+
+// launch: 64 / any
+// lacks: prefetch
+kernel void few_streams(global int *out /*256*/, global int *in /*8000*/) {
+    int i = get_global_id(0);
+    out[i] = in[i] + in[i + 1000];
+}
+
+// launch: 64 / any
+// has: prefetch
+kernel void long_turns_down_a_column(global float *out /*256*/, global float *in /*81920*/,
+                                     int rows /*40*/) {
+    int i = get_global_id(0);
+    float sum = 0;
+    for (int row = 0; row < rows; row++)
+        sum += erfc(in[row * 512 + i]) + cosh(in[row * 512 + i]);
+    out[i] = sum;
 }

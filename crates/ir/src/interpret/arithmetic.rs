@@ -39,6 +39,15 @@ fn sign_bit(ty: Type) -> u128 {
     1 << (ty.bits() - 1)
 }
 
+/// The mantissa and the exponent of a magnitude.
+fn parts(x: f64) -> (f64, f64) {
+    match libm::frexp(x.abs()) {
+        _ if x == 0.0 || x.is_infinite() => (1.0, x.abs().log2()),
+        _ if x.is_nan() => (x, x),
+        (fraction, exponent) => (2.0 * fraction, f64::from(exponent - 1)),
+    }
+}
+
 pub(super) fn unary(op: UnaryOp, ty: Type, x: u128) -> u128 {
     let unused = 128 - ty.bits();
     let float = |op: fn(f64) -> f64| narrow(ty, op(widen(ty, x)));
@@ -52,6 +61,8 @@ pub(super) fn unary(op: UnaryOp, ty: Type, x: u128) -> u128 {
         UnaryOp::FNeg => x ^ sign_bit(ty),
         UnaryOp::FAbs => x & !sign_bit(ty),
         UnaryOp::Sqrt => float(f64::sqrt),
+        UnaryOp::Mantissa => float(|x| if x < 0.0 { f64::NAN } else { parts(x).0 }),
+        UnaryOp::Exponent => float(|x| parts(x).1),
         UnaryOp::Exp2 => float(f64::exp2),
         UnaryOp::Log2 => float(f64::log2),
         UnaryOp::Sin => float(f64::sin),
@@ -101,6 +112,7 @@ pub(super) fn binary(op: BinaryOp, ty: Type, x: u128, y: u128) -> u128 {
         BinaryOp::FMin => float(|x, y| if y < x || x.is_nan() { y } else { x }),
         BinaryOp::FMax => float(|x, y| if y > x || x.is_nan() { y } else { x }),
         BinaryOp::CopySign => x & !sign_bit(ty) | y & sign_bit(ty),
+        BinaryOp::Scale => float(|x, y| if y.is_nan() { y } else { libm::scalbn(x, y as i32) }),
     };
     bits & ty.all_ones()
 }

@@ -26,7 +26,7 @@ macro_rules! keywords {
 keywords! { UnaryOp:
     Abs = "abs", Popcount = "popcount", LeadingZeros = "leading_zeros",
     TrailingZeros = "trailing_zeros", BitReverse = "bit_reverse", ByteSwap = "byte_swap",
-    FNeg = "fneg", FAbs = "fabs", Sqrt = "sqrt",
+    FNeg = "fneg", FAbs = "fabs", Sqrt = "sqrt", Mantissa = "mantissa", Exponent = "exponent",
     Exp2 = "exp2", Log2 = "log2", Sin = "sin", Cos = "cos", Floor = "floor", Ceil = "ceil",
     RoundToZero = "round_to_zero", RoundEven = "round_even", RoundAway = "round_away",
 }
@@ -36,6 +36,7 @@ keywords! { BinaryOp:
     UMin = "umin", UMax = "umax", SMin = "smin", SMax = "smax", UAddSat = "uadd_sat",
     SAddSat = "sadd_sat", USubSat = "usub_sat", SSubSat = "ssub_sat", FAdd = "fadd", FSub = "fsub",
     FMul = "fmul", FDiv = "fdiv", FMin = "fmin", FMax = "fmax", CopySign = "copysign",
+    Scale = "scale",
 }
 keywords! { TernaryOp:
     Fma = "fma", MulAdd = "mul_add", FunnelLeft = "funnel_left", FunnelRight = "funnel_right",

@@ -179,6 +179,7 @@ fn unary_takes(op: UnaryOp, ty: Type) -> bool {
     match op {
         Abs | Popcount | LeadingZeros | TrailingZeros | BitReverse => ty.is_int(),
         ByteSwap => ty.is_int() && ty.bits().is_multiple_of(8),
+        Mantissa | Exponent => ty.is_float() && ty.bits() > 16,
         Exp2 | Log2 | Sin | Cos => ty == Type::F32,
         FNeg | FAbs | Sqrt | Floor | Ceil | RoundToZero | RoundEven | RoundAway => ty.is_float(),
     }
@@ -188,6 +189,7 @@ fn binary_takes(op: BinaryOp, ty: Type) -> bool {
     use BinaryOp::*;
     match op {
         FAdd | FSub | FMul | FDiv | FMin | FMax | CopySign => ty.is_float(),
+        Scale => ty.is_float() && ty.bits() > 16,
         _ => ty.is_int(),
     }
 }

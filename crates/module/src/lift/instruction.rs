@@ -131,7 +131,8 @@ impl<'c> Lifter<'_, 'c> {
                 self.name(call, &undefined);
                 return Ok(undefined);
             }
-            Some(Builtin::Estimate(op)) => Op::Unary(op),
+            Some(Builtin::Unary(op)) => Op::Unary(op),
+            Some(Builtin::Scale) => Op::Binary(BinaryOp::Scale),
             Some(Builtin::Host(service)) => Op::Host(service),
             // An image is the address of its descriptor, and a sampler has its mode for an address.
             Some(Builtin::Descriptor) => return Ok(arguments),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use lockstep_ir::{Facts, Query};
-use lockstep_llvm::{Module, Slot, TypeKind, Value};
+use lockstep_llvm::{Module, Opcode, Slot, TypeKind, Value, ValueKind};
 use rustc_hash::FxHashMap;
 
 use crate::origin::Origins;
@@ -16,6 +16,7 @@ const GROUP_BOUND: u64 = 1 << 16;
 
 pub fn fold<'c>(module: &Module<'c>, kernel: Value<'c>, facts: &Facts, signature: &Signature) {
     fold_queries(module, facts, signature.sub_group_size);
+    choose_exponent_unit(module, facts.exponent_unit && !signature.is_explicit);
     let mut pointers = FxHashMap::default();
     for (offset, value) in inputs::values(module, kernel, signature) {
         match value.ty().kind() {
@@ -32,6 +33,32 @@ pub fn fold<'c>(module: &Module<'c>, kernel: Value<'c>, facts: &Facts, signature
     let separate = &facts.separate_buffers[..facts.separate_buffers.len().min(MAX_SCOPES)];
     let origins = Origins::new(kernel);
     keep_apart(module, kernel, separate, |at| pointers.get(&origins.of(at).root?).copied());
+}
+
+/// LLVM can neither fold nor hoist the unit's instructions, so what is fixed for a launch does
+/// without them.
+fn choose_exponent_unit(module: &Module<'_>, is_present: bool) {
+    for function in module.functions().filter(|&f| Builtin::of(f) == Some(Builtin::ExponentUnit)) {
+        for call in function.users().into_iter().filter(|user| user.callee() == Some(function)) {
+            let is_used = is_present && !is_fixed(call.operand(0), &mut 64);
+            call.replace_uses(call.ty().constant(is_used.into()));
+            call.erase();
+        }
+    }
+}
+
+/// Whether a value is arithmetic on constants and parameters, as far as `fuel` steps can tell.
+fn is_fixed(value: Value<'_>, fuel: &mut u32) -> bool {
+    match value.kind() {
+        ValueKind::Function => value.is_intrinsic(),
+        ValueKind::Instruction if *fuel == 0 => false,
+        ValueKind::Instruction => {
+            *fuel -= 1;
+            let reads = [Opcode::Phi, Opcode::Load, Opcode::Alloca].map(|opcode| value.is(opcode));
+            reads == [false; 3] && value.operands().all(|operand| is_fixed(operand, fuel))
+        }
+        _ => true,
+    }
 }
 
 /// Gives each query its range, and replaces one that has a single answer.

@@ -87,7 +87,9 @@ fn describe<'c>(context: &'c Context, function: Value<'c>, builtin: Builtin) {
     let names: &[&str] = match builtin {
         Builtin::Query(_)
         | Builtin::AddressSpace
-        | Builtin::Estimate(_)
+        | Builtin::Unary(_)
+        | Builtin::Scale
+        | Builtin::ExponentUnit
         | Builtin::Undefined
         | Builtin::LocalMemory
         | Builtin::Descriptor

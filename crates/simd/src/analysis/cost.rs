@@ -1,13 +1,15 @@
 //! Rough costs, in quarters of a cycle. They only rank the ways to emit one kernel.
 
 use cranelift_entity::SecondaryMap;
-use lockstep_ir::{BinaryOp, Block, Function, Op, Space, Type, UnaryOp, Value};
+use lockstep_ir::{BinaryOp, Block, Function, Kernel, Op, Space, Terminator, Type, UnaryOp, Value};
 use lockstep_passes::nest::Nest;
 use lockstep_passes::origins::Place;
 
-use super::latency::{least_times, level_of};
+use super::latency::{Timing, latency, level_of, waits};
+use super::rarity::rare_blocks;
 use super::shape::Lanes;
 use super::shapes::Shapes;
+use super::tables::{Table, table_of};
 use crate::layout::Layout;
 use crate::machine::Machine;
 
@@ -21,10 +23,18 @@ const CONTENDED: u32 = 400;
 /// Reaching a place in memory that is far from the last, however much is then read there.
 const FAR_STRIDE: u32 = 400;
 
+const FAR_BYTES: u64 = 1024;
+/// The least latency of a vector instruction, on processors with many units for them.
+const VECTOR_LATENCY: u32 = 8;
+
+/// A block that costs no more is run without testing whether any lane wants it.
+const UNGUARDED_COST: u32 = 24;
+
 /// The costs within one region.
 pub struct Costs<'a> {
     pub function: &'a Function,
     pub shapes: &'a Shapes,
+    pub kernel: &'a Kernel,
     pub layout: &'a Layout,
     pub machine: &'a Machine,
 }
@@ -32,17 +42,6 @@ pub struct Costs<'a> {
 /// How often a block is taken to run.
 pub fn weight(nest: &Nest, block: Block) -> f64 {
     TRIPS.powi(nest.loops.depth(block).min(3) as i32)
-}
-
-/// The blocks that run too seldom to count: those that only a rare one leads to.
-pub fn rare_blocks(function: &Function, nest: &Nest) -> SecondaryMap<Block, bool> {
-    let mut is_rare = SecondaryMap::new();
-    for &block in &nest.order[1..] {
-        // A block that is rare from one side may be the usual way from another.
-        let is_hinted = function[block].is_rare && nest.cfg.predecessors(block).len() == 1;
-        is_rare[block] = is_hinted || nest.cfg.dominator(block).is_some_and(|above| is_rare[above]);
-    }
-    is_rare
 }
 
 impl Costs<'_> {
@@ -115,6 +114,11 @@ impl Costs<'_> {
                 .is_among(&self.layout.facts.copied_buffers)
     }
 
+    /// See [`table_of`].
+    pub fn table(&self, load: Value) -> Option<Table> {
+        table_of(self.function, load, self.kernel, self.layout, self.machine)
+    }
+
     fn access(&self, value: Value, ty: Type, factor: u32) -> u32 {
         let args = &self.function[value].args;
         let whole = self.registers(ty);
@@ -129,14 +133,53 @@ impl Costs<'_> {
                     Some(stride) if stride <= 4 * ty.size() => {
                         6 * whole * stride.div_ceil(ty.size()) as u32
                     }
+                    _ if let Some(table) = self.table(value) => 4 + 4 * table.permutations,
                     Some(_) => 3 * self.layout.lanes + 6 * (whole - 1),
                     None => 5 * self.layout.lanes + 6 * (whole - 1),
                 }
     }
 
+    /// What an instruction becomes for one vector.
+    pub fn timing(&self, value: Value) -> Timing {
+        let (inst, cost) = (&self.function[value], self.of(value));
+        let scatters = || !self.shapes.address(inst.args[0], inst.args[1]).lanes.is_exact();
+        let instructions = match inst.op {
+            Op::Load(_) if scatters() && self.table(value).is_some() => cost / 2,
+            Op::Load(_) | Op::Store(_) if scatters() => 3 * self.layout.lanes,
+            Op::Prefetch => 1,
+            _ => (1 + cost / 8).min(3 * self.layout.lanes),
+        };
+        let latency = match inst.op {
+            _ if self.shapes.of(value).lanes != Lanes::Varying => latency(inst),
+            // These are sequences, in which much waits for what comes before.
+            Op::Load(_) if scatters() => latency(inst) + cost,
+            Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem) => {
+                latency(inst) + 2 * cost
+            }
+            Op::Build | Op::Extract => 0,
+            _ => latency(inst).max(VECTOR_LATENCY),
+        };
+        Timing { latency, instructions }
+    }
+
+    /// Whether a load's lanes are so far apart that each is a stream of its own in memory.
+    pub fn is_far_strided(&self, value: Value) -> bool {
+        let inst = &self.function[value];
+        let stride = || self.shapes.address(inst.args[0], inst.args[1]).lanes.stride();
+        matches!(inst.op, Op::Load(_)) && stride().is_some_and(|it| it.unsigned_abs() >= FAR_BYTES)
+    }
+
     /// The cost of a block for one vector.
     pub fn block(&self, block: Block) -> u32 {
         self.function[block].insts.iter().map(|&value| self.of(value)).sum()
+    }
+
+    /// Without a guard the block may run for no lane, so it must be harmless as well as cheap.
+    pub fn needs_guard(&self, nest: &Nest, block: Block) -> bool {
+        let data = &self.function[block];
+        let harmless = data.insts.iter().all(|&value| self.function[value].op.is_pure());
+        let hands_over = matches!(&data.terminator, Terminator::Jump(edge) if !self.shapes.schedule[edge.target].direct);
+        !(harmless && hands_over && nest.is_leaf[block] && self.block(block) <= UNGUARDED_COST)
     }
 
     /// Whether lanes leave the loop around a block at different times.
@@ -158,9 +201,12 @@ impl Costs<'_> {
                 f64::from(insts.map(|&value| self.scalar(value)).sum::<u32>());
         }
         // The next work-item starts before this one's chains have ended.
-        let times = least_times(self.function, nest);
-        let levels =
-            alone.iter().map(|(level, cost)| weight(nest, level) * cost.max(times[level] / 2.0));
+        let waits = waits(self.function, nest, |value| Timing {
+            latency: latency(&self.function[value]),
+            instructions: 1,
+        });
+        let least = |level: Block| waits[level].exposed.max(waits[level].carried) / 2.0;
+        let levels = alone.iter().map(|(level, cost)| weight(nest, level) * cost.max(least(level)));
         (vector, levels.sum())
     }
 }

@@ -7,12 +7,32 @@ use cranelift_entity::SecondaryMap;
 use lockstep_ir::{BinaryOp, Block, Function, Inst, Op, TernaryOp, UnaryOp, Value};
 use lockstep_passes::nest::Nest;
 
+use super::rarity::rare_blocks;
+
 /// About how many instructions a processor looks ahead for work that is ready.
 const WINDOW: f64 = 96.0;
 
-/// For each loop by its header, and for the code outside all loops by the entry, the time that one
-/// pass takes however few work-items share it.
-pub fn least_times(function: &Function, nest: &Nest) -> SecondaryMap<Block, f64> {
+/// What one operation becomes.
+pub struct Timing {
+    pub latency: u32,
+    pub instructions: u32,
+}
+
+/// What one pass waits for, however few work-items share it.
+#[derive(Clone, Copy, Default)]
+pub struct Waits {
+    /// The part of its longest chain that the next pass cannot start behind.
+    pub exposed: f64,
+    /// The chain from one turn of a loop to the next.
+    pub carried: f64,
+}
+
+/// For each loop by its header, and for the code outside all loops by the entry.
+pub fn waits(
+    function: &Function,
+    nest: &Nest,
+    timing: impl Fn(Value) -> Timing,
+) -> SecondaryMap<Block, Waits> {
     #[derive(Clone, Copy, Default)]
     struct Ready {
         /// The level in which it was computed. Seen from another, it is there from the start.
@@ -25,7 +45,8 @@ pub fn least_times(function: &Function, nest: &Nest) -> SecondaryMap<Block, f64>
     let mut longest = SecondaryMap::<Block, u32>::new();
     let mut carried = SecondaryMap::<Block, u32>::new();
     let mut sizes = SecondaryMap::<Block, u32>::new();
-    for &block in &nest.order {
+    let is_rare = rare_blocks(function, nest);
+    for &block in nest.order.iter().filter(|&&block| !is_rare[block]) {
         let level = level_of(nest, block);
         let latest = |ready: &SecondaryMap<Value, Ready>, values: &[Value], delay: u32| {
             let here =
@@ -43,9 +64,10 @@ pub fn least_times(function: &Function, nest: &Nest) -> SecondaryMap<Block, f64>
             ready[param] = Ready { level: Some(level), after_start: 0, after_last_turn: Some(0) };
         }
         for &value in &function[block].insts {
-            ready[value] = latest(&ready, &function[value].args, latency(&function[value]));
+            let Timing { latency, instructions } = timing(value);
+            ready[value] = latest(&ready, &function[value].args, latency);
             longest[level] = longest[level].max(ready[value].after_start);
-            sizes[level] += 1;
+            sizes[level] += instructions;
         }
         for edge in function[block].terminator.edges() {
             if edge.target == level {
@@ -60,7 +82,7 @@ pub fn least_times(function: &Function, nest: &Nest) -> SecondaryMap<Block, f64>
     let mut times = SecondaryMap::new();
     for (level, &size) in sizes.iter() {
         let exposed = f64::from(longest[level]) * (f64::from(size) / WINDOW).min(1.0);
-        times[level] = exposed.max(carried[level].into());
+        times[level] = Waits { exposed, carried: carried[level].into() };
     }
     times
 }
@@ -70,12 +92,14 @@ pub fn level_of(nest: &Nest, block: Block) -> Block {
     nest.loops.innermost(block).unwrap_or(Function::ENTRY)
 }
 
-fn latency(inst: &Inst) -> u32 {
+/// The latency of an operation that is one instruction.
+pub fn latency(inst: &Inst) -> u32 {
     use BinaryOp::*;
     4 * match inst.op {
         Op::Binary(FDiv | UDiv | SDiv | URem | SRem) | Op::Unary(UnaryOp::Sqrt) => 14,
         Op::Load(_) => 6,
-        Op::Binary(FAdd | FSub | FMul | FMin | FMax | Mul)
+        Op::Binary(FAdd | FSub | FMul | FMin | FMax | Mul | Scale)
+        | Op::Unary(UnaryOp::Mantissa | UnaryOp::Exponent)
         | Op::Ternary(TernaryOp::Fma | TernaryOp::MulAdd) => 4,
         Op::Compare(_) => 3,
         Op::Cast(_) if inst.ty.is_float() => 4,

@@ -11,8 +11,10 @@ use rustc_hash::FxHashMap;
 
 use super::collectives::reduce;
 use super::{Group, require};
+use crate::analysis::cost::Costs;
 use crate::analysis::shape::{Lanes, Spread};
 use crate::analysis::shapes::Shapes;
+use crate::analysis::streams::distances;
 use crate::remarks::{Finding, Remark};
 use crate::tiling::{Tile, Version};
 
@@ -60,6 +62,9 @@ pub struct Body<'a> {
     pub tile: Tile,
     pub lanes: u32,
     pub mask: Mask,
+    pub retreats: &'a SecondaryMap<Block, bool>,
+    /// See [`distances`].
+    pub ahead: SecondaryMap<Value, Option<u64>>,
     /// It is the region's body that runs most.
     pub is_main: bool,
     /// Whether anything uses a value.
@@ -89,6 +94,8 @@ impl<'a> Body<'a> {
             tile: version.tile,
             lanes: group.layout.lanes,
             mask: None,
+            retreats: &version.retreats,
+            ahead: SecondaryMap::new(),
             is_main: true,
             values: SecondaryMap::new(),
             words: FxHashMap::default(),
@@ -97,6 +104,7 @@ impl<'a> Body<'a> {
 
     /// Runs a tile that lies inside the group, if all its lanes are due and the assumptions hold.
     pub fn run_if_whole(mut self, otherwise: Block, done: Block) {
+        self.ahead = distances(&self.costs(), self.nest, self.tile);
         let mut checks = Vec::new();
         if let Some(due) = self.waiting_lanes() {
             checks.extend(due.into_iter().map(|lanes| reduce(&mut self.b, BinaryOp::And, lanes)));
@@ -117,7 +125,7 @@ impl<'a> Body<'a> {
         if let Some(all) = self.all(checks) {
             require(&mut self.b, all, otherwise);
         }
-        self.run(done);
+        self.run(otherwise, done);
     }
 
     /// Runs whichever lanes of the tile exist and are due.
@@ -130,7 +138,12 @@ impl<'a> Body<'a> {
         } else if !self.group.layout.is_covered_by(self.tile) {
             self.mask = Some(self.each(Spread::ALL, Self::existing_lanes));
         }
-        self.run(done);
+        self.run(done, done);
+    }
+
+    pub fn costs(&self) -> Costs<'a> {
+        let &Group { kernel, layout, machine, .. } = self.group;
+        Costs { function: self.source, shapes: self.shapes, kernel, layout, machine }
     }
 
     /// Notes what became of an instruction.
@@ -299,6 +312,9 @@ impl<'a> Body<'a> {
         }
         let inst = &self.source[value];
         (self.b.location, self.b.rules) = (inst.location, inst.rules);
+        if let Some(distance) = self.ahead[value] {
+            self.prefetch(inst.args[0], inst.args[1], distance);
+        }
         match inst.op {
             Op::Load(_) | Op::Store(_) | Op::Extract | Op::Build
                 if self.group.kernel.is_explicit =>
@@ -307,7 +323,7 @@ impl<'a> Body<'a> {
             }
             Op::Load(access) => self.load(value, access),
             Op::Store(access) => self.store(value, access),
-            Op::Prefetch => self.prefetch(inst.args[0], inst.args[1]),
+            Op::Prefetch => self.prefetch(inst.args[0], inst.args[1], 0),
             Op::Extract => self.values[value] = self.word(inst.args[0], inst.args[1]),
             // The store that uses it takes its operands.
             Op::Build => {}

@@ -5,12 +5,8 @@ use lockstep_ir::{BinaryOp, Block, Edge, Function, Terminator, Type, Value, Vari
 
 use super::body::{Body, Mask, Wide};
 use super::require;
-use crate::analysis::cost::Costs;
 use crate::analysis::shape::{Lanes, Spread};
 use crate::remarks::Finding;
-
-/// A block that costs no more is run without testing whether any lane wants it.
-const UNGUARDED_COST: u32 = 24;
 
 /// The variables through which lanes and values reach blocks.
 #[derive(Default)]
@@ -26,13 +22,20 @@ struct Flow {
 }
 
 impl Body<'_> {
-    /// Emits the region under the current mask, and goes on at `done`.
-    pub(super) fn run(&mut self, done: Block) {
+    /// Emits the region under the current mask, and goes on at `done`, unless it retreats.
+    pub(super) fn run(&mut self, retreat: Block, done: Block) {
         self.leave_waiting_lanes();
         let mut flow = self.declare();
         flow.blocks[Function::ENTRY] = Some(self.b.block);
         for &block in &self.nest.order {
+            if self.nest.cfg.dominator(block).is_some_and(|above| self.retreats[above]) {
+                continue;
+            }
             self.enter(&mut flow, block, done);
+            if self.retreats[block] {
+                self.b.jump(retreat);
+                continue;
+            }
             for &value in &self.source[block].insts {
                 self.instruction(value);
             }
@@ -79,10 +82,12 @@ impl Body<'_> {
             }
         }
         flow.masks[block] = self.mask.clone();
-        if step.may_be_empty(block) && self.needs_guard(block) {
+        if step.may_be_empty(block)
+            && (self.retreats[block] || self.costs().needs_guard(self.nest, block))
+        {
             let any = self.any_active();
             require(&mut self.b, any, flow.target(step.if_empty, done));
-            self.b.function[self.b.block].is_rare = self.source[block].is_rare;
+            self.b.function[self.b.block].odds = self.source[block].odds;
         }
         for &param in &self.source[block].params {
             let mut get =
@@ -103,23 +108,6 @@ impl Body<'_> {
                 self.b.set(variable, zero);
             }
         }
-    }
-
-    /// Without a guard the block may run for no lane, so it must be harmless as well as cheap.
-    fn needs_guard(&self, block: Block) -> bool {
-        let data = &self.source[block];
-        let costs = Costs {
-            function: self.source,
-            shapes: self.shapes,
-            layout: self.group.layout,
-            machine: self.group.machine,
-        };
-        let harmless = data.insts.iter().all(|&value| self.source[value].op.is_pure());
-        let hands_over = matches!(&data.terminator, Terminator::Jump(edge) if !self.shapes.schedule[edge.target].direct);
-        !(harmless
-            && hands_over
-            && self.nest.is_leaf[block]
-            && costs.block(block) <= UNGUARDED_COST)
     }
 
     fn leave(&mut self, flow: &mut Flow, block: Block, done: Block) {

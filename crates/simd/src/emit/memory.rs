@@ -12,11 +12,11 @@ use super::require;
 use super::transpose::{by_word, in_memory_order, shuffle};
 use super::window::Window;
 use crate::analysis::shape::{Lanes, Spread};
+use crate::analysis::streams::LINE_BYTES;
+use crate::analysis::tables::Table;
 use crate::frame::DUMMY;
 use crate::remarks::{Cause, Finding, Way};
 use crate::tiling::spread_of;
-
-const LINE_BYTES: u64 = 64;
 
 /// An access by one vector, on behalf of those that `spread` makes one with it.
 #[derive(Clone, Copy)]
@@ -32,6 +32,10 @@ pub struct Transfer {
     pub stores: bool,
     /// Where its memo is, if it goes through a window.
     memo: Option<u64>,
+    /// What it reads from, if that is small enough to be permuted whole.
+    table: Option<Table>,
+    /// It stores whole, aligned vectors that pass the cache by.
+    streams: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -66,18 +70,20 @@ impl Body<'_> {
         }
     }
 
-    /// Asks for each cache line of a run of neighbours. Scattered lanes are not worth it.
-    pub(super) fn prefetch(&mut self, base: Value, offset: Value) {
+    /// Asks for each cache line of a run of neighbours, so many bytes further on. Scattered lanes are
+    /// not worth it.
+    pub(super) fn prefetch(&mut self, base: Value, offset: Value, ahead: u64) {
         let address = self.shapes.address(base, offset);
-        let Some(stride @ 0..=16) = address.lanes.stride() else { return };
-        let span = (stride as u64 * u64::from(self.lanes)).max(1);
+        let stride = address.lanes.stride().map(i64::cast_unsigned);
+        let Some(stride @ 0..=LINE_BYTES) = stride else { return };
+        let span = (stride * u64::from(self.lanes)).max(1);
         self.each(address.spread, |body, vector| {
             let start = u64::from(vector as u32 % body.tile.columns) * span;
             for line in
                 (start.next_multiple_of(LINE_BYTES)..start + span).step_by(LINE_BYTES as usize)
             {
                 let [base, offset] = [base, offset].map(|part| body.first(part, vector));
-                let base = offset_by(&mut body.b, base, line - start);
+                let base = offset_by(&mut body.b, base, ahead.wrapping_add(line - start));
                 body.b.emit(Op::Prefetch, Type::VOID, &[base, offset]);
             }
         });
@@ -96,13 +102,58 @@ impl Body<'_> {
         } else {
             &[stored]
         };
+        let mut transfers = Vec::new();
         self.each(spread_of(self.source, self.shapes, value), |body, vector| {
-            let transfer = body.transfer(value, access, vector);
-            body.by_form(transfer, |body, form| {
-                body.store_as(transfer, form, words);
-                Vec::new()
-            });
+            transfers.push(body.transfer(value, access, vector));
         });
+        let plainly = |body: &mut Self| {
+            for &transfer in &transfers {
+                body.by_form(transfer, |body, form| {
+                    body.store_as(transfer, form, words);
+                    Vec::new()
+                });
+            }
+        };
+        let Some(form) = self.streaming_form(transfers[0]) else { return plainly(self) };
+        // With a branch for each vector, LLVM would move all that leads to one behind the branch of
+        // the one before, where they no longer hide each other's latencies.
+        let tests: Vec<_> = transfers.iter().flat_map(|&it| self.may_stream(it, form)).collect();
+        let all = self.all(tests);
+        let past_the_cache = |body: &mut Self| {
+            for &transfer in &transfers {
+                body.store_as(Transfer { mask: None, streams: true, ..transfer }, form, words);
+            }
+        };
+        self.either(all, past_the_cache, plainly);
+    }
+
+    /// The form of a store, if it fills registers' worth of a streamed buffer without gaps.
+    fn streaming_form(&self, transfer: Transfer) -> Option<Form<'static>> {
+        let stride = self.shapes.address(transfer.base, transfer.offset).lanes.stride()?;
+        let (form, size) = (self.form(transfer, stride), transfer.word.size());
+        let place = Place::of(self.source, transfer.base, transfer.access.space);
+        let streams = place.is_among(&self.group.layout.facts.streamed_buffers)
+            && size * u64::from(self.lanes) >= self.group.machine.vector_bytes.into()
+            && stride.unsigned_abs() == size * u64::from(transfer.words)
+            && matches!(form, Form::Contiguous { .. } | Form::Interleaved { .. });
+        streams.then_some(form)
+    }
+
+    /// The bits that say whether a vector has that form, is whole and is aligned.
+    fn may_stream(&mut self, transfer: Transfer, form: Form) -> Vec<Value> {
+        let is_reversed = matches!(form, Form::Contiguous { reversed: true });
+        let lowest = if is_reversed { 1 - i64::from(self.lanes) } else { 0 };
+        let [base, offset] = self.first_address(transfer, lowest);
+        let doubts =
+            [transfer.base, transfer.offset].map(|it| self.wide(it, transfer.vector).holds);
+        let b = &mut self.b;
+        let start = b.cast(CastOp::PtrToInt, base, Type::I64);
+        let [start, within] = [start, offset].map(|part| b.resize(part, Type::I32));
+        let address = b.binary(BinaryOp::Add, start, within);
+        let excess = b.binary_int(BinaryOp::And, address, self.group.machine.vector_bytes - 1);
+        let is_aligned = b.compare_int(Predicate::Eq, excess, 0);
+        let is_whole = transfer.mask.map(|mask| reduce(b, BinaryOp::And, mask));
+        doubts.into_iter().flatten().chain(is_whole).chain([is_aligned]).collect()
     }
 
     fn transfer(&mut self, value: Value, access: Access, vector: usize) -> Transfer {
@@ -119,6 +170,8 @@ impl Body<'_> {
             spread,
             mask: self.mask_for(vector, spread),
             stores: inst.args.len() > 2,
+            table: self.costs().table(value),
+            streams: false,
             memo: self
                 .group
                 .offsets
@@ -141,6 +194,7 @@ impl Body<'_> {
             Some(Form::Contiguous { .. }) if lanes.is_exact() => Way::Contiguous,
             Some(Form::Contiguous { .. }) => Way::UsuallyContiguous,
             Some(Form::Interleaved { .. }) => Way::Interleaved,
+            _ if transfer.table.is_some() => Way::Table,
             _ if transfer.words > 1 => {
                 Way::Transposed(transfer.word.size() * u64::from(transfer.words))
             }
@@ -272,25 +326,16 @@ impl Body<'_> {
         let as_it_is = |body: &mut Self| {
             store(body, mask.map_or(Op::Store(access), |_| Op::MaskedStore(access)), mask);
         };
-        let place = Place::of(self.source, transfer.base, access.space);
-        let streams = place.is_among(&self.group.layout.facts.streamed_buffers)
-            && self.b.ty(value).size() >= machine.vector_bytes.into();
-        if !streams && (mask.is_none() || machine.masks_are_cheap) {
-            return as_it_is(self);
+        match mask {
+            _ if transfer.streams => {
+                store(self, Op::StreamStore(Access { align: machine.vector_bytes, ..access }), None)
+            }
+            Some(mask) if !machine.masks_are_cheap => {
+                let is_whole = reduce(&mut self.b, BinaryOp::And, mask);
+                self.either(Some(is_whole), |body| store(body, Op::Store(access), None), as_it_is);
+            }
+            _ => as_it_is(self),
         }
-        let mut tests = Vec::from_iter(mask.map(|mask| reduce(&mut self.b, BinaryOp::And, mask)));
-        let mut whole = Op::Store(access);
-        if streams {
-            let b = &mut self.b;
-            let start = b.cast(CastOp::PtrToInt, base, Type::I64);
-            let [start, within] = [start, offset].map(|part| b.resize(part, Type::I32));
-            let address = b.binary(BinaryOp::Add, start, within);
-            let excess = b.binary_int(BinaryOp::And, address, machine.vector_bytes - 1);
-            tests.push(b.compare_int(Predicate::Eq, excess, 0));
-            whole = Op::StreamStore(Access { align: machine.vector_bytes, ..access });
-        }
-        let is_whole = self.all(tests);
-        self.either(is_whole, |body| store(body, whole, None), as_it_is);
     }
 
     fn reverse(&mut self, vector: Value) -> Value {
@@ -344,6 +389,9 @@ impl Body<'_> {
             }
             Form::Within(window) => self.load_window(transfer, window),
             Form::Scattered(stride) => {
+                if let Some(table) = transfer.table {
+                    return self.look_up(transfer, table);
+                }
                 let mut words = Vec::new();
                 for (start, len) in self.pieces(transfer) {
                     words.extend(self.load_apart(transfer, stride, start, len));

@@ -10,6 +10,7 @@ mod division;
 mod environment;
 mod flow;
 mod lanewise;
+mod lookup;
 mod memory;
 mod pure;
 mod scattered;
@@ -19,6 +20,7 @@ mod transpose;
 mod window;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use lockstep_ir::{
@@ -32,6 +34,7 @@ use self::environment::Environment;
 pub use self::window::MEMO_BYTES;
 use crate::analysis::cost::Costs;
 use crate::analysis::patterns::is_patterned;
+use crate::analysis::tables::table_of;
 use crate::frame::{Frame, Offsets, lay_out};
 use crate::layout::Layout;
 use crate::machine::Machine;
@@ -56,6 +59,8 @@ struct Group<'a> {
     /// For each region after a collective, what has been combined so far.
     totals: Vec<Option<Variable>>,
     remarks: RefCell<Vec<Remark>>,
+    /// See [`GroupFunction::sized_buffers`].
+    sized_buffers: RefCell<BTreeSet<u32>>,
 }
 
 pub fn group_function(
@@ -70,7 +75,7 @@ pub fn group_function(
         regions.list.iter().map(|region| plan(region, regions, &sources, machine)).collect();
     let tiles = plans.iter().flat_map(|plan| &plan.fast).map(|version| version.tile);
     let widest = tiles.fold(layout.narrow, |a, b| if b.vectors() > a.vectors() { b } else { a });
-    let patterned = patterned_accesses(regions, &plans, layout, machine);
+    let patterned = patterned_accesses(kernel, regions, &plans, layout, machine);
     let (frame, offsets) = lay_out(kernel, layout, regions, widest.vectors(), &patterned);
 
     let mut function = Function::default();
@@ -112,6 +117,7 @@ pub fn group_function(
         offsets,
         kept,
         remarks: RefCell::default(),
+        sized_buffers: RefCell::default(),
     };
     let cursor = group.environment.start_at(&mut b, first);
     counted(&mut b, first, end, 1, |b, _| {
@@ -124,11 +130,11 @@ pub fn group_function(
         b.emit(Op::Fence(Scope::Device, Ordering::Sequential), Type::VOID, &[]);
     }
 
-    let remarks = group.remarks.into_inner();
+    let (remarks, sized_buffers) = (group.remarks.into_inner(), group.sized_buffers.into_inner());
     promote_variables(&mut function, Variable::new(0));
     function.variables.clear();
     tidy(&mut function);
-    let work = estimate_work(regions, &plans, layout, machine);
+    let work = estimate_work(kernel, regions, &plans, layout, machine);
     GroupFunction {
         function,
         frame,
@@ -136,13 +142,16 @@ pub fn group_function(
         work,
         lanes: layout.lanes,
         axis: layout.axis,
+        is_held_back: plans.iter().any(|plan| plan.is_held_back),
         why_lanes: layout.why_lanes,
         remarks,
+        sized_buffers: sized_buffers.into_iter().collect(),
     }
 }
 
 /// By region, the accesses that go through a window in some body.
 fn patterned_accesses(
+    kernel: &Kernel,
     regions: &Regions,
     plans: &[Plan],
     layout: &Layout,
@@ -154,7 +163,7 @@ fn patterned_accesses(
         let is_wanted = |&value: &Value| {
             hottest.is_some_and(|body| {
                 is_patterned(function, &body.shapes, value, layout.lanes, machine)
-            })
+            }) && table_of(function, value, kernel, layout, machine).is_none()
         };
         found.extend(instructions(function).filter(is_wanted).map(|value| (index, value)));
     }
@@ -162,6 +171,7 @@ fn patterned_accesses(
 }
 
 fn estimate_work(
+    kernel: &Kernel,
     regions: &Regions,
     plans: &[Plan],
     layout: &Layout,
@@ -170,7 +180,7 @@ fn estimate_work(
     let mut work = 0;
     for (index, (region, plan)) in regions.list.iter().zip(plans).enumerate() {
         let shapes = &plan.narrow.as_ref().or(plan.fast.as_ref())?.shapes;
-        let costs = Costs { function: &region.function, shapes, layout, machine };
+        let costs = Costs { function: &region.function, shapes, kernel, layout, machine };
         let repeats = region.nest.order.iter().any(|&block| region.nest.loops.is_header(block));
         if repeats || region.exits().any(|(_, next)| next <= index) {
             return None;

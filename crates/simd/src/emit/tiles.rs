@@ -1,7 +1,7 @@
 //! The loops that take a region across the group, and the choice of body for each tile.
 
 use cranelift_entity::SecondaryMap;
-use lockstep_ir::{BinaryOp, Builder, Predicate, Type, Value, Variable};
+use lockstep_ir::{BinaryOp, Builder, Odds, Predicate, Type, Value, Variable};
 
 use super::body::{Body, Site};
 use super::{Group, counted, counted_while, require};
@@ -43,6 +43,8 @@ impl Group<'_> {
         let mut ends = [(x, tile.columns * self.layout.lanes), (y, tile.rows)]
             .map(|(start, size)| b.binary_int(BinaryOp::Add, start, size));
         if let Some(fast) = &plan.fast {
+            // Its loops lie deeper, so LLVM would otherwise give the narrow body the registers.
+            b.function[otherwise].odds = Odds::Rare;
             for (&end, &limit) in ends.iter().zip(&self.environment.extent).filter(|_| !covered) {
                 let fits = b.compare(Predicate::ULe, end, limit);
                 require(b, fits, otherwise);
@@ -67,9 +69,13 @@ impl Group<'_> {
                 {
                     *end = b.binary(BinaryOp::UMin, *end, limit);
                 }
-                counted(b, y, ends[1], narrow.tile.rows, |b, y| {
+                let row = |b: &mut Builder, y| {
                     counted(b, x, ends[0], self.layout.lanes, |b, x| run(b, x, y));
-                });
+                };
+                match tile.rows == narrow.tile.rows {
+                    true => row(b, y),
+                    false => counted(b, y, ends[1], narrow.tile.rows, row),
+                }
             }
         }
         b.jump(done);

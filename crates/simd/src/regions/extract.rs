@@ -158,7 +158,7 @@ impl Copier<'_> {
     /// Says whether the block ends the region.
     fn copy_block(&mut self, block: Block) -> bool {
         let source = self.source;
-        self.b.function[self.b.block].is_rare = source[block].is_rare;
+        self.b.function[self.b.block].odds = source[block].odds;
         for &param in &source[block].params {
             let copy = self.b.function.add_param(self.b.block, source[param].ty);
             self.define(param, copy);

@@ -143,7 +143,8 @@ impl Regions {
         for region in &self.list {
             let shapes =
                 Shapes::new(&region.function, &region.nest, &sources, Among::Tile(Spread::NONE));
-            let costs = Costs { function: &region.function, shapes: &shapes, layout, machine };
+            let costs =
+                Costs { function: &region.function, shapes: &shapes, kernel, layout, machine };
             let (as_vector, as_scalar) = costs.vector_and_scalar(&region.nest);
             vector += as_vector;
             scalar += as_scalar;

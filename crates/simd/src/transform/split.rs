@@ -32,7 +32,7 @@ pub fn split_vectors(source: &Function) -> Function {
             elements[param] =
                 (0..ty.len).map(|_| function.add_param(block, ty.element())).collect();
         }
-        function[block].is_rare = source[block].is_rare;
+        function[block].odds = source[block].odds;
         let mut b = Builder::new(&mut function, block);
         for &value in &source[block].insts {
             let inst = &source[value];

@@ -40,7 +40,7 @@ template <class T> T rescuing_scale(T squares) {
 
 template <class T, int N> T careful_length(const vec<T, N> &x) {
     T squares = sum_of_products(x, x), scale = rescuing_scale(squares);
-    if (scale != 1)
+    if (__builtin_expect(scale != 1, 0))
         return sycl::sqrt(sum_of_products(x * scale, x * scale)) / scale;
     return sycl::sqrt(squares);
 }
@@ -52,7 +52,7 @@ template <class T, int N> vec<T, N> quick_direction(const vec<T, N> &x) {
 
 template <class T, int N> vec<T, N> careful_direction(vec<T, N> x) {
     T squares = sum_of_products(x, x), scale = rescuing_scale(squares);
-    if (scale == 1)
+    if (__builtin_expect(scale == 1, 1))
         return x * sycl::rsqrt(squares);
     x *= scale;
     if (sum_of_products(x, x) > std::numeric_limits<T>::max())

@@ -19,6 +19,7 @@ inline wide asinpi(wide x) { return __builtin_asinl(x) / pi; }
 inline wide atanpi(wide x) { return __builtin_atanl(x) / pi; }
 inline wide atan2pi(wide y, wide x) { return __builtin_atan2l(y, x) / pi; }
 inline wide exp10(wide x) { return __builtin_powl(10, x); }
+inline wide rsqrt(wide x) { return 1 / __builtin_sqrtl(x); }
 inline wide pown(wide x, int n) { return __builtin_powl(x, n); }
 
 // The reductions of the angle are exact, and so are the zeros and poles.
@@ -86,6 +87,7 @@ LOCKSTEP_UNARY(5, cospi)
 LOCKSTEP_UNARY(5, sinpi)
 LOCKSTEP_UNARY(5, tanpi)
 LOCKSTEP_UNARY(5, exp10)
+LOCKSTEP_UNARY(5, rsqrt)
 LOCKSTEP_FROM_LIBRARY(atan2pi, "7atan2pi", "ff", "dd", LOCKSTEP_PARAMETERS_2, x, y)
 LOCKSTEP_FROM_LIBRARY(powr, "4powr", "ff", "dd", LOCKSTEP_PARAMETERS_2, x, y)
 LOCKSTEP_FROM_LIBRARY(pown, "4pown", "fi", "di", LOCKSTEP_WITH_COUNT, x, n)
@@ -101,7 +103,6 @@ LOCKSTEP_FROM_LIBRARY(remquo, "6remquo", "ffPi", "ddPi", LOCKSTEP_WITH_QUOTIENT,
 
 namespace scalar {
 
-template <class T> T rsqrt(T x) { return 1 / __builtin_elementwise_sqrt(x); }
 template <class T> T ldexp(T x, int n) { return std::ldexp(x, n); }
 
 template <class T> T mad(T x, T y, T z) {
