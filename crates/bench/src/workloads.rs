@@ -73,11 +73,6 @@ pub const WORKLOADS: &[Workload] = workloads! {
         wave: "stencil", 1 << 22;
         sightline: "divergent", 1 << 17;
         resonance: "math", 1 << 15;
-    }
-    "tuning", sycl {
-        deposit: "atomics", 1 << 18;
-    }
-    HELD_OUT, held_out {
         tridiagonal: "barrier", 1 << 20;
         softmax: "collective", 1 << 20;
         convolve: "dense", 1 << 18;
@@ -88,9 +83,26 @@ pub const WORKLOADS: &[Workload] = workloads! {
         philox: "integer", 1 << 21;
         skin: "layout", 1 << 19;
     }
-    HELD_OUT, sycl {
+    "tuning", sycl {
+        deposit: "atomics", 1 << 18;
         adam: "streaming", 1 << 22;
         hough: "atomics", 1 << 16;
         binomial: "barrier", 1 << 17;
+    }
+    HELD_OUT, held_out {
+        blend: "streaming", 1 << 22;
+        median: "stencil", 1 << 22;
+        fir: "dense", 1 << 18;
+        haar: "barrier", 1 << 20;
+        queens: "divergent", 1 << 14;
+        lambert: "math", 1 << 20;
+        myers: "integer", 1 << 18;
+        nv12: "layout", 1 << 22;
+        turn: "gather", 1 << 21;
+    }
+    HELD_OUT, sycl {
+        zbuffer: "atomics", 1 << 19;
+        lattice: "stencil", 1 << 19;
+        cosine: "collective", 1 << 21;
     }
 };

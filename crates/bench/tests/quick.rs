@@ -35,7 +35,7 @@ fn ratios_are_summarized_and_drawn() {
     let twin = Path::new(BENCH).with_file_name("liblockstep_opencl.so");
     let peer = format!("twin={}", twin.display());
     let report = report(&["--peer", &peer, "--only", "integer", "--chart", path]);
-    assert!(report.contains("mean, all (2)") && report.contains("mean, held-out (1)"), "{report}");
+    assert!(report.contains("mean, all (3)") && report.contains("mean, held-out (1)"), "{report}");
     assert!(report.contains("x memory") && !report.contains("NaN"), "{report}");
     let chart = fs::read_to_string(path).unwrap();
     assert!([">speck<", ">philox<", ">1x<"].iter().all(|text| chart.contains(text)), "{chart}");

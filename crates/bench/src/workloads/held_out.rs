@@ -1,156 +1,143 @@
 //! Inputs and answers for the kernels that were written after the compiler's tuning.
 
 use std::array::from_fn;
+use std::f32::consts::FRAC_1_SQRT_2;
 
 use fastrand::Rng;
 
 use super::problem::{Problem, buffer, float, int, random, sides, signed};
 
-pub fn tridiagonal(rng: &mut Rng, items: usize) -> Problem {
-    let size = 256;
-    // The right side is worked out from the solution. The matrices are those of implicit diffusion.
-    let solution = signed(rng, items);
-    let [lower, upper] = [(); 2].map(|()| random(items, || -1.0 - rng.f32()));
-    let diagonal: Vec<_> = (0..items).map(|i| 0.1 - lower[i] - upper[i]).collect();
-    let right = (0..items).map(|i| {
-        let before = if i % size > 0 { lower[i] * solution[i - 1] } else { 0.0 };
-        let after = if i % size < size - 1 { upper[i] * solution[i + 1] } else { 0.0 };
-        before + diagonal[i] * solution[i] + after
+pub fn blend(rng: &mut Rng, items: usize) -> Problem {
+    let [front, back] = [(); 2].map(|()| {
+        random(items, || {
+            let alpha = rng.u8(..);
+            [rng.u8(..=alpha), rng.u8(..=alpha), rng.u8(..=alpha), alpha]
+        })
     });
-    let right: Vec<_> = right.collect();
-    let inputs = [lower, diagonal, upper, right].map(|values| buffer(&values)).into();
-    let problem = Problem::new(inputs, items, solution.into_iter());
-    Problem { local: vec![size], tolerance: Some(1e-4), ..problem }
+    let answer = front.iter().zip(&back).map(|(over, under)| -> [u8; 4] {
+        let shown = 1.0 - f64::from(over[3]) / 255.0;
+        from_fn(|k| over[k] + (f64::from(under[k]) * shown).round() as u8)
+    });
+    Problem::new(vec![buffer(&front), buffer(&back)], items, answer)
 }
 
-pub fn softmax(rng: &mut Rng, items: usize) -> Problem {
-    let (group, columns) = (256, 1000);
-    let scores = random(items / group * columns, || 4.0 * rng.f32());
-    let answer = scores.chunks(columns).flat_map(|row| {
-        let powers = row.iter().map(|&score| f64::from(score).exp());
-        let sum: f64 = powers.clone().sum();
-        powers.map(move |power| (power / sum) as f32)
-    });
-    let problem = Problem::new(vec![buffer(&scores), int(columns)], items, answer);
-    Problem { local: vec![group], tolerance: Some(1e-7), ..problem }
-}
-
-pub fn convolve(rng: &mut Rng, items: usize) -> Problem {
-    let (channels, filters) = (32, 32);
-    let area = items / filters;
-    let (width, height) = sides(area);
-    let (image, weights) = (signed(rng, channels * area), signed(rng, filters * channels * 9));
+pub fn median(rng: &mut Rng, items: usize) -> Problem {
+    let ((width, height), image) = (sides(items), random(items, || rng.f32()));
     let answer = (0..items).map(|i| {
-        let (filter, y, x) = (i / area, i % area / width, i % width);
-        let tap = |tap: usize| {
-            let y = (y + tap / 3).checked_sub(1).filter(|&y| y < height)?;
-            let x = (x + tap % 3).checked_sub(1).filter(|&x| x < width)?;
-            let term = |c: usize| {
-                image[c * area + y * width + x] * weights[(filter * channels + c) * 9 + tap]
-            };
-            Some((0..channels).map(term).sum::<f32>())
-        };
-        (0..9).filter_map(tap).sum::<f32>().max(0.0)
+        let near = |at: usize, k: usize, size: usize| (at + k).saturating_sub(1).min(size - 1);
+        let mut window: [f32; 9] = from_fn(|k| {
+            image[near(i / width, k / 3, height) * width + near(i % width, k % 3, width)]
+        });
+        window.sort_by(f32::total_cmp);
+        window[4]
     });
-    let inputs = vec![buffer(&image), buffer(&weights), int(width), int(height), int(channels)];
-    let problem = Problem::new(inputs, items, answer);
-    Problem { global: vec![width, height, filters], tolerance: Some(1e-3), ..problem }
-}
-
-pub fn life(rng: &mut Rng, items: usize) -> Problem {
-    let ((width, height), cells) = (sides(items), random(items, || u8::from(rng.bool())));
-    let answer = (0..items).map(|i| {
-        let around = |at: usize, size: usize| [(at + size - 1) % size, at, (at + 1) % size];
-        let row = |y: usize| around(i % width, width).map(|x| cells[y * width + x]);
-        let alive: u8 = around(i / width, height).into_iter().flat_map(row).sum();
-        u8::from(alive == 3 || alive == 4 && cells[i] == 1)
-    });
-    let inputs = vec![buffer(&cells), int(width), int(height)];
+    let inputs = vec![buffer(&image), int(width), int(height)];
     Problem { global: vec![width, height], ..Problem::new(inputs, items, answer) }
 }
 
-pub fn euclid(rng: &mut Rng, items: usize) -> Problem {
-    fn divisor([a, b]: [u32; 2]) -> u32 {
-        if b == 0 { a } else { divisor([b, a % b]) }
-    }
-    let pairs = random(items, || [rng.u32(..), rng.u32(..)]);
-    Problem::new(vec![buffer(&pairs)], items, pairs.iter().copied().map(divisor))
-}
-
-pub fn lstm(rng: &mut Rng, items: usize) -> Problem {
-    let (gates, cell) = (random(4 * items, || 8.0 * rng.f32() - 4.0), signed(rng, items));
+pub fn fir(rng: &mut Rng, items: usize) -> Problem {
+    let count = 100;
+    let (signal, taps) = (signed(rng, 2 * (items + count)), signed(rng, 2 * count));
     let answer = (0..items).map(|i| {
-        let [input, forget, candidate, output] = from_fn(|gate| gates[gate * items + i]);
-        let sigmoid = |x: f32| 1.0 / (1.0 + (-x).exp());
-        sigmoid(output) * (sigmoid(forget) * cell[i] + sigmoid(input) * candidate.tanh()).tanh()
+        let pairs = signal[2 * i..].chunks(2).zip(taps.chunks(2));
+        pairs.fold([0.0f32; 2], |[re, im], (s, t)| {
+            [re + s[0] * t[0] - s[1] * t[1], im + s[0] * t[1] + s[1] * t[0]]
+        })
     });
-    let inputs = vec![buffer(&gates), buffer(&cell)];
-    Problem { tolerance: Some(1e-5), ..Problem::new(inputs, items, answer) }
+    let inputs = vec![buffer(&signal), buffer(&taps), int(count)];
+    Problem { tolerance: Some(1e-3), ..Problem::new(inputs, items, answer) }
 }
 
-pub fn bilateral(rng: &mut Rng, items: usize) -> Problem {
-    let (radius, sigma_space, sigma_value) = (2usize, 1.5f32, 0.25f32);
-    let ((width, height), image) = (sides(items), random(items, || rng.f32()));
-    let answer = (0..items).map(|i| {
-        let window = |at: usize, size: usize| {
-            let place = move |k: usize| (at + k).saturating_sub(radius).min(size - 1);
-            (0..=2 * radius).map(move |k| (place(k), k.abs_diff(radius) as f32 / sigma_space))
+pub fn haar(rng: &mut Rng, items: usize) -> Problem {
+    fn transform(values: &[f32]) -> Vec<f32> {
+        let halve = |sign: f32| {
+            values.chunks(2).map(move |pair| (pair[0] + sign * pair[1]) * FRAC_1_SQRT_2)
         };
-        let (mut sum, mut total) = (0.0, 0.0);
-        for (y, dy) in window(i / width, height) {
-            for (x, dx) in window(i % width, width) {
-                let value = image[y * width + x];
-                let gap = (value - image[i]) / sigma_value;
-                let weight = (-0.5 * (dx * dx + dy * dy + gap * gap)).exp();
-                (sum, total) = (sum + weight * value, total + weight);
-            }
+        if values.len() == 1 {
+            return values.to_vec();
         }
-        sum / total
-    });
-    let inputs = vec![
-        buffer(&image),
-        int(width),
-        int(height),
-        int(radius),
-        float(sigma_space),
-        float(sigma_value),
-    ];
-    let problem = Problem::new(inputs, items, answer);
-    Problem { global: vec![width, height], local: vec![16, 16], tolerance: Some(1e-5), ..problem }
+        transform(&halve(1.0).collect::<Vec<_>>()).into_iter().chain(halve(-1.0)).collect()
+    }
+    let samples = signed(rng, 2 * items);
+    let answer = samples.chunks(512).flat_map(transform);
+    let problem = Problem::new(vec![buffer(&samples)], items, answer);
+    Problem { local: vec![256], tolerance: Some(1e-5), ..problem }
 }
 
-pub fn philox(rng: &mut Rng, items: usize) -> Problem {
-    let [seed, stream] = [(); 2].map(|()| rng.u32(..));
-    let round = |[a, b, c, d]: [u32; 4], round: u32| {
-        let (p, q) = (0xD251_1F53 * u64::from(a), 0xCD9E_8D57 * u64::from(c));
-        let key = |start: u32, step: u32| start.wrapping_add(step.wrapping_mul(round));
-        let (first, second) = (key(seed, 0x9E37_79B9), key(stream, 0xBB67_AE85));
-        [(q >> 32) as u32 ^ b ^ first, q as u32, (p >> 32) as u32 ^ d ^ second, p as u32]
-    };
-    let answer = (0..items as u32).map(|i| (0..10).fold([i, 0, 0, 0], round));
-    Problem::new(vec![int(seed as usize), int(stream as usize)], items, answer)
+pub fn queens(rng: &mut Rng, items: usize) -> Problem {
+    const SIZE: usize = 10;
+    type Attacked = [u32; 4];
+    fn moves([columns, left, right, _]: Attacked) -> impl Iterator<Item = Attacked> {
+        let squares = (0..SIZE).map(|column| 1 << column);
+        let safe = squares.filter(move |queen| queen & (columns | left | right) == 0);
+        safe.map(move |queen| [columns | queen, (left | queen) << 1, (right | queen) >> 1, 0])
+    }
+    fn endings(board: Attacked) -> u32 {
+        if board[0].count_ones() == SIZE as u32 { 1 } else { moves(board).map(endings).sum() }
+    }
+    let boards: Vec<_> = moves([0; 4]).flat_map(moves).flat_map(moves).flat_map(moves).collect();
+    let starts = random(items, || boards[rng.usize(..boards.len())]);
+    Problem::new(vec![buffer(&starts), int(SIZE)], items, starts.iter().copied().map(endings))
 }
 
-pub fn skin(rng: &mut Rng, items: usize) -> Problem {
-    let bones = 64;
-    let rows = signed(rng, 12 * bones);
-    let vertices = random(items, || {
-        let [position, weights] = [(); 2].map(|()| [(); 4].map(|()| rng.f32()));
-        let ([x, y, z, _], total) = (position, weights.iter().sum::<f32>());
-        ([x, y, z, 1.0], weights.map(|weight| weight / total), [(); 4].map(|()| rng.usize(..bones)))
+pub fn lambert(rng: &mut Rng, items: usize) -> Problem {
+    let answer = random(items, || 8.0 * rng.f32());
+    let values: Vec<_> = answer.iter().map(|w| w * w.exp()).collect();
+    let problem = Problem::new(vec![buffer(&values)], items, answer.into_iter());
+    Problem { tolerance: Some(1e-5), ..problem }
+}
+
+pub fn myers(rng: &mut Rng, items: usize) -> Problem {
+    let words = 3;
+    let (pattern, reads) = (random(32, || rng.u32(..4)), random(words * items, || rng.u32(..)));
+    let places = |base| (0..32).map(|k| u32::from(pattern[k] == base) << k).sum::<u32>();
+    let answer = (0..items).map(|i| {
+        let bases = (0..16 * words).map(|k| (reads[k / 16 * items + i] >> (k % 16 * 2)) & 3);
+        let distances = bases.fold(from_fn(|k| k as u32), |before: [u32; 33], base| {
+            let mut row = before.map(|distance| distance + 1);
+            for k in 0..32 {
+                let replaced = before[k] + u32::from(pattern[k] != base);
+                row[k + 1] = row[k + 1].min(row[k] + 1).min(replaced);
+            }
+            row
+        });
+        distances[32]
     });
-    let answer = vertices.iter().map(|(position, weights, bones)| {
-        let axis = |axis: usize| {
-            let moved = |bone: usize| {
-                (0..4).map(|k| rows[12 * bone + 4 * axis + k] * position[k]).sum::<f32>()
-            };
-            weights.iter().zip(bones).map(|(weight, &bone)| weight * moved(bone)).sum()
+    Problem::new(vec![buffer(&reads), buffer(&[0, 1, 2, 3].map(places)), int(words)], items, answer)
+}
+
+pub fn nv12(rng: &mut Rng, items: usize) -> Problem {
+    let (width, height) = sides(items);
+    let [luma, chroma] = [items, items / 2].map(|count| random(count, || rng.u8(..)));
+    let answer = (0..items).map(|i| {
+        let pair = i / width / 2 * width + i % width / 2 * 2;
+        let [u, v] = [pair, pair + 1].map(|at| i32::from(chroma[at]) - 128);
+        let channel =
+            |tint: i32| ((298 * (i32::from(luma[i]) - 16) + tint + 128) >> 8).clamp(0, 255) as u8;
+        [channel(409 * v), channel(-100 * u - 208 * v), channel(516 * u), 255]
+    });
+    let inputs = vec![buffer(&luma), buffer(&chroma), int(width)];
+    Problem { global: vec![width, height], ..Problem::new(inputs, items, answer) }
+}
+
+pub fn turn(rng: &mut Rng, items: usize) -> Problem {
+    let ((width, height), image) = (sides(items), random(items, || rng.f32()));
+    let (sine, cosine) = 0.3f32.sin_cos();
+    let answer = (0..items).map(|i| {
+        let (dx, dy) =
+            ((i % width) as f32 - 0.5 * width as f32, (i / width) as f32 - 0.5 * height as f32);
+        let neighbours = |offset: f32, size: usize| {
+            let at = (offset + 0.5 * size as f32).clamp(0.0, size as f32 - 1.0);
+            [(at.floor() as usize, 1.0 - at.fract()), (at.ceil() as usize, at.fract())]
         };
-        [axis(0), axis(1), axis(2), 1.0f32]
+        let columns = neighbours(cosine * dx - sine * dy, width);
+        let row = |(y, share): (usize, f32)| {
+            columns.map(|(x, weight)| share * weight * image[y * width + x])
+        };
+        neighbours(sine * dx + cosine * dy, height).into_iter().flat_map(row).sum::<f32>()
     });
-    let words = vertices.iter().map(|(position, weights, bones)| {
-        [position.map(f32::to_bits), weights.map(f32::to_bits), bones.map(|bone| bone as u32)]
-    });
-    let inputs = vec![buffer(&words.collect::<Vec<_>>()), buffer(&rows)];
-    Problem { tolerance: Some(1e-5), ..Problem::new(inputs, items, answer) }
+    let inputs = vec![buffer(&image), int(width), int(height), float(cosine), float(sine)];
+    let problem = Problem::new(inputs, items, answer);
+    // A coordinate in the thousands is itself only exact to about this.
+    Problem { global: vec![width, height], tolerance: Some(5e-3), ..problem }
 }
