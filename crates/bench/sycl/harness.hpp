@@ -83,8 +83,8 @@ inline float *upload(sycl::queue &queue, const std::vector<float> &values) {
     return memory;
 }
 
-inline std::vector<float> download(sycl::queue &queue, const float *memory, size_t count) {
-    std::vector<float> values(count);
+template <class T> std::vector<float> download(sycl::queue &queue, const T *memory, size_t count) {
+    std::vector<T> values(count);
     queue.copy(memory, values.data(), count).wait();
-    return values;
+    return std::vector<float>(values.begin(), values.end());
 }

@@ -26,10 +26,6 @@ int main(int argc, char **argv) {
         });
         queue.wait();
     };
-    auto read = [&] {
-        std::vector<int> found(bins);
-        queue.copy(votes, found.data(), bins).wait();
-        return std::vector<float>(found.begin(), found.end());
-    };
+    auto read = [&] { return download(queue, votes, bins); };
     return harness.run([&] { queue.fill(votes, 0, bins).wait(); }, launch, read, answer, 0);
 }

@@ -31,10 +31,6 @@ int main(int argc, char **argv) {
         });
         queue.wait();
     };
-    auto read = [&] {
-        std::vector<int> found(pixels);
-        queue.copy(depths, found.data(), pixels).wait();
-        return std::vector<float>(found.begin(), found.end());
-    };
+    auto read = [&] { return download(queue, depths, pixels); };
     return harness.run([&] { queue.fill(depths, -1, pixels).wait(); }, launch, read, answer, 0);
 }
