@@ -39,9 +39,7 @@ fn execution_status(status: Status) -> cl_int {
         Status::Ended(Err(Failure::User(code))) => code,
         Status::Ended(Err(Failure::Dependency)) => cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
         Status::Ended(Err(Failure::OutOfMemory)) => cl::CL_OUT_OF_HOST_MEMORY,
-        Status::Ended(Err(
-            Failure::Assertion | Failure::Forked | Failure::Gpu(_) | Failure::Internal,
-        )) => cl::CL_OUT_OF_RESOURCES,
+        Status::Ended(Err(_)) => cl::CL_OUT_OF_RESOURCES,
     }
 }
 

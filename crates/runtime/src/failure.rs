@@ -14,6 +14,9 @@ pub enum Failure {
     /// A work-item's assertion failed.
     #[error("an assertion in the kernel failed")]
     Assertion,
+    /// A work-item reached a trap, such as `__builtin_trap()`.
+    #[error("the kernel reached a trap")]
+    Trap,
     /// There was no memory to run it in.
     #[error("there was no memory to run the kernel in")]
     OutOfMemory,

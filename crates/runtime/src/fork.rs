@@ -7,7 +7,7 @@
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, Once, OnceLock, PoisonError, RwLock, TryLockError};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock, TryLockError};
 use std::time::{Duration, Instant};
 
 use crate::{lock, memory, pages, shielded};
@@ -18,7 +18,9 @@ const PATIENCE: Duration = Duration::from_secs(5);
 static GENERATION: AtomicU32 = AtomicU32::new(0);
 /// Shared by the threads that are in the compiler.
 static COMPILER: RwLock<()> = RwLock::new(());
-static INTERFACE_LOCKS: OnceLock<fn() -> Box<dyn Any>> = OnceLock::new();
+static INTERFACE_LOCKS: Mutex<Vec<TakeLocks>> = Mutex::new(Vec::new());
+
+type TakeLocks = fn() -> Box<dyn Any>;
 
 thread_local! {
     /// The locks that are held across a fork, so that no vanished thread owns them after it.
@@ -45,10 +47,13 @@ pub fn compiling<R>(step: impl FnOnce() -> R) -> R {
     shielded(step)
 }
 
-/// Names the function that takes an interface's process-wide locks and returns their guards.
-pub fn hold_across_forks(take: fn() -> Box<dyn Any>) {
-    INTERFACE_LOCKS.get_or_init(|| take);
+/// Adds a function that takes an interface's process-wide locks and returns their guards.
+pub fn hold_across_forks(take: TakeLocks) {
     watch();
+    let mut interfaces = lock(&INTERFACE_LOCKS);
+    if !interfaces.iter().any(|&known| std::ptr::fn_addr_eq(known, take)) {
+        interfaces.push(take);
+    }
 }
 
 /// Locks a mutex in a child, where its holder may be a thread that the fork left behind.
@@ -82,9 +87,12 @@ pub(crate) fn watch() {
         if IS_COMPILING.get() {
             return;
         }
+        let compiler = COMPILER.write().unwrap_or_else(PoisonError::into_inner);
+        let interfaces = lock(&INTERFACE_LOCKS);
         let guards = (
-            COMPILER.write().unwrap_or_else(PoisonError::into_inner),
-            INTERFACE_LOCKS.get().map(|take| take()),
+            compiler,
+            interfaces.iter().map(|take| take()).collect::<Vec<_>>(),
+            interfaces,
             lockstep_llvm::jit::hold(),
             lock(&memory::REGISTRY),
             lock(&pages::SPARES),
