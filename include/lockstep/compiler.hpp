@@ -32,9 +32,10 @@ void __lockstep_item_scope() noexcept;
 void __lockstep_item_variable(void *) noexcept;
 
 // Makes `entry` a kernel, and fills in `record`. What `copy` reaches must be possible on a device.
+// `layout` steps over the function object, which shows its type.
 void __lockstep_outline(lockstep_kernel *record, void (*entry)(const void *),
-                        void (*copy)(const void *), const char *name, uint64_t size,
-                        uint64_t align) noexcept;
+                        void (*copy)(const void *), const void *(*layout)(const void *),
+                        const char *name, uint64_t size, uint64_t align) noexcept;
 
 // See `lockstep_global`.
 inline char __lockstep_global;
@@ -48,12 +49,16 @@ template <class Functor> void copy_functor(const void *functor) {
     [[maybe_unused]] Functor copy(*static_cast<const Functor *>(functor));
 }
 
+template <class Body> const void *step_over(const void *body) {
+    return static_cast<const Body *>(body) + 1;
+}
+
 // The kernel that calls a `Body` once for each work-item. `Functor` is the user's part of that.
 template <class Name, class Body, class Functor = Body> lockstep_kernel *kernel_of() {
     static_assert(__is_constructible(Functor, const Functor &),
                   "a kernel's captures must be copyable to the device");
     static lockstep_kernel record;
-    __lockstep_outline(&record, run_body<Body>, copy_functor<Functor>,
+    __lockstep_outline(&record, run_body<Body>, copy_functor<Functor>, step_over<Body>,
                        __builtin_sycl_unique_stable_name(Name), sizeof(Body), alignof(Body));
     return &record;
 }

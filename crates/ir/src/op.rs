@@ -102,6 +102,16 @@ impl Op {
             ))
     }
 
+    /// Whether it is a way to see what another work-item has just written.
+    pub fn polls(&self) -> bool {
+        match self {
+            Self::Load(access) => access.volatile,
+            Self::Atomic(op, ..) => *op != AtomicOp::Store,
+            Self::Fence(..) => true,
+            _ => false,
+        }
+    }
+
     /// Whether the instruction must stay even if nothing uses its result.
     pub fn has_effect(&self) -> bool {
         match self {

@@ -45,14 +45,13 @@ impl Context {
         Attribute(unsafe { LLVMCreateEnumAttribute(self.raw, kind(name), value) }, PhantomData)
     }
 
-    /// An attribute that is a quoted name.
-    pub fn named_attribute(&self, name: &str) -> Attribute<'_> {
-        let (start, len) = (name.as_ptr().cast(), name.len() as u32);
-        // SAFETY: the context is live, and LLVM copies the name.
-        Attribute(
-            unsafe { LLVMCreateStringAttribute(self.raw, start, len, c"".as_ptr(), 0) },
-            PhantomData,
-        )
+    /// An attribute that is a quoted name, with a text that may be empty.
+    pub fn named_attribute(&self, name: &str, text: &str) -> Attribute<'_> {
+        let (name, name_len) = (name.as_ptr().cast(), name.len() as u32);
+        let (text, text_len) = (text.as_ptr().cast(), text.len() as u32);
+        // SAFETY: LLVM copies both strings.
+        let raw = unsafe { LLVMCreateStringAttribute(self.raw, name, name_len, text, text_len) };
+        Attribute(raw, PhantomData)
     }
 
     /// Says that an `i64` lies in a range that is not empty.
@@ -130,16 +129,16 @@ impl<'c> Value<'c> {
         self.attribute(slot, name).is_some()
     }
 
-    /// Whether a function has the attribute `"name"="true"`.
-    pub fn claims(self, name: &str) -> bool {
+    /// The text of a function's attribute `"name"="text"`.
+    pub fn attribute_text(self, name: &str) -> Option<String> {
         let (start, mut len) = (name.as_ptr().cast(), name.len() as u32);
-        // SAFETY: the value is a live function, and each string comes with its length.
+        // SAFETY: the attribute is checked for null, and its text has the length that LLVM gives.
         unsafe {
             let raw = LLVMGetStringAttributeAtIndex(self.0, Slot::Function.index(), start, len);
-            !raw.is_null() && {
+            (!raw.is_null()).then(|| {
                 let text = LLVMGetStringAttributeValue(raw, &mut len);
-                len > 0 && std::slice::from_raw_parts(text.cast::<u8>(), len as usize) == b"true"
-            }
+                String::from_utf8_lossy(crate::bytes(text, len as usize)).into()
+            })
         }
     }
 

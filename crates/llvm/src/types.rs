@@ -99,6 +99,18 @@ impl<'c> Type<'c> {
         unsafe { LLVMTypeIsSized(self.0) != 0 }
     }
 
+    /// The name of a struct that has one, such as `class.std::pair.12`.
+    pub fn struct_name(self) -> Option<String> {
+        if self.kind() != TypeKind::Struct {
+            return None;
+        }
+        // SAFETY: the type is a struct, whose name is null or lives as long as the context.
+        unsafe {
+            let name = LLVMGetStructName(self.0);
+            (!name.is_null()).then(|| std::ffi::CStr::from_ptr(name).to_string_lossy().into())
+        }
+    }
+
     /// How many members a struct, an array or a vector has; 0 for other types.
     pub fn member_count(self) -> u64 {
         match self.kind() {

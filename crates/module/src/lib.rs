@@ -16,6 +16,7 @@ mod calls;
 mod constant;
 pub mod container;
 mod error;
+mod fields;
 mod flow;
 pub mod image;
 mod inputs;
@@ -34,6 +35,7 @@ mod writers;
 
 pub use constant::plain_bytes;
 pub use error::{CallChain, Cause, Error};
+pub use fields::{Field, FieldKind};
 pub use inputs::{Inputs, Integer, Role};
 pub use lower::Simplify;
 pub use prepare::{LAYOUT, Prepared, Purpose, Usage};

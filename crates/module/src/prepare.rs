@@ -15,6 +15,7 @@ mod library;
 mod local;
 mod scopes;
 mod slm;
+mod traps;
 
 use std::sync::Arc;
 
@@ -149,6 +150,8 @@ pub(crate) fn prepare(
     module.set_layout(LAYOUT);
     inline_into(&module, kernel, |function| !library::is_shared(function))?;
 
+    traps::lower(&module, kernel);
+    host::lower_calls(&module).map_err(refuse)?;
     convergence::allow_undefined(&module, kernel);
     convergence::resolve_marks(&module, is_checked);
     hierarchy::lower(&module, kernel)?;
@@ -158,7 +161,7 @@ pub(crate) fn prepare(
         inline_into(&module, kernel, |_| true)?;
     }
     scopes::apply(&module)?;
-    if by_value::copy_if_written(&module, kernel) {
+    if by_value::copy_if_needed(&module, kernel) {
         module.run_passes("function(sroa)", None)?;
     }
     image::fold_declared_samplers(&module);
@@ -249,7 +252,7 @@ fn inline_into<'c>(
             function.add_attribute(Slot::Function, always);
         }
     }
-    kernel.add_attribute(Slot::Function, module.context().named_attribute("no-builtins"));
+    kernel.add_attribute(Slot::Function, module.context().named_attribute("no-builtins", ""));
     Ok(module.run_passes("always-inline,globaldce", None)?)
 }
 

@@ -5,7 +5,8 @@
 //! - For `printf`: the record's length in bytes, this word included; then for each argument a tag
 //!   and a word for each element. Integers are zero-extended, and floats are doubles.
 //! - For an assertion: the addresses of the expression and the file, the line, the address of the
-//!   function's name, the three global ids and the three local ids.
+//!   function's name, the three global ids and the three local ids. A trap has the same record, with
+//!   all ones for the expression.
 
 mod conversion;
 mod float;
@@ -14,6 +15,9 @@ use conversion::Conversion;
 
 /// The size of a failed assertion's record.
 pub const REPORT_BYTES: usize = 80;
+
+/// Stands for the expression in the record of a trap.
+pub(crate) const TRAP: u64 = u64::MAX;
 
 /// Why `printf` fails.
 #[allow(missing_docs)]
@@ -89,7 +93,12 @@ fn take(text: &mut &[u8], prefix: &str) -> bool {
     text.strip_prefix(prefix.as_bytes()).map(|rest| *text = rest).is_some()
 }
 
-/// The line that reports a failed assertion, in the form that SYCL programs expect.
+/// Whether a record tells of a trap, and not of a failed assertion.
+pub fn is_trap(report: &[u8; REPORT_BYTES]) -> bool {
+    report.starts_with(&TRAP.to_le_bytes())
+}
+
+/// The line that reports a trap, or a failed assertion in the form that SYCL programs expect.
 pub fn assertion(report: &[u8; REPORT_BYTES], read_string: impl Fn(u64) -> Vec<u8>) -> String {
     let words = words(report);
     let text = |index: usize| match words[index] {
@@ -98,8 +107,14 @@ pub fn assertion(report: &[u8; REPORT_BYTES], read_string: impl Fn(u64) -> Vec<u
     };
     let ids =
         |start: usize| format!("[{},{},{}]", words[start], words[start + 1], words[start + 2]);
-    let (expression, file, line, function) = (text(0), text(1), words[2], text(3));
+    let (file, line) = (text(1), words[2]);
     let (global, local) = (ids(4), ids(7));
+    if is_trap(report) {
+        return format!(
+            "{file}:{line}: error: trap: the work-item with global id {global} reached a trap\n"
+        );
+    }
+    let (expression, function) = (text(0), text(3));
     format!(
         "{file}:{line}: {function}: global id: {global}, local id: {local} Assertion `{expression}` failed.\n"
     )

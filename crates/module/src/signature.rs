@@ -8,7 +8,7 @@ use lockstep_llvm::{Module, TypeKind, Value};
 
 use crate::image::Descriptor;
 use crate::origin::{CONSTANT, LOCAL};
-use crate::{Cause, Error};
+use crate::{Cause, Error, Field};
 
 /// The alignment of the argument block, and of each local argument.
 pub const ARGUMENT_ALIGN: u32 = 128;
@@ -21,6 +21,9 @@ pub const MAX_LOCAL_BYTES: u64 = 1 << 20;
 
 const MAX_ARGUMENT_BYTES: u64 = 1 << 24;
 
+/// The attribute of a kernel that flushes denormal numbers to zero, and its text.
+pub(crate) const FLUSHING: (&str, &str) = ("denormal-fp-math", "preserve-sign,preserve-sign");
+
 /// A kernel's parameters and launch requirements.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Signature {
@@ -30,6 +33,9 @@ pub struct Signature {
     pub params: Vec<Param>,
     /// The size of the argument block.
     pub argument_bytes: u32,
+    /// The map of the argument block, in rising order. It leaves out local pointers, images and
+    /// samplers, which are always parameters of their own.
+    pub fields: Vec<Field>,
     /// The only group size that the kernel runs with.
     pub required_size: Option<[u32; 3]>,
     /// It was compiled for launches whose local size divides their global size.
@@ -38,6 +44,10 @@ pub struct Signature {
     pub hinted_size: Option<[u32; 3]>,
     /// The sub-group size that the kernel asks for.
     pub required_sub_group_size: Option<u32>,
+    /// The only number of sub-groups that a group may have.
+    pub required_sub_groups: Option<u32>,
+    /// Denormal numbers are taken for zero, and become zero.
+    pub flushes_denormals: bool,
     /// The sub-group size that it gets: on the CPU, unless it is prepared for another device.
     pub sub_group_size: u32,
     /// It is ESIMD: each work-item is a thread of vector code, and a sub-group of its own.
@@ -132,7 +142,7 @@ impl Signature {
 
         let columns = ["name", "type", "access_qual", "type_qual"];
         let columns = columns.map(|column| items(&format!("kernel_arg_{column}")));
-        let (mut params, mut end) = (Vec::new(), 0u64);
+        let (mut params, mut fields, mut end) = (Vec::new(), Vec::new(), 0u64);
         for (index, param) in kernel.params().enumerate() {
             let text = |column: usize| columns[column].get(index).and_then(|item| item.as_string());
             let info = text(0).zip(text(1)).map(|(name, type_name)| ArgInfo {
@@ -144,7 +154,7 @@ impl Signature {
             let by_value = kernel.by_value_type(index as u32);
             let ty = by_value.unwrap_or(param.ty());
             let stated_align = by_value.and(kernel.param_align(index as u32));
-            if !ty.is_sized() || stated_align > Some(ARGUMENT_ALIGN) {
+            if !ty.is_sized() {
                 return Err(refuse(Cause::unsupported(param)));
             }
             let kind = match by_value {
@@ -152,7 +162,8 @@ impl Signature {
                 None => param_kind(param),
             };
             let align = module.layout().align(ty).max(stated_align.unwrap_or(1));
-            let offset = end.next_multiple_of(align.into());
+            // A kernel makes its own copy of a parameter that needs more alignment than the block has.
+            let offset = end.next_multiple_of(align.min(ARGUMENT_ALIGN).into());
             let size = match kind {
                 ParamKind::Image => Descriptor::BYTES.into(),
                 _ => module.layout().size(ty),
@@ -161,6 +172,10 @@ impl Signature {
             if end > MAX_ARGUMENT_BYTES {
                 let limit = MAX_ARGUMENT_BYTES;
                 return Err(refuse(Cause::Limit { what: "bytes of arguments", limit }));
+            }
+            if kind != ParamKind::Local {
+                let own = Field::of_param(module, kernel, index, ty);
+                fields.extend(own.into_iter().map(|field| field.moved(offset as u32)));
             }
             let number = match ty.scalar().kind() {
                 TypeKind::Int(bits @ (8 | 16 | 32 | 64)) | TypeKind::Float(bits) => {
@@ -181,14 +196,18 @@ impl Signature {
             .flatten()
             .collect();
         let [required_size, hinted_size] = sizes.map(size);
+        let has_attribute = |(name, text)| kernel.attribute_text(name).as_deref() == Some(text);
         Ok(Self {
             name,
             params,
             argument_bytes: end as u32,
+            fields,
             required_size,
-            uniform_groups: kernel.claims("uniform-work-group-size"),
+            uniform_groups: has_attribute(("uniform-work-group-size", "true")),
             hinted_size,
             required_sub_group_size,
+            required_sub_groups: size("lockstep.sub_groups").map(|[count, ..]| count),
+            flushes_denormals: has_attribute(FLUSHING),
             sub_group_size,
             is_explicit,
             attributes: attributes.join(" "),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use lockstep_llvm::{Context, Module, Value};
+use lockstep_llvm::{Context, Module, Slot, Value};
 use lockstep_spirv::{Roots, SpecValues};
 
 use crate::Error;
@@ -44,6 +44,17 @@ impl Unit {
     /// Adds machine code for the program that is this unit alone. Only its maker can read it.
     pub fn with_native(self, native: &[u8]) -> Self {
         Self { native: native.into(), ..self }
+    }
+
+    /// The same code, whose kernels flush denormal numbers to zero.
+    pub fn flushing_denormals(&self) -> Result<Self, Error> {
+        let context = Context::new();
+        let module = self.module(&context)?;
+        let (name, text) = crate::signature::FLUSHING;
+        for kernel in module.functions().filter(|function| function.is_kernel()) {
+            kernel.add_attribute(Slot::Function, context.named_attribute(name, text));
+        }
+        Self::from_bitcode(module.to_bitcode())
     }
 
     /// Sets a specialization constant. Those of bitcode are checked when it is linked.

@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
 
-use lockstep_llvm::{Linkage, Module, Opcode, Slot, Type, TypeKind, Value, ValueKind};
-use lockstep_module::{LAYOUT, Unit, container};
+use lockstep_llvm::{Linkage, Module, Slot, Value, ValueKind};
+use lockstep_module::{Field, FieldKind, LAYOUT, Unit, container};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::diagnostic::Place;
 use crate::marks::{Kernel, Marks};
 use crate::rules::{self, Checker, Root};
-use crate::{Diagnostic, Error, Source, c_library, fold_side, variables};
+use crate::{Diagnostic, Error, Source, c_library, fields, fold_side, variables};
 
 /// Asked for by a kernel that no device can run, so that only its own launch fails.
 const IMPOSSIBLE_ASPECT: u64 = 1 << 63;
@@ -34,6 +34,7 @@ pub enum Symbol {
 pub fn build(module: Module<'_>, source: &Source, errors: Vec<Diagnostic>) -> Result<Image, Error> {
     let marks = Marks::take(&module);
     let exports: Vec<String> = marks.exports(&module).map(Value::name).collect();
+    let maps: Vec<_> = marks.kernels.iter().map(|it| fields::of_captures(&module, it)).collect();
     let kernel_roots = marks.kernels.iter().flat_map(|kernel| [&kernel.entry, &kernel.copy]);
     let roots: Vec<&String> = kernel_roots.chain(&exports).collect();
     fold_side(&module, true);
@@ -58,7 +59,7 @@ pub fn build(module: Module<'_>, source: &Source, errors: Vec<Diagnostic>) -> Re
     symbols.extend(imports.map(|(name, if_missing)| Symbol::Import { name, if_missing }));
     module.set_triple("spir64-unknown-unknown");
     module.set_layout(LAYOUT);
-    add_kernels(&module, &marks, &mut symbols)?;
+    add_kernels(&module, &marks, &maps, &mut symbols)?;
     rules::check_kernels(&module)?;
     module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
     symbols.retain(|symbol| match symbol {
@@ -101,21 +102,25 @@ fn prune(module: &Module<'_>, roots: &[&String]) -> Result<(), Error> {
 }
 
 /// Gives each entry a kernel that calls it, with the attributes of the functions that it reaches.
-fn add_kernels(module: &Module<'_>, marks: &Marks, symbols: &mut Vec<Symbol>) -> Result<(), Error> {
+fn add_kernels(
+    module: &Module<'_>,
+    marks: &Marks,
+    maps: &[Vec<Field>],
+    symbols: &mut Vec<Symbol>,
+) -> Result<(), Error> {
     let mut text = String::from("declare ptr @__lockstep_local_memory()\n");
     let (mut names, mut entries) = (FxHashSet::default(), Vec::new());
-    for Kernel { entry, copy, name, size, align, .. } in &marks.kernels {
+    for (Kernel { entry, copy, name, size, align, .. }, map) in marks.kernels.iter().zip(maps) {
         let numbered = (1..).map(|number| format!("{name}.{number}"));
         let mut candidates = std::iter::once(name.clone()).chain(numbered);
         let name = candidates.find(|name| names.insert(name.clone())).unwrap_or_default();
         let (mut metadata, aspects) = attributes(module.function(entry), marks);
+        metadata += &format!(" {}", Field::metadata(map));
         let mut accessor = "";
         if module.function(entry).is_some_and(|entry| is_explicit(entry, marks)) {
             metadata += " !lockstep.explicit !{}";
             // The rules count a local accessor that is only captured as one that is used.
-            let locals = module.function(copy).into_iter().flat_map(Value::instructions);
-            let mut variables = locals.filter(|inst| inst.is(Opcode::Alloca));
-            if variables.any(|variable| holds_local_accessor(variable.allocated_type())) {
+            if map.iter().any(|field| field.kind == FieldKind::LocalAccessor) {
                 accessor = "call ptr @__lockstep_local_memory()\n";
             }
         }
@@ -184,17 +189,6 @@ fn is_explicit(entry: Value<'_>, marks: &Marks) -> bool {
         }
     }
     false
-}
-
-fn holds_local_accessor(ty: Type<'_>) -> bool {
-    match ty.kind() {
-        TypeKind::Array(_) => holds_local_accessor(ty.member(0)),
-        TypeKind::Struct => {
-            ty.to_string().starts_with("%\"class.sycl::detail::local_storage")
-                || (0..ty.member_count()).any(|index| holds_local_accessor(ty.member(index)))
-        }
-        _ => false,
-    }
 }
 
 fn quoted(name: &str) -> String {

@@ -11,6 +11,7 @@ mod c_library;
 mod device;
 mod diagnostic;
 mod embed;
+mod fields;
 mod imports;
 mod marks;
 mod rules;

@@ -10,6 +10,8 @@ pub struct Kernel {
     pub record: String,
     pub entry: String,
     pub copy: String,
+    /// A function that shows the type of the function object.
+    pub layout: String,
     /// The stable name of its name type.
     pub name: String,
     pub size: u64,
@@ -60,13 +62,15 @@ impl Marks {
 }
 
 fn read_kernel(call: Value<'_>) -> Option<Kernel> {
-    let [record, entry, copy, name, size, align] = call.arguments().collect::<Vec<_>>()[..] else {
+    let arguments: Vec<_> = call.arguments().collect();
+    let [record, entry, copy, layout, name, size, align] = arguments[..] else {
         return None;
     };
     Some(Kernel {
         record: record.name(),
         entry: entry.name(),
         copy: copy.name(),
+        layout: layout.name(),
         name: read_string(name)?,
         size: size.as_unsigned()?,
         align: align.as_unsigned()?,

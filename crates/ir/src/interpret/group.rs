@@ -69,6 +69,7 @@ impl<'a, 'h> Machine<'a, 'h> {
         self.local_regions.iter().for_each(|&region| self.context.memory.clear(region));
         let size = self.context.local_size.iter().product::<u64>() as usize;
         let batch = match program.cooperation {
+            _ if program.polls => size,
             None => 1,
             Some(Scope::SubGroup) => program.kernel.sub_group_size as usize,
             Some(_) => size,
@@ -102,6 +103,7 @@ impl<'a, 'h> Machine<'a, 'h> {
                 local_id: [0; 3],
                 global_id: [0; 3],
                 linear_id,
+                polls: 0,
             });
         }
         let item = &mut self.items[index];
@@ -128,6 +130,14 @@ fn run_batch(context: &mut Context, items: &mut [Item]) -> Result<(), Trap> {
         for sub_group in items.chunks_mut(program.kernel.sub_group_size as usize) {
             run_sub_group(context, sub_group)?;
         }
+        let mut was_polling = false;
+        for item in items.iter_mut().filter(|item| item.state == State::Polling) {
+            item.state = State::Ready;
+            was_polling = true;
+        }
+        if was_polling {
+            continue;
+        }
         let Some((leader, first)) = waiting(items).next() else { return Ok(()) };
         let absent =
             |item: &&Item| !matches!(item.state, State::Waiting(_, at) if site(at) == site(first));
@@ -140,11 +150,14 @@ fn run_batch(context: &mut Context, items: &mut [Item]) -> Result<(), Trap> {
     }
 }
 
-/// Runs until each work-item has returned or waits for the group.
+/// Runs until one work-item polls, or each has returned or waits for the group.
 fn run_sub_group(context: &mut Context, items: &mut [Item]) -> Result<(), Trap> {
     let program = context.program;
     loop {
         items.iter_mut().try_for_each(|item| context.run(item))?;
+        if items.iter().any(|item| item.state == State::Polling) {
+            return Ok(());
+        }
         let Some(ranks) = &program.ranks else { return Ok(()) };
         let rank = |item: &Item| match (item.state, item.next) {
             (State::Waiting(Scope::SubGroup, _), (block, index)) => {

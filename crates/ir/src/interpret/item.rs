@@ -11,6 +11,9 @@ use crate::{
     Value,
 };
 
+/// A work-item polls this often in one turn.
+const POLLS_A_TURN: u32 = 4;
+
 /// The state of one work-item.
 pub(super) struct Item {
     pub(super) registers: Vec<u128>,
@@ -21,6 +24,8 @@ pub(super) struct Item {
     pub(super) local_id: [u64; 3],
     pub(super) global_id: [u64; 3],
     pub(super) linear_id: u64,
+    /// How often it has polled.
+    pub(super) polls: u32,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +35,8 @@ pub(super) enum State {
     Waiting(Scope, Value),
     /// About to start another iteration of the loop that the next block heads.
     Looping,
+    /// It keeps reading memory that others may change, and lets them have a turn.
+    Polling,
     Done,
 }
 
@@ -61,6 +68,12 @@ impl Context<'_, '_> {
                 }
                 self.execute(item, inst, slots[value])
                     .map_err(|fault| Trap::new(kernel, fault, value, item.global_id))?;
+                item.polls += u32::from(inst.op.polls());
+                if item.polls == POLLS_A_TURN {
+                    (item.state, item.next) = (State::Polling, (block, index + 1));
+                    item.polls = 0;
+                    return Ok(());
+                }
             }
             let Some(fuel) = self.fuel.checked_sub(data.insts.len() as u64 + 1) else {
                 return Err(self.out_of_fuel(item));

@@ -17,6 +17,8 @@ pub(super) struct Program<'a> {
     pub(super) registers: Vec<u128>,
     /// The largest set of work-items that wait for each other.
     pub(super) cooperation: Option<Scope>,
+    /// Any work-item may wait for another, by reading memory until it changes.
+    pub(super) polls: bool,
     /// Present if sub-groups wait anywhere.
     pub(super) ranks: Option<Ranks>,
 }
@@ -37,6 +39,7 @@ impl<'a> Program<'a> {
 
         let mut slots = SecondaryMap::with_default(usize::MAX);
         let (mut groups_wait, mut sub_groups_wait) = (false, false);
+        let mut polls = false;
         let order = reverse_postorder(function);
         for &block in &order {
             let data = &function[block];
@@ -51,6 +54,7 @@ impl<'a> Program<'a> {
                 if slots[value] == usize::MAX {
                     slots[value] = reserve(inst.ty.len, function.as_constant(value).unwrap_or(0));
                 }
+                polls |= inst.op.polls();
                 if let Op::Barrier(scope, _) | Op::Collective(scope, ..) = inst.op {
                     groups_wait |= scope == Scope::Group;
                     sub_groups_wait |= scope == Scope::SubGroup;
@@ -63,6 +67,7 @@ impl<'a> Program<'a> {
             variable_slots,
             variable_registers,
             registers,
+            polls,
             cooperation: (groups_wait.then_some(Scope::Group))
                 .or(sub_groups_wait.then_some(Scope::SubGroup)),
             ranks: sub_groups_wait.then(|| Ranks::new(function, &order)),

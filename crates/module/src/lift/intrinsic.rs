@@ -26,11 +26,6 @@ impl<'c> Lifter<'_, 'c> {
             | "strip.invariant.group" => {
                 return self.leaves(call.operand(0));
             }
-            // The work-item ends here, and what follows lands in a block that nothing reaches.
-            "trap" | "ubsantrap" => {
-                self.b.block = self.b.function.add_block();
-                return Ok(Leaves::new());
-            }
             _ => {}
         }
         let arguments = call.arguments().map(|x| self.value(x)).collect::<Result<Leaves>>();

@@ -1,10 +1,11 @@
 //! Aggregates passed by value lie in the argument block, which all work-items share and none may
-//! write. One that the kernel may write gets a private copy, and one that it only reads has none.
+//! write. One that the kernel may write gets a private copy, and so does one that needs more
+//! alignment than the block has. Any other is read where it lies.
 
 use lockstep_llvm::{Builder, Module, Opcode, Slot, Value};
 
-use crate::Signature;
 use crate::writers::{is_copy, is_lifetime, writers};
+use crate::{ARGUMENT_ALIGN, Signature};
 
 /// Reads a parameter in place of the copies that passing it on by value has made.
 pub fn forward_copies<'c>(module: &Module<'c>, kernel: Value<'c>, signature: &Signature) {
@@ -30,18 +31,22 @@ pub fn forward_copies<'c>(module: &Module<'c>, kernel: Value<'c>, signature: &Si
 }
 
 /// Says whether it made a copy.
-pub fn copy_if_written<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
+pub fn copy_if_needed<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
     let context = module.context();
     let mut copied = false;
     for (index, param) in (0..).zip(kernel.params()) {
         let Some(ty) = kernel.by_value_type(index) else { continue };
-        if let Some(first) = kernel.instructions().next().filter(|_| !writers(param).is_empty()) {
-            let align = kernel.param_align(index).unwrap_or(1).max(module.layout().align(ty));
+        let align = kernel.param_align(index).unwrap_or(1).max(module.layout().align(ty));
+        let block_align = align.min(ARGUMENT_ALIGN);
+        kernel.add_attribute(Slot::Param(index), context.attribute("align", block_align.into()));
+        let needs_copy = block_align < align || !writers(param).is_empty();
+        if let Some(first) = kernel.instructions().next().filter(|_| needs_copy) {
             let b = Builder::before(first);
             let copy = b.alloca(ty, align);
             copy.set_name(&format!("{}.copy", param.name()));
             param.replace_uses(b.cast(Opcode::SpaceCast, copy, param.ty()));
-            b.copy(copy, param, context.int(64).constant(module.layout().size(ty) as i64), align);
+            let size = context.int(64).constant(module.layout().size(ty) as i64);
+            b.copy(copy, param, size, block_align);
             copied = true;
         }
         // Together these say that the memory never changes.
