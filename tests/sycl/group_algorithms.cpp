@@ -89,6 +89,27 @@ static void joint(queue &q, std::size_t count, Verdict check) {
         check(sums[i] == i * (i - 1) / 2);
 }
 
+// Each work-item writes another's share just before the call, and reads it just after.
+template <class Group> void joint_meet_first(Group g, int *values, Verdict check) {
+    const int count = g.get_local_linear_range(), opposite = count - 1 - g.get_local_linear_id();
+    int *const end = values + count;
+    const auto is = [](int wanted) { return [=](int x) { return x == wanted; }; };
+    values[opposite] = 1;
+    check(joint_reduce(g, values, end, plus<>()) == count);
+    values[opposite] = 2;
+    check(joint_all_of(g, values, end, is(2)));
+    values[opposite] = opposite == 0 ? 3 : 4;
+    check(joint_any_of(g, values, end, is(3)));
+    values[opposite] = 5;
+    check(joint_none_of(g, values, end, is(3)));
+    values[opposite] = 6;
+    joint_inclusive_scan(g, values, end, values, plus<>());
+    check(values[opposite] == 6 * (opposite + 1));
+    values[opposite] = 7;
+    joint_exclusive_scan(g, values, end, values, 1, plus<>());
+    check(values[opposite] == 1 + 7 * opposite);
+}
+
 int main() {
     queue q;
     const Verdict check(q);
@@ -98,5 +119,12 @@ int main() {
     q.parallel_for(space, [=](nd_item<2> at) { shuffles(at.get_sub_group(), check); });
     for (std::size_t count : {5, 100})
         joint(q, count, check);
+    auto scratch = shared_zeros<int>(q, items);
+    q.parallel_for(nd_range<1>(items, items), [=, values = scratch.data()](nd_item<1> at) {
+        const sub_group lanes = at.get_sub_group();
+        joint_meet_first(at.get_group(), values, check);
+        group_barrier(at.get_group());
+        joint_meet_first(lanes, values + at.get_local_id(0) - lanes.get_local_linear_id(), check);
+    });
     return check.exit_status(q);
 }

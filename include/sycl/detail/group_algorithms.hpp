@@ -18,6 +18,8 @@ using pointee_t = std::remove_cv_t<typename std::iterator_traits<Pointer>::value
 // Gives each work-item of the group its share of `count` positions. Each sub-group takes one run of
 // them, a row at a time, so that a CPU too goes through memory in order.
 template <class Group, class Visit> void share_among(Group g, std::size_t count, Visit visit) {
+    // A share holds what other work-items wrote before they came here.
+    group_barrier(g);
     const auto lanes = factory::make<sub_group>(nullptr);
     const std::size_t rows = divide_up(count, g.get_local_linear_range());
     std::size_t first = 0;
@@ -179,6 +181,8 @@ namespace detail {
 template <class Group, class In, class Out, class T, class Step>
 Out scan_rows(Group g, In first, In last, Out result, T carry, Step step) {
     const std::size_t count = last - first, items = g.get_local_linear_range();
+    // Other work-items may still be writing the values, or reading what the results replace.
+    group_barrier(g);
     for (std::size_t done = 0; done < count; done += items) {
         const std::size_t i = done + g.get_local_linear_id();
         // What stands in past the end reaches no result.
