@@ -102,6 +102,17 @@ void bits(Checks &at) {
     SAME(rol<unsigned>(x, 4), 0, 192, 0x18);
     SAME(asr<int>(x, 2), 0, 3, 0xe0000000);
     SAME(shl<std::uint8_t>(x, 4, saturation_on), 0, 192, 255);
+    const auto bytes = simd<std::uint8_t, 2>(simd<int, 2>(200 * at(1), 1));
+    const auto shorts = simd<std::int16_t, 2>(simd<int, 2>(-2 * at(1), 4));
+    SAME(asr<int>(bytes, 1), 100, 100);
+    SAME(shr<int>(bytes, 1), 100, 100);
+    SAME(lsr<int>(shorts, 1), 0x7fffffff, 1);
+    SAME(shr<int>(shorts, 1), -1, 1);
+    SAME(lsr<std::int16_t>(shorts, 4), -1, 0);
+    SAME(lsr<std::int16_t>(shorts, 4, saturation_on), 32767, 0);
+    CHECK(lsr<std::int64_t>(std::int8_t(at(-1)), 0) == 0xffffffff);
+    SAME(shl<int>(simd<std::int64_t, 3>(at(-4), 4), 62, saturation_on), INT_MIN, 0, INT_MAX);
+    CHECK(reduce<int>(simd<float, 4>(at(0.75f)), std::plus<>()) == 3);
     SAME(bfn<bfn_t::x & ~bfn_t::y | bfn_t::z>(x, x >> 1, simd<unsigned, 3>(2)), 2, 10, 0x80000003);
     simd<unsigned, 3> carry;
     SAME(addc(carry, x, x), 0, 24, 2);

@@ -20,11 +20,12 @@ template <class T, int N> simd<T, N> leading_zeros(simd<T, N> x) {
     return x;
 }
 
-// A shift counts modulo 32, or 64 for such elements, and is done in 64 bits so that it can
-// saturate.
+// A shift counts modulo 32, or 64 for such elements.
 template <class A, class B> simd_for<int, A, B> shift_count(const B &count) {
     return simd_for<int, A, B>(count) & (sizeof(element_t<A>) == 8 ? 63 : 31);
 }
+
+// A shift to the left is done in 64 bits, so that it can saturate.
 template <class A, class B>
 using long_simd =
     simd_for<std::conditional_t<std::is_signed_v<element_t<A>>, std::int64_t, std::uint64_t>, A, B>;
@@ -67,21 +68,34 @@ template <class = void, int = 0, class A> detail::same_or<void, A> fbh(const A &
     return merge(-1, detail::leading_zeros(x), x == 0);
 }
 
-#define LOCKSTEP_SHIFT(name, op, Operand)                                                          \
+template <class T = void, class = void, int = 0, class A, class B,
+          class Saturation = saturation_off_tag>
+detail::same_or<T, A, B> shl(const A &a, const B &count, Saturation = {}) {
+    using Result = detail::given_or<T, detail::element_t<A>>;
+    const detail::long_simd<A, B> x = a;
+    const auto by = detail::shift_count<A>(count);
+    auto result = detail::finish<Result, Saturation>(x << by);
+    if constexpr (Saturation::value && sizeof(detail::element_t<A>) == 8) {
+        const auto loses_bits = x << by >> by != x;
+        result.merge(std::numeric_limits<Result>::max(), loses_bits && x > 0);
+        result.merge(std::numeric_limits<Result>::min(), loses_bits && x < 0);
+    }
+    return result;
+}
+
+// A narrow element is promoted to `int`, and only then taken as signed or unsigned.
+#define LOCKSTEP_RIGHT_SHIFT(name, Operand)                                                        \
     template <class T = void, class = void, int = 0, class A, class B,                             \
               class Saturation = saturation_off_tag>                                               \
     detail::same_or<T, A, B> name(const A &a, const B &count, Saturation = {}) {                   \
-        using Element = detail::element_t<A>;                                                      \
-        using Source = detail::simd_for<Operand, A, B>;                                            \
-        const auto shifted =                                                                       \
-            detail::long_simd<Source, B>(Source(a)) op detail::shift_count<A>(count);              \
-        return detail::finish<detail::given_or<T, Element>, Saturation>(shifted);                  \
+        using Promoted = detail::promoted_t<A, A>;                                                 \
+        const auto shifted = detail::simd_for<Operand, A, B>(a) >> detail::shift_count<A>(count);  \
+        return detail::finish<detail::given_or<T, detail::element_t<A>>, Saturation>(shifted);     \
     }
-LOCKSTEP_SHIFT(shl, <<, Element)
-LOCKSTEP_SHIFT(shr, >>, Element)
-LOCKSTEP_SHIFT(lsr, >>, std::make_unsigned_t<Element>)
-LOCKSTEP_SHIFT(asr, >>, std::make_signed_t<Element>)
-#undef LOCKSTEP_SHIFT
+LOCKSTEP_RIGHT_SHIFT(shr, Promoted)
+LOCKSTEP_RIGHT_SHIFT(lsr, std::make_unsigned_t<Promoted>)
+LOCKSTEP_RIGHT_SHIFT(asr, std::make_signed_t<Promoted>)
+#undef LOCKSTEP_RIGHT_SHIFT
 
 #define LOCKSTEP_ROTATION(name, funnel)                                                            \
     template <class T = void, class = void, int = 0, class A, class B>                             \

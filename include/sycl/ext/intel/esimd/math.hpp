@@ -124,10 +124,10 @@ detail::result_t<detail::element_t<A>, A, Low, High> clamp(const A &a, const Low
     return esimd::min(esimd::max(a, low), high);
 }
 
-// The operation is `std::plus` or `std::multiplies`.
+// The operation is `std::plus` or `std::multiplies`. Only the total is converted to `T`.
 template <class T = void, class = void, int = 0, class A, template <class> class Operation, class U>
 detail::given_or<T, detail::element_t<A>> reduce(const A &a, Operation<U>) {
-    const simd<detail::given_or<T, detail::element_t<A>>, A::length> all = a;
+    const simd<detail::promoted_t<A, A>, A::length> all = a;
     return detail::fold(all, Operation<void>());
 }
 
