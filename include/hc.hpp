@@ -48,23 +48,46 @@ completion_future parallel_for_each(const accelerator_view &, const extent<N> &d
     });
 }
 
+namespace detail {
+
+// Runs one part of a domain, in which all tiles have the same size. Bit `i` of `edges` chooses the
+// smaller tile at the end of dimension `i`, in place of the whole ones before it.
 template <int N, class Kernel>
-completion_future parallel_for_each(const accelerator_view &, const tiled_extent<N> &domain,
-                                    const Kernel &kernel) {
+void run_equal_tiles(const tiled_extent<N> &domain, unsigned edges, const Kernel &kernel) {
+    const extent<N> whole = domain.truncate();
     sycl::range<N> global, local;
+    index<N> origin, first_tile;
     for (int i = 0; i < N; i++) {
-        if (domain[i] < 0 || domain.tile_dim[i] <= 0 || domain[i] % domain.tile_dim[i] != 0)
-            throw invalid_compute_domain("an extent is not a whole number of tiles");
-        global[i] = domain[i];
-        local[i] = domain.tile_dim[i];
+        const bool is_edge = edges >> i & 1;
+        global[i] = is_edge ? domain[i] - whole[i] : whole[i];
+        local[i] = is_edge ? global[i] : domain.tile_dim[i];
+        origin[i] = is_edge ? whole[i] : 0;
+        first_tile[i] = origin[i] / domain.tile_dim[i];
     }
-    return detail::run(kernel, [&](sycl::handler &commands, const Kernel &kernel) {
+    if (global.size() == 0)
+        return;
+    run(kernel, [&](sycl::handler &commands, const Kernel &kernel) {
         sycl::local_accessor<char>(domain.get_dynamic_group_segment_size(), commands);
-        commands.parallel_for(sycl::nd_range<N>(global, local), [kernel](sycl::nd_item<N> item) {
-            tiled_index<N> at(item);
+        const sycl::nd_range<N> space(global, local);
+        commands.parallel_for(space, [kernel, origin, first_tile](sycl::nd_item<N> item) {
+            tiled_index<N> at(item, origin, first_tile);
             kernel(at);
         });
     });
+}
+
+} // namespace detail
+
+// Where an extent is not a whole number of tiles, the last tile is smaller.
+template <int N, class Kernel>
+completion_future parallel_for_each(const accelerator_view &, const tiled_extent<N> &domain,
+                                    const Kernel &kernel) {
+    for (int i = 0; i < N; i++)
+        if (domain[i] < 0 || domain.tile_dim[i] <= 0)
+            throw invalid_compute_domain("an extent is negative, or a tile is empty");
+    for (unsigned edges = 0; edges < 1u << N; edges++)
+        detail::run_equal_tiles(domain, edges, kernel);
+    return {};
 }
 
 template <class Domain, class Kernel>

@@ -27,10 +27,12 @@ public:
     const index<N> global, local, tile, tile_dim, tile_origin;
     const tile_barrier barrier;
 
-    explicit tiled_index(sycl::nd_item<N> item)
-        : global(index_of(item.get_global_id())), local(index_of(item.get_local_id())),
-          tile(index_of(item.get_group().get_group_id())),
-          tile_dim(index_of(item.get_local_range())), tile_origin(tile * tile_dim), barrier() {}
+    // The launch of `item` covers the domain from `origin` on, which is where `first_tile` starts.
+    tiled_index(sycl::nd_item<N> item, index<N> origin, index<N> first_tile)
+        : global(origin + index_of(item.get_global_id())), local(index_of(item.get_local_id())),
+          tile(first_tile + index_of(item.get_group().get_group_id())),
+          tile_dim(index_of(item.get_local_range())),
+          tile_origin(origin + (tile - first_tile) * tile_dim), barrier() {}
 
     operator index<N>() const { return global; }
 

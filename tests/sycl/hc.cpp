@@ -55,9 +55,29 @@ static void tiles() {
     check(turned(1, 2) == 21 && turned(4, 3) == 70 && turned(6, 5) == 56 && count[0] == 128);
 
     try {
-        hc::parallel_for_each(hc::tiled_extent<1>(10, 4), [](hc::tiled_index<1>) [[hc]] {});
+        hc::parallel_for_each(hc::tiled_extent<1>(10, 0), [](hc::tiled_index<1>) [[hc]] {});
         check(false);
     } catch (const hc::invalid_compute_domain &) {
+    }
+}
+
+// The tiles at the edges are smaller, and their barriers wait only for the work-items that exist.
+static void partial_tiles() {
+    const hc::array_view<int, 3> members(7, 2, 9), tiles(7, 2, 9);
+    hc::parallel_for_each(members.get_extent().tile(3, 4, 4), [=](hc::tiled_index<3> at) [[hc]] {
+        tile_static int count;
+        if (at.global == at.tile_origin)
+            count = 0;
+        at.barrier.wait();
+        hc::atomic_fetch_inc(&count);
+        at.barrier.wait();
+        members[at.tile_origin + at.local] += count;
+        tiles[at] = 100 * at.tile[0] + 10 * at.tile[1] + at.tile[2];
+    });
+    for (int i = 0; i < 7 * 2 * 9; i++) {
+        const int plane = i / 18, column = i % 9;
+        check(members.data()[i] == (plane < 6 ? 3 : 1) * 2 * (column < 8 ? 4 : 1));
+        check(tiles.data()[i] == 100 * (plane / 3) + column / 4);
     }
 }
 
@@ -75,6 +95,7 @@ static void wavefronts() {
 int main() {
     views();
     tiles();
+    partial_tiles();
     wavefronts();
     return failures != 0;
 }
