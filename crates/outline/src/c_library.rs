@@ -10,11 +10,12 @@ use crate::marks::Marks;
 use crate::{Error, Source};
 
 /// The definitions that [`Source::support`] compiles.
-pub const SUPPORT_SOURCE: &str = include_str!("c_library.cpp");
+pub const SUPPORT_SOURCE: &str =
+    concat!(include_str!("c_library.cpp"), include_str!("c_complex.cpp"));
 
 /// C's names for doubles, each of which OpenCL C has too.
 const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc \
-    exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp lgamma log \
+    exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin fmod frexp hypot ldexp lgamma log \
     log10 log1p log2 logb modf nextafter pow remainder remquo rint round sin sinh sqrt tan tanh \
     tgamma trunc";
 
