@@ -115,6 +115,7 @@ impl Translator<'_> {
         if inst.op().is_some_and(|op| op.is_type() || op.is_debug() || op == Op::Function) {
             return Err(malformed(format!("%{id} is an {}, not a value", inst.name())));
         }
+        self.module.decorations(id).check().map_err(|error| error.at(inst))?;
         let constant = self.nested(|unit| unit.read_constant(id, inst));
         let constant = constant.map_err(|error| error.at(inst))?;
         self.constants.insert(id, constant.clone());

@@ -1,12 +1,63 @@
-//! The decorations that change a translation. All others are hints, and are dropped.
+//! The decorations that change a translation. Hints are dropped, and all others are refused by name.
+
+use std::ops::RangeInclusive;
 
 use spirv::{Decoration, FPRoundingMode, FunctionParameterAttribute, LinkageType};
 
 use crate::binary::{Id, Inst};
-use crate::error::{Result, malformed, require};
+use crate::error::{Result, enumerant, malformed, require, unsupported};
 
 /// The number that `HostAccessINTEL` has in `SPV_INTEL_global_variable_decorations`.
 const EARLY_HOST_ACCESS: u32 = 6147;
+
+/// Hints for laying out memories, pipelines and interfaces on an FPGA, which DPC++ writes for any
+/// device. Some have no name in the Khronos registry.
+const FPGA_HINTS: [RangeInclusive<u32>; 8] = [
+    5825..=5836,
+    5883..=5885,
+    5899..=5909,
+    5917..=5921,
+    5940..=5940,
+    6148..=6151,
+    6172..=6183,
+    6190..=6191,
+];
+
+/// Whether a decoration only permits or promises something, or asks for what always holds.
+fn is_hint(number: u32) -> bool {
+    use Decoration::*;
+    let Some(kind) = Decoration::from_u32(number) else { return is_fpga_hint(number) };
+    is_fpga_hint(number)
+        || matches!(
+            kind,
+            RelaxedPrecision
+                | Aliased
+                | AliasedPointer
+                | Restrict
+                | RestrictPointer
+                | NonWritable
+                | NonReadable
+                | Uniform
+                | UniformId
+                | NonUniform
+                | MaxByteOffset
+                | MaxByteOffsetId
+                | UserSemantic
+                | UserTypeGOOGLE
+                | AliasScopeINTEL
+                | NoAliasINTEL
+                | ReferencedIndirectlyINTEL
+                | SideEffectsINTEL
+                | StackCallINTEL
+                | VectorComputeFunctionINTEL
+                | CacheControlLoadINTEL
+                | CacheControlStoreINTEL
+        )
+}
+
+fn is_fpga_hint(number: u32) -> bool {
+    FPGA_HINTS.iter().any(|range| range.contains(&number))
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Decorations {
@@ -18,6 +69,9 @@ pub(crate) struct Decorations {
     pub alignment_id: Option<Id>,
     pub rounding: Option<FPRoundingMode>,
     pub fast_math: u32,
+    pub no_contraction: bool,
+    /// In units of the last place.
+    pub max_error: Option<f32>,
     pub packed: bool,
     pub constant: bool,
     pub volatile: bool,
@@ -27,16 +81,21 @@ pub(crate) struct Decorations {
     pub by_value: bool,
     pub no_alias: bool,
     pub no_write: bool,
+    /// The number of a decoration that is neither obeyed nor a hint.
+    refused: Option<u32>,
 }
 
 impl Decorations {
     /// Adds one decoration. `inst` starts at its kind.
     pub fn add(&mut self, inst: Inst) -> Result<()> {
-        let kind = match inst.word(0)? {
-            EARLY_HOST_ACCESS => Some(Decoration::HostAccessINTEL),
-            kind => Decoration::from_u32(kind),
+        let number = match inst.word(0)? {
+            EARLY_HOST_ACCESS => Decoration::HostAccessINTEL as u32,
+            number => number,
         };
-        let Some(kind) = kind else { return Ok(()) };
+        let Some(kind) = Decoration::from_u32(number) else {
+            self.refuse_unless_hint(number);
+            return Ok(());
+        };
         match kind {
             Decoration::SpecId => self.spec_id = Some(inst.word(1)?),
             Decoration::BuiltIn => self.built_in = Some(inst.word(1)?),
@@ -55,6 +114,10 @@ impl Decorations {
                 require(self.rounding.is_some(), "the rounding mode is unknown")?;
             }
             Decoration::FPFastMathMode => self.fast_math = inst.word(1)?,
+            Decoration::NoContraction => self.no_contraction = true,
+            Decoration::FPMaxErrorDecorationINTEL => {
+                self.max_error = Some(f32::from_bits(inst.word(1)?))
+            }
             Decoration::CPacked => self.packed = true,
             Decoration::Constant => self.constant = true,
             Decoration::Volatile => self.volatile = true,
@@ -70,9 +133,23 @@ impl Decorations {
                     _ => {}
                 }
             }
-            _ => {}
+            _ => self.refuse_unless_hint(number),
         }
         Ok(())
+    }
+
+    /// Notes a decoration that is not obeyed, as none on a struct's member is.
+    pub fn refuse_unless_hint(&mut self, number: u32) {
+        if !is_hint(number) {
+            self.refused.get_or_insert(number);
+        }
+    }
+
+    /// Fails if the target has a decoration that is refused. Only what a kernel reaches is asked.
+    pub fn check(&self) -> Result<()> {
+        let Some(number) = self.refused else { return Ok(()) };
+        let name = enumerant(Decoration::from_u32(number), number);
+        Err(unsupported(format!("the decoration {name}")))
     }
 
     /// What a group gives its next target. A name is one thing's, so only the first gets it.
@@ -90,6 +167,9 @@ impl Decorations {
         self.alignment_id = group.alignment_id.or(self.alignment_id);
         self.rounding = group.rounding.or(self.rounding);
         self.fast_math |= group.fast_math;
+        self.no_contraction |= group.no_contraction;
+        self.max_error = group.max_error.or(self.max_error);
+        self.refused = group.refused.or(self.refused);
         self.packed |= group.packed;
         self.constant |= group.constant;
         self.volatile |= group.volatile;

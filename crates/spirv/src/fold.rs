@@ -17,6 +17,10 @@ impl Translator<'_> {
     pub fn fold(&mut self, ty: &Type, inst: Inst) -> Result<Constant> {
         let args = Inst { opcode: inst.word(2)?, ..inst.skip(3) };
         let op = args.op().ok_or_else(|| args.unsupported())?;
+        let said = self.module.decorations(inst.word(1)?);
+        if said.saturated || said.rounding.is_some() {
+            return Ok(Constant { ty: ty.clone(), form: Form::Deferred });
+        }
         let id_count = match op {
             Op::CompositeExtract => 1,
             Op::CompositeInsert | Op::VectorShuffle => 2,

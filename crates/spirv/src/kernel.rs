@@ -1,19 +1,15 @@
 //! Entry points, with the metadata that Clang would give the same kernel.
-//!
-//! `ContractionOff` needs no handling: arithmetic is only marked as fusible where its own
-//! `FPFastMathMode` says so.
 
 use std::rc::Rc;
 
-use spirv::{ExecutionMode, Op};
-
-use crate::binary::Inst;
-use crate::error::{Result, require, unsupported};
+use crate::error::{Result, require};
 use crate::function::{self, Parameter, Signature};
 use crate::module::EntryPoint;
 use crate::text::{List, Quoted, append};
 use crate::translate::Translator;
 use crate::types::{Space, Type};
+
+const FLUSHING_ATTRIBUTES: &str = r#"#0 "denormal-fp-math"="preserve-sign,preserve-sign""#;
 
 impl Translator<'_> {
     pub fn kernel(&mut self, entry: &EntryPoint, with_body: bool) -> Result<()> {
@@ -27,73 +23,20 @@ impl Translator<'_> {
         require(signature.result == Type::Void, "a kernel must return void")?;
         let symbol: Rc<str> = format!("@{}", Quoted(&entry.name)).into();
         self.claim(&symbol)?;
-        let mut metadata = self.argument_metadata(&entry.name, &signature)?;
-        let modes = self.module.execution_modes.get(&entry.function);
-        let mut seen = Vec::new();
-        for &offset in modes.into_iter().flatten() {
-            self.spend(1)?;
-            let inst = self.module.inst_at(offset)?;
-            if let Some((name, node)) = self.execution_mode(inst).map_err(|e| e.at(inst))?
-                && !seen.contains(&name)
-            {
-                seen.push(name);
-                append!(metadata, " !{name} !{{{node}}}");
-            }
-        }
-        let head = format!("spir_kernel void {symbol}");
+        self.module.decorations(entry.function).check()?;
+        let modes = self.modes(entry.function)?;
+        let metadata = self.argument_metadata(&entry.name, &signature)? + &modes.metadata;
         self.spend(metadata.len())?;
-        if with_body {
-            return function::define(self, entry.function, &signature, &head, &metadata);
+        let attributes = if modes.flushes_denormals { FLUSHING_ATTRIBUTES } else { "#0" };
+        let head = format!("spir_kernel void {symbol}({signature}) {attributes}");
+        if !with_body {
+            append!(self.function_text, "\ndefine {head}{metadata} {{\n  ret void\n}}\n");
+            return Ok(());
         }
-        append!(
-            self.function_text,
-            "\ndefine {head}({signature}) #0{metadata} {{\n  ret void\n}}\n"
-        );
-        Ok(())
-    }
-
-    /// The name and the operands of the metadata that a mode stands for.
-    fn execution_mode(&mut self, inst: Inst) -> Result<Option<(&'static str, String)>> {
-        use ExecutionMode as Mode;
-        let Some(mode) = Mode::from_u32(inst.word(1)?) else { return Ok(None) };
-        let mut sizes = || -> Result<String> {
-            let mut sizes = Vec::new();
-            for index in 2..5 {
-                let word = inst.word(index)?;
-                let size =
-                    if inst.is(Op::ExecutionModeId) { self.integer(word)? } else { word.into() };
-                require(u32::try_from(size).is_ok_and(|size| size > 0), "a size is out of range")?;
-                sizes.push(format!("i32 {size}"));
-            }
-            Ok(sizes.join(", "))
-        };
-        Ok(match mode {
-            Mode::LocalSize | Mode::LocalSizeId => Some(("reqd_work_group_size", sizes()?)),
-            Mode::LocalSizeHint | Mode::LocalSizeHintId => Some(("work_group_size_hint", sizes()?)),
-            // DPC++ writes 0 and -1 for its named sizes, which leave the choice to the device.
-            Mode::SubgroupSize => match inst.word(2)? {
-                0 | u32::MAX => None,
-                size => Some(("intel_reqd_sub_group_size", format!("i32 {size}"))),
-            },
-            Mode::VecTypeHint => {
-                let (code, length) = (inst.word(2)? & 0xffff, inst.word(2)? >> 16);
-                let element = match code {
-                    0..4 => Type::Int(8 << code),
-                    4..7 => Type::Float(1 << code),
-                    _ => return Ok(None),
-                };
-                let ty = if length > 1 { Type::vector(length, element) } else { element };
-                Some(("vec_type_hint", format!("{ty} poison, i32 {}", u8::from(ty.is_int()))))
-            }
-            Mode::Initializer
-            | Mode::Finalizer
-            | Mode::RoundingModeRTZ
-            | Mode::RoundingModeRTPINTEL
-            | Mode::RoundingModeRTNINTEL => {
-                return Err(unsupported(format!("the execution mode {mode:?}")));
-            }
-            _ => None,
-        })
+        match modes.refusal {
+            Some(error) => Err(error),
+            None => function::define(self, entry.function, &signature, &head, &metadata),
+        }
     }
 
     fn argument_metadata(&mut self, kernel: &str, signature: &Signature) -> Result<String> {

@@ -6,7 +6,8 @@
 //!
 //! The reader checks ids, operand types and the [`limits`]. Rules on a whole function, such as
 //! dominance, are left to LLVM's verifier, which the caller must run. Pipes and device
-//! enqueue are refused by the name of their instruction.
+//! enqueue are refused by the name of their instruction, and so is every execution mode and
+//! decoration that could change a result and is not obeyed.
 
 #![forbid(unsafe_code)]
 
@@ -20,11 +21,13 @@ mod image;
 mod kernel;
 pub mod limits;
 mod lines;
+mod modes;
 mod module;
 pub mod support;
 mod text;
 mod translate;
 mod types;
+mod volatile;
 
 pub use error::{Error, ErrorKind, Place};
 pub use image::sampler_mode;

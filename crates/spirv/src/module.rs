@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{AddressingModel, ExecutionModel, Op};
+use spirv::{AddressingModel, ExecutionMode, ExecutionModel, Op};
 
 use crate::binary::{HEADER_WORDS, Id, Inst, read_words};
 use crate::decorations::Decorations;
 use crate::error::{Error, Result, enumerant, malformed, require, unsupported};
 use crate::text::is_reserved;
+use crate::volatile;
 
 /// A SPIR-V module, indexed but not yet translated.
 #[derive(Debug, Default)]
@@ -26,8 +27,11 @@ pub struct Module {
     sets: FxHashMap<Id, InstructionSet>,
     kernel_names: FxHashSet<String>,
     spec_constants: BTreeMap<u32, usize>,
+    volatile_pointers: FxHashSet<Id>,
     pub(crate) entry_points: Vec<EntryPoint>,
     pub(crate) execution_modes: FxHashMap<Id, Vec<usize>>,
+    /// Whether any kernel has `ContractionOff`.
+    pub(crate) contraction_is_off: bool,
     /// The strings in which translators keep the source types of kernel arguments.
     pub(crate) argument_notes: BTreeMap<String, String>,
     pub(crate) functions: Vec<Id>,
@@ -83,6 +87,9 @@ impl Module {
         if let Some(entry) = module.entry_points.iter().find(|e| !module.has_body(e.function)) {
             return Err(malformed(format!("kernel `{}` has no body", entry.name.escape_debug())));
         }
+        let volatile = module.decorations.iter().filter(|(_, said)| said.volatile);
+        let volatile = volatile.map(|(&id, _)| id).collect();
+        module.volatile_pointers = volatile::derived_pointers(&module, volatile);
         Ok(module)
     }
 
@@ -126,6 +133,7 @@ impl Module {
             Op::EntryPoint => self.index_entry_point(inst)?,
             Op::ExecutionMode | Op::ExecutionModeId => {
                 self.execution_modes.entry(inst.word(0)?).or_default().push(inst.offset);
+                self.contraction_is_off |= inst.word(1)? == ExecutionMode::ContractionOff as u32;
             }
             Op::ExtInstImport => self.index_set(inst)?,
             Op::Name => {
@@ -143,6 +151,13 @@ impl Module {
             Op::Decorate | Op::DecorateId | Op::DecorateString => {
                 self.decorations.entry(inst.word(0)?).or_default().add(inst.skip(1))?;
             }
+            Op::MemberDecorate | Op::MemberDecorateString => {
+                self.decorations
+                    .entry(inst.word(0)?)
+                    .or_default()
+                    .refuse_unless_hint(inst.word(2)?);
+            }
+            Op::GroupMemberDecorate => return Err(inst.unsupported()),
             Op::GroupDecorate => {
                 for &target in inst.skip(1).operands {
                     let group = self.decorations.entry(inst.word(0)?).or_default().hand_out();
@@ -267,6 +282,20 @@ impl Module {
 
     pub(crate) fn decorations(&self, id: Id) -> &Decorations {
         self.decorations.get(&id).unwrap_or(&self.undecorated)
+    }
+
+    pub(crate) fn is_volatile(&self, pointer: Id) -> bool {
+        self.volatile_pointers.contains(&pointer)
+    }
+
+    /// The bits of a float, if `id` is the type of one or of a vector of them.
+    pub(crate) fn float_width(&self, id: Id) -> Option<u32> {
+        let definition = |id| self.is_global(id).then(|| self.definition(id).ok())?;
+        let mut ty = definition(id)?;
+        if ty.is(Op::TypeVector) {
+            ty = definition(ty.get(1)?)?;
+        }
+        ty.get(1).filter(|_| ty.is(Op::TypeFloat))
     }
 
     pub(crate) fn set(&self, id: Id) -> InstructionSet {

@@ -238,11 +238,12 @@ impl<'m> Translator<'m> {
     }
 
     fn function(&mut self, id: Id, symbol: &Rc<str>) -> Result<()> {
+        self.module.decorations(id).check()?;
         let signature = self.signature(id)?;
         if self.module.has_body(id) {
             self.claim(symbol)?;
-            let head =
-                format!("{}spir_func {} {symbol}", self.linkage_keyword(id), signature.result);
+            let (linkage, result) = (self.linkage_keyword(id), &signature.result);
+            let head = format!("{linkage}spir_func {result} {symbol}({signature}) #0");
             return function::define(self, id, &signature, &head, "");
         }
         require(self.linkage(id).is_some(), "a function with no body must be imported")?;

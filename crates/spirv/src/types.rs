@@ -266,6 +266,7 @@ impl Translator<'_> {
     }
 
     fn read_type(&mut self, id: Id, inst: Inst) -> Result<Type> {
+        self.module.decorations(id).check()?;
         let ty = match inst.op() {
             Some(Op::TypeVector) => self.vector_type(inst),
             Some(Op::TypeArray) => self.array_type(inst),

@@ -83,7 +83,7 @@ fn wrap_flags(name: &str, said: &Decorations) -> &'static str {
     }
 }
 
-fn fast_math_flags(said: &Decorations) -> String {
+fn fast_math_flags(said: &Decorations, contraction_is_off: bool) -> String {
     let flags = [
         (FastMath::NOT_NAN, " nnan"),
         (FastMath::NOT_INF, " ninf"),
@@ -92,8 +92,16 @@ fn fast_math_flags(said: &Decorations) -> String {
         (FastMath::ALLOW_CONTRACT, " contract"),
         (FastMath::ALLOW_REASSOC, " reassoc"),
     ];
-    let allowed = |flag: FastMath| said.fast_math & (flag | FastMath::FAST).bits() != 0;
-    flags.iter().filter(|(flag, _)| allowed(*flag)).map(|(_, word)| *word).collect()
+    let combining = FastMath::ALLOW_CONTRACT | FastMath::ALLOW_REASSOC;
+    let mut allowed = FastMath::from_bits_retain(said.fast_math);
+    if allowed.contains(FastMath::FAST) {
+        // `ContractionOff` gives way only to an instruction that allows contraction by name.
+        allowed |= if contraction_is_off { FastMath::all() - combining } else { FastMath::all() };
+    }
+    if said.no_contraction {
+        allowed -= combining;
+    }
+    flags.iter().filter(|(flag, _)| allowed.contains(*flag)).map(|(_, word)| *word).collect()
 }
 
 impl<'m> Function<'_, 'm> {
@@ -225,7 +233,8 @@ impl<'m> Function<'_, 'm> {
 
     fn float_arithmetic(&mut self, operation: &Operation<'m>) -> Result<Value> {
         let Operation { op, args, decorations, .. } = *operation;
-        let (a, flags) = (self.float(args, 0)?, fast_math_flags(decorations));
+        let a = self.float(args, 0)?;
+        let flags = fast_math_flags(decorations, self.module.contraction_is_off);
         if let Some(name) = float_instruction(op) {
             let b = self.operand(args, 1)?;
             let b = if op == Op::VectorTimesScalar { self.spread(&b, &a.ty)? } else { b };

@@ -80,7 +80,7 @@ impl<'m> Function<'_, 'm> {
     /// The memory operand at `index`, with what is said of the pointer in the first operand.
     fn access(&self, args: Inst, index: usize) -> Result<Access> {
         let mut access = Access::read(args.skip(index))?.0;
-        access.volatile |= self.module.decorations(args.word(0)?).volatile;
+        access.volatile |= self.module.is_volatile(args.word(0)?);
         Ok(access)
     }
 
@@ -105,7 +105,9 @@ impl<'m> Function<'_, 'm> {
         let [target, source] = [(target, write), (source, read)].map(|(pointer, access)| {
             format!("{} align {} {}", pointer.ty, access.align_or(natural), pointer.name)
         });
-        let volatile = write.volatile || read.volatile;
+        let is_volatile = |&pointer: &u32| self.module.is_volatile(pointer);
+        let volatile =
+            write.volatile || read.volatile || inst.operands[..2].iter().any(is_volatile);
         self.emit(format_args!(
             "call void @llvm.memcpy({target}, {source}, {size}, i1 {volatile})"
         ));

@@ -13,6 +13,7 @@ mod images;
 mod integer_library;
 mod memory;
 mod opencl_std;
+mod precision;
 mod signature;
 mod sub_groups;
 
@@ -30,7 +31,7 @@ use crate::text::{Value, append};
 use crate::translate::Translator;
 use crate::types::{Space, Type};
 
-/// Writes the definition of function `id`. `head` runs from its linkage to its name.
+/// Writes the definition of function `id`. `head` runs from its linkage to its attributes.
 pub(crate) fn define(
     unit: &mut Translator,
     id: Id,
@@ -54,7 +55,7 @@ pub(crate) fn define(
     }
     let body = function.finish()?;
     let scope = scope.map(|scope| format!(" !dbg !{scope}")).unwrap_or_default();
-    append!(unit.function_text, "\ndefine {head}({signature}) #0{scope}{metadata} {{\n{body}}}\n");
+    append!(unit.function_text, "\ndefine {head}{scope}{metadata} {{\n{body}}}\n");
     Ok(())
 }
 
@@ -213,7 +214,10 @@ impl<'t, 'm> Function<'t, 'm> {
         let (ty, id) = (self.unit.ty(inst.word(0)?)?, inst.word(1)?);
         let may_be_void = matches!(op, Op::FunctionCall | Op::ExtInst);
         require(ty != Type::Void || may_be_void, "a value cannot be void")?;
-        Ok(Operation { op, id, ty, args, decorations: self.module.decorations(id) })
+        let operation = Operation { op, id, ty, args, decorations: self.module.decorations(id) };
+        operation.decorations.check()?;
+        precision::check(&operation)?;
+        Ok(operation)
     }
 
     /// Makes `value` the result of `operation`.

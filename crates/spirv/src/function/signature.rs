@@ -85,6 +85,7 @@ impl Translator<'_> {
 
     fn parameter(&mut self, id: Id, ty: Id) -> Result<Parameter> {
         let (ty, said) = (self.sized_type(ty)?, self.module.decorations(id));
+        said.check()?;
         let (mut attributes, mut by_value) = (String::new(), None);
         if let Type::Pointer(..) = ty {
             let mut align = self.stated_alignment(id)?.map(u64::from);

@@ -3,6 +3,7 @@
 mod files;
 mod hostile;
 mod interface;
+mod results;
 mod values;
 
 use std::process::Command;
