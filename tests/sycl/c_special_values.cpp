@@ -106,7 +106,8 @@ template <class T> int differences(sycl::queue &queue) {
     std::copy(values.begin(), values.end(), inputs.begin());
     const auto kernel = [=, in = inputs.data(), out = results.data()](std::size_t i) {
         std::complex<T> *next = out + i * functions;
-        each_function<T>(in[i / count], in[i % count], [&](auto, auto, auto got) { *next++ = got; });
+        each_function<T>(in[i / count], in[i % count],
+                         [&](auto, auto, auto got) { *next++ = got; });
     };
     queue.parallel_for(count * count, kernel).wait_and_throw();
 
@@ -115,8 +116,8 @@ template <class T> int differences(sycl::queue &queue) {
     for (const T x : values) {
         for (const T y : values) {
             each_function<long double>(x, y, [&](const char *name, Match match, auto wanted) {
-                const bool has_nan = std::isnan(x) || std::isnan(y) ||
-                                     std::isnan(wanted.real()) || std::isnan(wanted.imag());
+                const bool has_nan = std::isnan(x) || std::isnan(y) || std::isnan(wanted.real()) ||
+                                     std::isnan(wanted.imag());
                 if (!agree(match, *got, wanted, !has_nan && !(std::isinf(x) && std::isinf(y)))) {
                     std::printf("%s at (%g, %g) is (%g, %g), not (%g, %g)\n", name, x, y,
                                 got->real(), got->imag(), wanted.real(), wanted.imag());

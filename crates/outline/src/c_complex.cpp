@@ -89,7 +89,8 @@ template <class T> struct Complex {
             return scaled(0.25).plain_product(w.tamed().conjugate()).scaled(0);
         // Scaling keeps the squares in range.
         const Complex unit{w.re / scale, w.im / scale};
-        const Complex inverse = unit.conjugate().scaled(1 / (unit.re * unit.re + unit.im * unit.im));
+        const Complex inverse =
+            unit.conjugate().scaled(1 / (unit.re * unit.re + unit.im * unit.im));
         const T own_scale = safe_scale();
         if (EXCEPTIONAL(own_scale != 1)) {
             const Complex quotient = scaled(own_scale).plain_product(inverse);
