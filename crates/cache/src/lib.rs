@@ -15,6 +15,7 @@ use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use rustix::fs::{Mode, OFlags};
+use rustix::process::{Resource, getrlimit};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
@@ -93,6 +94,10 @@ impl Cache {
     }
 
     fn write(&self, shard: &Path, path: &Path, entry: &[u8]) -> io::Result<()> {
+        // A write past `ulimit -f` would kill the process.
+        if getrlimit(Resource::Fsize).current.is_some_and(|most| entry.len() as u64 > most) {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
         DirBuilder::new().recursive(true).mode(0o700).create(shard)?;
         let room = self.shard_bytes().checked_sub(entry.len() as u64);
         let Some(room) = room.filter(|_| self.trusts(shard)) else { return Ok(()) };
