@@ -19,12 +19,25 @@ pub use stream::{Mark, Rows, Stream};
 
 /// A call to the driver failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", .0.error_string().map_or("unknown error".into(), |text| text.to_string_lossy()))]
+#[error("{}{}", self.text(), self.hint())]
 pub struct Error(DriverError);
 
 impl Error {
     /// There was no memory for it.
     pub const OUT_OF_MEMORY: Self = Self(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY));
+
+    fn text(self) -> String {
+        self.0.error_string().map_or("unknown error".into(), |text| text.to_string_lossy().into())
+    }
+
+    fn hint(self) -> &'static str {
+        match self.0.0 {
+            CUresult::CUDA_ERROR_ILLEGAL_ADDRESS => {
+                "; a kernel left its memory, or was given the host's own, as from `malloc` or `new`"
+            }
+            _ => "",
+        }
+    }
 }
 
 type Result<T = ()> = std::result::Result<T, Error>;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use lockstep_frontend::opencl::{self as frontend, Options};
 use lockstep_module::Unit;
 use lockstep_module::container::Kind as Stage;
-use lockstep_runtime::{self as runtime, compiling, lock, panic_message};
+use lockstep_runtime::{self as runtime, building, lock, panic_message};
 use opencl_sys::{self as cl, cl_int};
 
 use crate::boundary::entry::code_of;
@@ -18,6 +18,11 @@ use crate::context::{Context, check_same};
 use crate::device::{self, Device};
 use crate::error::Result;
 use crate::program::{Code, Executable, Origin, Program};
+
+/// The options that hide the macros of images, for a device that has none.
+const WITHOUT_IMAGES: &str = "-U__IMAGE_SUPPORT__ -U__opencl_c_images -U__opencl_c_read_write_images \
+    -U__opencl_c_3d_image_writes -Ucl_khr_3d_image_writes -Ucl_khr_depth_images \
+    -Ucl_khr_srgb_image_writes";
 
 /// Why a build stopped, in words for the log.
 enum Stop {
@@ -65,7 +70,8 @@ fn rebuild(
         }
         Ok((code, executable))
     };
-    let made = catch_unwind(AssertUnwindSafe(|| compiling(steps))).unwrap_or_else(|panic| {
+    let steps = || building(steps).unwrap_or_else(|cause| Err(Stop::code(cause)));
+    let made = catch_unwind(AssertUnwindSafe(steps)).unwrap_or_else(|panic| {
         Err(Stop::code(format_args!("a fault in Lockstep: {}", panic_message(&*panic))))
     });
 
@@ -93,18 +99,21 @@ fn link(code: &Code) -> Step<Arc<Executable>> {
 
 /// The program's origin as code of this stage.
 fn translate(
-    origin: &Origin,
+    program: &Program,
     stage: Stage,
     options: &str,
     headers: &[(String, Vec<u8>)],
     log: &mut String,
 ) -> Step<Code> {
-    let parsed = Options::parse(options).map_err(Stop::options)?;
+    // All devices share the code, so one with images is enough.
+    let has_images = program.devices.iter().any(|device| !device.runtime.is_gpu());
+    let hidden = if has_images { "" } else { WITHOUT_IMAGES };
+    let parsed = Options::parse(&format!("{hidden} {options}")).map_err(Stop::options)?;
     // Kernels from source carry this rule themselves.
     let asks =
         |word: &str| word == "-cl-uniform-work-group-size" || word.starts_with("-cl-std=CL1");
     let uniform_groups = options.split_whitespace().any(asks);
-    let units = match origin {
+    let units = match &program.origin {
         Origin::Source(source) => {
             let compiled = frontend::compile_or_recall(source, &parsed, headers)
                 .map_err(|cause| Stop::Code(cause.to_string()))?;
@@ -115,7 +124,16 @@ fn translate(
         Origin::Binary(code) => code.units.clone(),
         Origin::Link => return Err(Stop::code("a linked program has no source")),
     };
-    Ok(Code { stage, units, uniform_groups })
+    with_denormal_mode(Code { stage, units, uniform_groups }, options)
+}
+
+/// Applies `-cl-denorms-are-zero`, which holds for code of any origin.
+fn with_denormal_mode(code: Code, options: &str) -> Step<Code> {
+    if !options.split_whitespace().any(|word| word == "-cl-denorms-are-zero") {
+        return Ok(code);
+    }
+    let units = code.units.iter().map(|unit| unit.flushing_denormals().map_err(Stop::code));
+    Ok(Code { units: units.collect::<Step<_>>()?, ..code })
 }
 
 pub fn clBuildProgram(
@@ -134,7 +152,7 @@ pub fn clBuildProgram(
         CL_INVALID_OPERATION,
         "the program comes from clLinkProgram"
     );
-    let make = |log: &mut _| translate(&program.origin, Stage::Executable, &options, &[], log);
+    let make = |log: &mut _| translate(&program, Stage::Executable, &options, &[], log);
     rebuild(&program, &options, (notify, data), make)?.map_err(|stop| match stop {
         Stop::Options(why) => error!(CL_INVALID_BUILD_OPTIONS, "{why}"),
         Stop::Code(why) => error!(CL_BUILD_PROGRAM_FAILURE, "{why}"),
@@ -164,7 +182,7 @@ pub fn clCompileProgram(
         Origin::Il { .. } => Vec::new(),
         _ => return Err(error!(CL_INVALID_OPERATION, "the program has neither source nor SPIR-V")),
     };
-    let make = |log: &mut _| translate(&program.origin, Stage::Object, &options, &headers, log);
+    let make = |log: &mut _| translate(&program, Stage::Object, &options, &headers, log);
     rebuild(&program, &options, (notify, data), make)?.map_err(|stop| match stop {
         Stop::Options(why) => error!(CL_INVALID_COMPILER_OPTIONS, "{why}"),
         Stop::Code(why) => error!(CL_COMPILE_PROGRAM_FAILURE, "{why}"),
@@ -179,7 +197,7 @@ fn header((program, name): (&Handle<Program>, &Text)) -> Result<(String, Vec<u8>
     }
 }
 
-/// The stage that link options ask for. The others are permissions, which go unused.
+/// The stage that link options ask for. Most others are permissions, which go unused.
 fn stage_of(options: &str) -> Result<Stage> {
     let words = || options.split_whitespace();
     let library = words().any(|word| word == "-create-library");
@@ -230,9 +248,10 @@ pub fn clLinkProgram(
         let code = gather(&context, inputs, stage_of(&options)?)?;
         let program = Program::create(context, devices, Origin::Link);
         linked = program.handle();
-        rebuild(&program, &options, (notify, data), |_| Ok(code))?.map_err(
-            |(Stop::Options(why) | Stop::Code(why))| error!(CL_LINK_PROGRAM_FAILURE, "{why}"),
-        )
+        rebuild(&program, &options, (notify, data), |_| with_denormal_mode(code, &options))?
+            .map_err(|(Stop::Options(why) | Stop::Code(why))| {
+                error!(CL_LINK_PROGRAM_FAILURE, "{why}")
+            })
     }));
     Ok(linked.address())
 }

@@ -2,10 +2,9 @@
 
 use std::ffi::{CString, c_char};
 use std::fmt::Display;
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Mutex, Weak};
 
-use lockstep_runtime::lock;
 use opencl_sys as cl;
 
 use crate::boundary::{self, Array, Destructors, Handle, Info, Kind, Notify, Object};
@@ -13,7 +12,6 @@ use crate::boundary::{Properties, Ref, UserData};
 use crate::device::{self, Device};
 use crate::error::{Error, Result, unknown_query};
 use crate::platform::Platform;
-use crate::queue::Queue;
 use crate::shared::SharedMemory;
 
 type Report = extern "C" fn(*const c_char, *const u8, usize, UserData);
@@ -23,7 +21,6 @@ pub struct Context {
     pub shared: SharedMemory,
     /// How many of its user events have no status yet.
     pub open_user_events: AtomicUsize,
-    queues: Mutex<Vec<Weak<Object<Queue>>>>,
     properties: Vec<u64>,
     report: Option<(Report, UserData)>,
     destructors: Destructors<Self>,
@@ -50,7 +47,6 @@ impl Context {
             devices,
             shared: SharedMemory::default(),
             open_user_events: AtomicUsize::new(0),
-            queues: Mutex::default(),
             properties: properties.words(2).to_vec(),
             report: report.map(|report| (report, data)),
             destructors: Destructors::default(),
@@ -79,18 +75,6 @@ impl Context {
     /// The GPU, if it is among the devices.
     pub fn gpu(&self) -> Option<lockstep_runtime::Device> {
         self.devices.iter().map(|device| device.runtime).find(|device| device.is_gpu())
-    }
-
-    pub fn add_queue(&self, queue: &Ref<Queue>) {
-        let mut queues = lock(&self.queues);
-        queues.retain(|queue| queue.strong_count() > 0);
-        queues.push(Arc::downgrade(queue));
-    }
-
-    /// Events whose end means that every command enqueued so far has ended.
-    pub fn unfinished(&self) -> Vec<lockstep_runtime::Event> {
-        let queues: Vec<_> = lock(&self.queues).iter().filter_map(Weak::upgrade).collect();
-        queues.iter().flat_map(|queue| queue.runtime.unfinished()).collect()
     }
 }
 

@@ -12,6 +12,7 @@ use crate::context::check_same;
 use crate::error::Result;
 use crate::event::{self, Event};
 use crate::queue::Queue;
+use crate::users::Reach;
 
 /// A command on its way into a queue.
 pub struct Enqueue {
@@ -19,6 +20,8 @@ pub struct Enqueue {
     needs: SmallVec<[runtime::Event; 4]>,
     event: Out<Handle<Event>>,
     uses: Vec<Use>,
+    /// The shared memory that it may use, besides what the command is given.
+    pub shared: Reach,
     order: Order,
     blocking: bool,
 }
@@ -44,7 +47,15 @@ impl Enqueue {
 
     pub fn without_waits(queue: Handle<Queue>, event: Out<Handle<Event>>) -> Result<Self> {
         let (queue, needs) = (queue.get()?, SmallVec::new());
-        Ok(Self { queue, needs, event, uses: Vec::new(), order: Order::default(), blocking: false })
+        Ok(Self {
+            queue,
+            needs,
+            event,
+            uses: Vec::new(),
+            shared: Reach::default(),
+            order: Order::default(),
+            blocking: false,
+        })
     }
 
     fn wait_for(&mut self, events: &[Handle<Event>]) -> Result {
@@ -112,18 +123,30 @@ impl Enqueue {
         command: Command<'_>,
         keep: impl Send + 'static,
     ) -> Result {
-        let Self { queue, needs, event: out, uses, order, blocking } = self;
+        let Self { queue, needs, event: out, uses, shared: mut reach, order, blocking } = self;
+        let shared = &queue.context.shared;
+        let is_tracked = shared.is_used();
+        if is_tracked {
+            command.list_addresses(&mut reach.addresses);
+        }
         let submission =
             Submission { needs: &needs, uses: &uses, order, wants_event: out.is_wanted() };
         let event = queue.runtime.submit(command, submission, || Box::new((keep, queue.clone())));
-        let Some(event) = event else { return Ok(()) };
+        let Some(event) = event else {
+            return if blocking { queue.failures.take() } else { Ok(()) };
+        };
+        if is_tracked && !event.has_ended() {
+            shared.add_user(&event, &reach);
+        }
+        let mut earlier = Ok(());
         if blocking {
             runtime::wait(std::slice::from_ref(&event));
+            earlier = queue.failures.take_before(&event);
         }
         match event.status() {
             Status::Ended(Err(failure @ Failure::Gpu(_))) => return Err(failure.into()),
             Status::Ended(Err(failure)) if blocking => return Err(event::failed(failure)),
-            _ => {}
+            _ => earlier?,
         }
         if out.is_wanted() {
             let context = queue.context.clone();

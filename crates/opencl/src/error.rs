@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 use std::sync::LazyLock;
 
-use lockstep_runtime::{Failure, OutOfMemory};
+use lockstep_runtime::{Failure, NoRoomToCompile, OutOfMemory};
 use opencl_sys::cl_int;
 
 use crate::boundary::Ref;
@@ -63,9 +63,21 @@ impl From<OutOfMemory> for Error {
     }
 }
 
+impl From<NoRoomToCompile> for Error {
+    fn from(cause: NoRoomToCompile) -> Self {
+        error!(CL_OUT_OF_HOST_MEMORY, "{cause}")
+    }
+}
+
 impl From<Failure> for Error {
     fn from(cause: Failure) -> Self {
-        error!(CL_OUT_OF_RESOURCES, "{cause}")
+        match cause {
+            Failure::User(_) | Failure::Dependency | Failure::Cancelled => {
+                error!(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "{cause}")
+            }
+            Failure::OutOfMemory => error!(CL_OUT_OF_HOST_MEMORY, "{cause}"),
+            _ => error!(CL_OUT_OF_RESOURCES, "{cause}"),
+        }
     }
 }
 
@@ -78,7 +90,7 @@ pub fn unknown_query(name: u32) -> Error {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Verbosity {
     Nothing,
-    /// Why a kernel is refused, if no callback hears of it.
+    /// Why a kernel is refused or a command failed, if no callback hears of it.
     Kernels,
     All,
 }

@@ -37,9 +37,7 @@ fn execution_status(status: Status) -> cl_int {
         Status::Running => cl::CL_RUNNING,
         Status::Ended(Ok(())) => cl::CL_COMPLETE,
         Status::Ended(Err(Failure::User(code))) => code,
-        Status::Ended(Err(Failure::Dependency)) => cl::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-        Status::Ended(Err(Failure::OutOfMemory)) => cl::CL_OUT_OF_HOST_MEMORY,
-        Status::Ended(Err(_)) => cl::CL_OUT_OF_RESOURCES,
+        Status::Ended(Err(failure)) => Error::from(failure).code,
     }
 }
 
@@ -70,18 +68,20 @@ pub fn clReleaseEvent(event: Handle<Event>) -> Result {
 pub fn clWaitForEvents(count: u32, list: Array<Handle<Event>>) -> Result {
     // SAFETY: the caller passes the list's length.
     let handles = unsafe { list.required(count as usize, "event_list") }?;
-    let first = handles[0].get()?;
-    let mut events = SmallVec::<[_; 4]>::from_iter([first.runtime.clone()]);
-    for handle in &handles[1..] {
-        let event = handle.get()?;
-        check_same(&event.context, &first.context, "one of the events")?;
-        events.push(event.runtime.clone());
+    let events = handles.iter().map(|handle| handle.get()).collect::<Result<SmallVec<[_; 4]>>>()?;
+    for event in &events[1..] {
+        check_same(&event.context, &events[0].context, "one of the events")?;
     }
-    runtime::wait(&events);
-    events.iter().try_for_each(|event| match event.status() {
+    runtime::wait(&SmallVec::<[_; 4]>::from_iter(events.iter().map(|event| event.runtime.clone())));
+    // Every queue forgets its failures, since this call's error stands for them all.
+    let take =
+        |event: &Ref<Event>| Some(event.queue.as_ref()?.failures.take_before(&event.runtime));
+    let earlier = events.iter().filter_map(take).fold(Ok(()), Result::and);
+    events.iter().try_for_each(|event| match event.runtime.status() {
         Status::Ended(Err(failure)) => Err(failed(failure)),
         _ => Ok(()),
-    })
+    })?;
+    earlier
 }
 
 pub fn clGetEventInfo(event: Handle<Event>, name: u32) -> Result<Info> {
@@ -120,7 +120,8 @@ pub fn clSetEventCallback(
     // The closure owns the event, so that its handle is valid in the callback.
     let callback = move |status| {
         let status = execution_status(status);
-        notify(event.handle(), if status < 0 { status } else { stage }, data);
+        let status = if status < 0 { status } else { stage };
+        runtime::call_back(move || notify(event.handle(), status, data));
     };
     match stage {
         cl::CL_SUBMITTED => callback(runtime.status()),

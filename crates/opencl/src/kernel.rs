@@ -1,5 +1,6 @@
 //! Kernels and their arguments, which are written straight into the block that a launch passes on.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, Weak};
 
 use lockstep_module::{Param, ParamKind, Signature};
@@ -27,6 +28,10 @@ pub struct Bound {
     /// The memory that the local pointers need together.
     pub local_bytes: u64,
     slots: Vec<Slot>,
+    /// What `clSetKernelExecInfo` has said, by its names: lists of addresses, and permissions that
+    /// are on.
+    listed: BTreeMap<u32, Vec<usize>>,
+    indirect_access: BTreeSet<u32>,
 }
 
 #[derive(Clone)]
@@ -51,8 +56,9 @@ impl Kernel {
         let runtime = executable.runtime.kernel(index);
         let signature = runtime.signature();
         let block = Arguments::new(signature.argument_bytes as usize);
-        let bound =
-            Bound { block, local_bytes: 0, slots: vec![Slot::Unset; signature.params.len()] };
+        let (local_bytes, listed, indirect_access) = Default::default();
+        let slots = vec![Slot::Unset; signature.params.len()];
+        let bound = Bound { block, local_bytes, slots, listed, indirect_access };
         Object::new(Self { program, executable, runtime, bound: Mutex::new(bound) })
     }
 
@@ -107,7 +113,7 @@ impl Kernel {
     fn bind(&self, index: u32, slot: Slot, bytes: &[u8]) {
         let params = &self.signature().params;
         let moves_locals = matches!(slot, Slot::Local(_));
-        let Bound { block, local_bytes, slots } = &mut *lock(&self.bound);
+        let Bound { block, local_bytes, slots, .. } = &mut *lock(&self.bound);
         slots[index as usize] = slot;
         block.set(params[index as usize].offset as usize, bytes);
         if moves_locals {
@@ -125,6 +131,16 @@ impl Kernel {
 }
 
 impl Bound {
+    /// The addresses that the user says it reaches through pointers in memory.
+    pub fn listed_addresses(&self) -> impl Iterator<Item = usize> {
+        self.listed.values().flatten().copied()
+    }
+
+    /// Whether the user says that it may reach other allocations in that way too.
+    pub fn has_indirect_access(&self) -> bool {
+        !self.indirect_access.is_empty()
+    }
+
     /// The parameters that [`Bound::buffers`] are for.
     pub fn buffer_indices(&self) -> impl Iterator<Item = usize> {
         (0..self.slots.len()).filter(|&index| matches!(self.slots[index], Slot::Buffer(_)))
@@ -284,20 +300,40 @@ pub fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: u32, address: usi
     set.map_err(|error| kernel.blame(error))
 }
 
-/// All of these say what memory the kernel may reach, and it reaches all that its device can.
-pub fn clSetKernelExecInfo(kernel: Handle<Kernel>, name: u32, size: usize, value: usize) -> Result {
-    kernel.get()?;
-    let fits = match name {
-        cl::CL_KERNEL_EXEC_INFO_SVM_PTRS | cl::CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
-            size.is_multiple_of(size_of::<usize>())
-        }
+/// All of these say what memory the kernel may reach. It reaches all that its device can, so they
+/// only tell a blocking free what to wait for.
+pub fn clSetKernelExecInfo(
+    kernel: Handle<Kernel>,
+    name: u32,
+    size: usize,
+    value: Array<u8>,
+) -> Result {
+    let kernel = kernel.get()?;
+    let is_list = match name {
+        cl::CL_KERNEL_EXEC_INFO_SVM_PTRS | cl::CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => true,
         cl::CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
         | cl::CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
         | cl::CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
-        | cl::CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => size == size_of::<cl::cl_bool>(),
+        | cl::CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => false,
         _ => return Err(unknown_query(name)),
     };
+    let fits = if is_list {
+        size.is_multiple_of(size_of::<usize>())
+    } else {
+        size == size_of::<cl::cl_bool>()
+    };
     ensure!(fits, CL_INVALID_VALUE, "param_value_size {size} does not suit {name:#x}");
-    ensure!(value != 0 || size == 0, CL_INVALID_VALUE, "param_value is null");
+    ensure!(!value.is_null() || size == 0, CL_INVALID_VALUE, "param_value is null");
+    // SAFETY: the caller passes the value's length.
+    let bytes = unsafe { value.get(size) }.unwrap_or_default();
+    let mut bound = lock(&kernel.bound);
+    if is_list {
+        let addresses = bytes.as_chunks().0.iter().copied().map(usize::from_ne_bytes);
+        bound.listed.insert(name, addresses.collect());
+    } else if bytes.iter().any(|&byte| byte != 0) {
+        bound.indirect_access.insert(name);
+    } else {
+        bound.indirect_access.remove(&name);
+    }
     Ok(())
 }

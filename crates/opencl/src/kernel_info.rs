@@ -114,6 +114,7 @@ pub fn clGetKernelSubGroupInfo(
     let device = kernel.device(device)?;
     let (width, most_items) =
         (kernel.runtime.sub_group_size(device) as usize, device.max_group_size() as usize);
+    let required_count = kernel.signature().required_sub_groups.map(|count| count as usize);
     // The product of between 1 and `most` sizes.
     let input = |most: usize| {
         let fits = input_size.is_multiple_of(WORD) && input_size <= most * WORD;
@@ -125,8 +126,8 @@ pub fn clGetKernelSubGroupInfo(
     let info: Info = match name {
         cl::CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => input(3).map(|_| width)?.into(),
         cl::CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => input(3)?.div_ceil(width).into(),
-        cl::CL_KERNEL_MAX_NUM_SUB_GROUPS => (most_items / width).into(),
-        cl::CL_KERNEL_COMPILE_NUM_SUB_GROUPS => 0usize.into(),
+        cl::CL_KERNEL_MAX_NUM_SUB_GROUPS => required_count.unwrap_or(most_items / width).into(),
+        cl::CL_KERNEL_COMPILE_NUM_SUB_GROUPS => required_count.unwrap_or(0).into(),
         cl::CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => {
             (kernel.signature().required_sub_group_size.unwrap_or(0) as usize).into()
         }
@@ -135,7 +136,9 @@ pub fn clGetKernelSubGroupInfo(
             let local =
                 kernel.required_size().unwrap_or([count.saturating_mul(width) as u64, 1, 1]);
             let items = local.iter().product::<u64>() as usize;
-            let possible = (1..=most_items).contains(&items) && items.div_ceil(width) == count;
+            let possible = (1..=most_items).contains(&items)
+                && items.div_ceil(width) == count
+                && required_count.is_none_or(|required| required == count);
             let dims = if value.is_wanted() { (size / WORD).clamp(1, 3) } else { 3 };
             Info::list(if possible { local } else { [0; 3] }.into_iter().take(dims))
         }

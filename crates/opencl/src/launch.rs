@@ -13,6 +13,7 @@ use crate::enqueue::Enqueue;
 use crate::error::Result;
 use crate::kernel::Kernel;
 use crate::queue::Queue;
+use crate::users::Beyond;
 
 /// Reads an index space, which may be empty.
 ///
@@ -63,6 +64,14 @@ fn check_local_size(kernel: &Kernel, device: Device, local: [u64; 3], global: [u
         CL_INVALID_WORK_GROUP_SIZE,
         "the local size {local:?} must have between 1 and {most} work-items"
     );
+    if let Some(count) = kernel.signature().required_sub_groups {
+        let width = u64::from(kernel.runtime.sub_group_size(device));
+        ensure!(
+            local.iter().product::<u64>().div_ceil(width) == u64::from(count),
+            CL_INVALID_WORK_GROUP_SIZE,
+            "it requires {count} sub-groups of {width} work-items, not the local size {local:?}"
+        );
+    }
     ensure!(
         (0..3).all(|dim| local[dim] <= extent[dim]),
         CL_INVALID_WORK_ITEM_SIZE,
@@ -75,6 +84,30 @@ fn check_local_size(kernel: &Kernel, device: Device, local: [u64; 3], global: [u
         "the local size {local:?} does not divide {global:?}, which needs -cl-std=CL3.0"
     );
     Ok(())
+}
+
+/// The local size for a launch that names none, if the kernel does not leave that to the device.
+fn demanded_local_size(kernel: &Kernel, device: Device, global: [u64; 3]) -> Option<[u64; 3]> {
+    kernel.required_size().or_else(|| {
+        let count = u64::from(kernel.signature().required_sub_groups?);
+        let width = u64::from(kernel.runtime.sub_group_size(device));
+        let largest =
+            largest_dividing_size(global, (count * width).min(device.max_group_size()), device);
+        let suits = largest.iter().product::<u64>().div_ceil(width) == count;
+        Some(if suits { largest } else { [count * width, 1, 1] })
+    })
+}
+
+/// The local size with the most work-items, up to `most`, that divides `global`.
+fn largest_dividing_size(global: [u64; 3], most: u64, device: Device) -> [u64; 3] {
+    let extent = device.max_group_extent();
+    let divisors = move |dim: usize, room: u64| {
+        (1..=room.min(extent[dim]).min(global[dim]))
+            .filter(move |&size| global[dim].is_multiple_of(size))
+    };
+    let planes = divisors(0, most).flat_map(|x| divisors(1, most / x).map(move |y| (x, y)));
+    let sizes = planes.flat_map(|(x, y)| divisors(2, most / (x * y)).map(move |z| [x, y, z]));
+    sizes.max_by_key(|&size| product(size)).unwrap_or([1; 3])
 }
 
 fn kernel_for(queue: &Queue, kernel: Handle<Kernel>) -> Result<Ref<Kernel>> {
@@ -96,7 +129,7 @@ fn launch(
     if shape.global.contains(&0) {
         return enqueue.mark(kind);
     }
-    shape.local = shape.local.or(kernel.required_size());
+    shape.local = shape.local.or_else(|| demanded_local_size(kernel, device, shape.global));
     if let Some(local) = shape.local {
         check_local_size(kernel, device, local, shape.global)?;
     }
@@ -128,6 +161,10 @@ fn launch(
     let launch = unsafe { Command::launch(device, &kernel.runtime, block, &shape, borrowed) };
     let mut launch = launch.map_err(|cause| kernel.refuse(&cause))?;
     launch.set_local_sizes(bound.local_sizes(kernel.signature()));
+    enqueue.shared.addresses.extend(bound.listed_addresses());
+    // A kernel that may wait could be waiting for the thread that frees.
+    let is_awaited = bound.has_indirect_access() && !launch.may_wait();
+    enqueue.shared.beyond = if is_awaited { Beyond::Awaited } else { Beyond::Possibly };
     enqueue.submit(kind, launch, buffers)
 }
 
@@ -172,8 +209,9 @@ pub fn clGetKernelSuggestedLocalWorkSizeKHR(
         "the global size is null or 0"
     );
     ensure!(suggested.is_wanted(), CL_INVALID_VALUE, "suggested_local_work_size is null");
-    let local =
-        kernel.required_size().unwrap_or_else(|| shape.default_local(queue.runtime.device()));
+    let device = queue.runtime.device();
+    let local = demanded_local_size(&kernel, device, shape.global)
+        .unwrap_or_else(|| shape.default_local(device));
     // SAFETY: the caller has room for `dims` sizes.
     unsafe { suggested.set(&local[..dims as usize]) };
     Ok(())
@@ -214,9 +252,14 @@ pub fn clEnqueueNativeKernel(
         block.set(offset, &address);
         enqueue.bring_home(buffer, buffer.addresses(), Intent::Change);
     }
+    enqueue
+        .shared
+        .addresses
+        .extend(arguments.as_chunks().0.iter().copied().map(usize::from_ne_bytes));
     let call = move || match block.bytes_mut() {
         [] => function(std::ptr::null_mut()),
         bytes => function(bytes.as_mut_ptr()),
     };
+    enqueue.shared.beyond = Beyond::Possibly;
     enqueue.submit(cl::CL_COMMAND_NATIVE_KERNEL, Command::host(call), buffers)
 }

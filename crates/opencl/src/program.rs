@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use lockstep_module::Unit;
 use lockstep_module::container::{self, Kind as Stage};
-use lockstep_runtime::{self as runtime, compiling, lock};
+use lockstep_runtime::{self as runtime, building, lock};
 use opencl_sys::{self as cl, cl_int};
 
 use crate::boundary::{self, Array, ArrayOut, Handle, Info, Kind, Object, Out, Ref};
@@ -111,7 +111,7 @@ pub fn clCreateProgramWithIL(
     // SAFETY: the caller passes the module's length.
     let bytes = unsafe { il.required(len, "il") }?.to_vec();
     // There is no program yet whose log could hold the cause.
-    let unit = compiling(|| Unit::from_spirv(&bytes))
+    let unit = building(|| Unit::from_spirv(&bytes))?
         .map_err(|cause| error!(CL_INVALID_VALUE, "{cause}").told_to(&context))?;
     let origin = Origin::Il { bytes, unit: Mutex::new(unit) };
     Ok(Program::create(context.clone(), context.devices.clone(), origin))
@@ -143,7 +143,7 @@ pub fn clCreateProgramWithBinary(
 }
 
 fn read_binary(bytes: &[u8]) -> Result<Code> {
-    let (stage, units) = compiling(|| container::read(bytes))
+    let (stage, units) = building(|| container::read(bytes))?
         .map_err(|cause| error!(CL_INVALID_BINARY, "{cause}"))?;
     Ok(Code { stage, units, uniform_groups: false })
 }

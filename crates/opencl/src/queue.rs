@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use lockstep_runtime::{Failure, Mode};
+use lockstep_runtime::Mode;
 use opencl_sys as cl;
 
 use crate::boundary::{self, Handle, Info, Kind, Object, Out, Properties, Ref};
 use crate::context::Context;
 use crate::device::{self, Device};
-use crate::error::{Error, Result, Verbosity, log, unknown_query};
+use crate::error::{Error, Result, unknown_query};
+use crate::failures::Failures;
 
 type Flags = cl::cl_command_queue_properties;
 
@@ -20,6 +21,7 @@ pub struct Queue {
     pub context: Ref<Context>,
     pub device: Ref<Device>,
     pub runtime: lockstep_runtime::Queue,
+    pub failures: Arc<Failures>,
     properties: Vec<u64>,
 }
 
@@ -38,25 +40,22 @@ impl Queue {
     ) -> Result<Ref<Self>> {
         let context = context.get()?;
         let device = device::among(&context.devices, device)?;
-        let runtime =
-            lockstep_runtime::Queue::new(device.runtime, mode_of(flags?)?, Some(Arc::new(watch)));
-        let queue = Object::new(Self { context, device, runtime, properties: properties.to_vec() });
-        queue.context.add_queue(&queue);
-        Ok(queue)
+        let failures = Failures::new(&context);
+        let watched = Arc::clone(&failures);
+        let watcher = Arc::new(move |failure| watched.add(failure));
+        let runtime = lockstep_runtime::Queue::new(device.runtime, mode_of(flags?)?, Some(watcher));
+        Ok(Object::new(Self {
+            context,
+            device,
+            runtime,
+            failures,
+            properties: properties.to_vec(),
+        }))
     }
 
     fn flags(&self) -> Flags {
         let Mode { out_of_order, profiled } = self.runtime.mode();
         (Flags::from(out_of_order) * OUT_OF_ORDER) | (Flags::from(profiled) * PROFILED)
-    }
-}
-
-fn watch(failure: Failure) {
-    match failure {
-        // Only SYCL has `assert`, and DPC++ leaves it to the driver to end the process.
-        Failure::Assertion => std::process::abort(),
-        Failure::Gpu(_) => log(Verbosity::Kernels, format_args!("error: {failure}")),
-        _ => {}
     }
 }
 
@@ -108,6 +107,8 @@ pub fn clRetainCommandQueue(queue: Handle<Queue>) -> Result {
 }
 
 pub fn clReleaseCommandQueue(queue: Handle<Queue>) -> Result {
+    // In a child, this is the last chance to hear of what the fork left behind.
+    queue.get()?.runtime.report_lost_commands();
     boundary::release(queue)
 }
 
@@ -152,5 +153,6 @@ pub fn clFlush(queue: Handle<Queue>) -> Result {
 pub fn clFinish(queue: Handle<Queue>) -> Result {
     let queue = queue.get()?;
     queue.runtime.finish();
+    queue.failures.take()?;
     queue.device.runtime.fault().map_or(Ok(()), |fault| Err(fault.into()))
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use lockstep_runtime::{self as runtime, Allocation, Command, Fill, Transfer, lock};
+use lockstep_runtime::{self as runtime, Allocation, Command, Event, Fill, ForkSafe, Transfer};
 use opencl_sys::{self as cl, cl_command_type};
 
 use crate::boundary::{Array, Ref};
@@ -13,10 +13,46 @@ use crate::device::Device;
 use crate::enqueue::Enqueue;
 use crate::error::Result;
 use crate::transfer::{check_apart, check_pointer, pattern_for};
+use crate::users::{Beyond, Reach, Users};
 
-/// A context's allocations, by address.
+/// A context's allocations, and the commands that may use them.
 #[derive(Default)]
-pub struct SharedMemory(Mutex<BTreeMap<usize, (Block, Allocation)>>);
+pub struct SharedMemory {
+    state: ForkSafe<State>,
+    is_used: AtomicBool,
+}
+
+#[derive(Default)]
+struct State {
+    /// By address.
+    entries: BTreeMap<usize, Entry>,
+    /// The commands that may use any allocation, and those of them that a blocking free waits for.
+    possible_users: Users,
+    awaited_users: Users,
+}
+
+struct Entry {
+    block: Block,
+    allocation: Allocation,
+    /// The commands that were given it.
+    users: Users,
+}
+
+impl State {
+    fn holding(&mut self, address: usize) -> Option<&mut Entry> {
+        let (_, entry) = self.entries.range_mut(..=address).next_back()?;
+        entry.block.range.contains(&address).then_some(entry)
+    }
+
+    fn take(&mut self, address: usize) -> Result<Entry> {
+        self.entries.remove(&address).ok_or_else(|| {
+            error!(
+                CL_INVALID_VALUE,
+                "{address:#x} is not the start of an allocation of the context"
+            )
+        })
+    }
+}
 
 /// What the user may ask about an allocation.
 #[derive(Clone)]
@@ -30,20 +66,32 @@ pub struct Block {
 impl SharedMemory {
     /// The allocation that holds `address`.
     pub fn holding(&self, address: usize) -> Option<Block> {
-        let blocks = lock(&self.0);
-        let (block, _) = blocks.range(..=address).next_back()?.1;
-        block.range.contains(&address).then(|| block.clone())
+        self.state.with(|state| state.holding(address).map(|entry| entry.block.clone()))
     }
 
     /// Forgets the allocation that starts at `address`. Dropping the result frees it.
     pub fn take(&self, address: usize) -> Result<Allocation> {
-        let (_, allocation) = lock(&self.0).remove(&address).ok_or_else(|| {
-            error!(
-                CL_INVALID_VALUE,
-                "{address:#x} is not the start of an allocation of the context"
-            )
-        })?;
-        Ok(allocation)
+        self.state.with(|state| state.take(address)).map(|entry| entry.allocation)
+    }
+
+    /// Whether there has ever been an allocation. Until then no command need be noted.
+    pub fn is_used(&self) -> bool {
+        self.is_used.load(Relaxed)
+    }
+
+    /// Notes a command in flight.
+    pub fn add_user(&self, event: &Event, reach: &Reach) {
+        self.state.with(|state| {
+            for &address in &reach.addresses {
+                state.holding(address).into_iter().for_each(|entry| entry.users.add(event));
+            }
+            if reach.beyond != Beyond::Never {
+                state.possible_users.add(event);
+            }
+            if reach.beyond == Beyond::Awaited {
+                state.awaited_users.add(event);
+            }
+        });
     }
 
     /// Refuses a range that is null, or that starts in an allocation and leaves it.
@@ -77,19 +125,30 @@ pub fn allocate(
             .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
     let address = allocation.address();
     let block = Block { range: address..address + size, kind, device, flags };
-    lock(&context.shared.0).insert(address, (block, allocation));
+    let entry = Entry { block, allocation, users: Users::default() };
+    context.shared.is_used.store(true, Relaxed);
+    context.shared.state.with(|state| state.entries.insert(address, entry));
     Ok(address)
 }
 
-/// Frees the allocation at `address`, if that is not null, once the commands now in flight have
-/// ended: through stored pointers any of them may reach it. Gives the event of that moment.
-pub fn free(context: &Context, address: usize) -> Result<Option<runtime::Event>> {
+/// Frees the allocation at `address`, if that is not null, once the commands in flight that may use
+/// it have ended. Gives the events that a blocking free waits for.
+pub fn free(context: &Context, address: usize) -> Result<Vec<Event>> {
     if address == 0 {
-        return Ok(None);
+        return Ok(Vec::new());
     }
-    let allocation = context.shared.take(address)?;
-    let users = context.unfinished();
-    Ok((!users.is_empty()).then(|| runtime::Event::after_all(&users, Box::new(allocation))))
+    let (mut entry, possible, awaited) = context.shared.state.with(|state| {
+        let entry = state.take(address)?;
+        Result::Ok((entry, state.possible_users.end(), state.awaited_users.end()))
+    })?;
+    let given = entry.users.end();
+    let holders = Vec::from_iter(given.iter().cloned().chain(possible));
+    if !holders.is_empty() {
+        Event::after_all(&holders, Box::new(entry.allocation));
+    }
+    // A command that never touches the memory may wait for a user event that this thread sets next.
+    let awaited = awaited.filter(|_| context.open_user_events.load(Relaxed) == 0);
+    Ok(given.into_iter().chain(awaited).collect())
 }
 
 pub fn copy(

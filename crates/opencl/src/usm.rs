@@ -1,8 +1,6 @@
 //! `cl_intel_unified_shared_memory`, and access to program-scope variables by name: how DPC++
 //! reaches memory that is not a buffer.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use lockstep_runtime::{Command, Fill, Transfer};
 use opencl_sys::{self as cl, cl_bool};
 
@@ -74,13 +72,7 @@ pub fn clMemFreeINTEL(context: Handle<Context>, address: usize) -> Result {
 }
 
 pub fn clMemBlockingFreeINTEL(context: Handle<Context>, address: usize) -> Result {
-    let context = context.get()?;
-    let freed = shared::free(&context, address)?;
-    // A command that never touches the memory may wait for a user event that this thread sets next.
-    // The memory outlives its users either way.
-    if context.open_user_events.load(Relaxed) == 0 {
-        lockstep_runtime::wait(freed.as_slice());
-    }
+    lockstep_runtime::wait(&shared::free(&*context.get()?, address)?);
     Ok(())
 }
 

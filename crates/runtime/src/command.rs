@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
 use crate::launch::Cost;
+use crate::scratch::Scratch;
 use crate::{Device, Failure, Fill, GpuLaunch, Launch, Mode, Queue, Status, Submission, Transfer};
 use crate::{lock, now};
 
@@ -59,6 +60,32 @@ impl Command<'_> {
         }
     }
 
+    /// Starts the command outside any queue, and leaves it to run.
+    pub(crate) fn detach(self) {
+        let queue = Queue::new(Device::cpu(), Mode::default(), None);
+        queue.submit(self, Submission::default(), || Box::new(()));
+    }
+
+    /// Adds the addresses that it is given to a list.
+    pub fn list_addresses(&self, list: &mut impl Extend<usize>) {
+        match self {
+            Self::Marker | Self::Host(_) => {}
+            Self::Transfer(copy) => list.extend([copy.from.address, copy.to.address]),
+            Self::Fill(fill) => list.extend([fill.address]),
+            Self::Launch(launch) => list.extend(launch.arguments.addresses(&launch.kernel)),
+            Self::GpuLaunch(launch) => list.extend(launch.arguments.addresses(&launch.kernel)),
+        }
+    }
+
+    /// Whether it is a kernel that may wait for the host, for another kernel or for its own groups.
+    pub fn may_wait(&self) -> bool {
+        match self {
+            Self::Launch(launch) => launch.may_wait,
+            Self::GpuLaunch(launch) => launch.may_wait,
+            _ => false,
+        }
+    }
+
     pub(crate) fn into_owned(self) -> Command<'static> {
         match self {
             Self::Marker => Command::Marker,
@@ -90,14 +117,27 @@ impl Command<'_> {
         }
     }
 
+    /// The memory that this thread needs to [`run`](Self::run) any of the units.
+    pub(crate) fn scratch(&self, is_wanted: impl Fn() -> bool) -> Result<Option<Scratch>, Failure> {
+        let Self::Launch(launch) = self else { return Ok(None) };
+        Scratch::take(launch.scratch_bytes(), is_wanted).map(Some)
+    }
+
     /// Runs the given units on this thread. After a failure it skips the rest, but still takes them.
-    pub(crate) fn run(&self, mut pieces: impl Iterator<Item = Range<u64>>) -> Result<(), Failure> {
+    pub(crate) fn run(
+        &self,
+        scratch: Result<Option<Scratch>, Failure>,
+        mut pieces: impl Iterator<Item = Range<u64>>,
+    ) -> Result<(), Failure> {
         let run = AssertUnwindSafe(|| {
             match self {
                 Self::Marker => {}
                 Self::Transfer(transfer) => pieces.by_ref().for_each(|piece| transfer.run(piece)),
                 Self::Fill(fill) => pieces.by_ref().for_each(|piece| fill.run(piece)),
-                Self::Launch(launch) => return launch.run(&mut pieces),
+                Self::Launch(launch) => {
+                    let scratch = scratch?.ok_or(Failure::Internal)?;
+                    return launch.run(scratch.block(), &mut pieces);
+                }
                 Self::GpuLaunch(_) => return Err(Failure::Internal),
                 Self::Host(function) => {
                     let function = pieces.next().and_then(|_| lock(function).take());
@@ -114,19 +154,20 @@ impl Command<'_> {
     /// Runs the command on this thread if it should be short, and stops if it turns out not to be.
     pub(crate) fn run_if_short(&self) -> Progress {
         let units = self.units();
+        let run = |piece| self.run(self.scratch(|| true), std::iter::once(piece));
         match self.cost() {
             _ if units == 0 => Progress::Ended(Ok(())),
-            Cost::Short => Progress::Ended(self.run(std::iter::once(0..units))),
+            Cost::Short => Progress::Ended(run(0..units)),
             Cost::Long => Progress::ResumeAt(0),
             Cost::ShortLastTime => {
                 // A loop's trip count may have grown since, so time a sample before doing it all.
                 let (start, sample) = (now(), units.div_ceil(16));
-                let mut outcome = self.run(std::iter::once(0..sample));
+                let mut outcome = run(0..sample);
                 if outcome.is_ok() && sample < units {
                     if now() - start > SHORT_NANOSECONDS {
                         return Progress::ResumeAt(sample);
                     }
-                    outcome = self.run(std::iter::once(sample..units));
+                    outcome = run(sample..units);
                 }
                 self.took(now() - start);
                 Progress::Ended(outcome)

@@ -23,7 +23,9 @@ pub(crate) struct Dealer {
 struct Share {
     next: AtomicU64,
     end: u64,
-    len: u64,
+    /// The bounds on the size of a piece.
+    least: u64,
+    most: u64,
 }
 
 impl Dealer {
@@ -34,28 +36,36 @@ impl Dealer {
         let edge = |share: u64| units.start + len / count * share + share.min(len % count);
         let share = |index| {
             let (start, end) = (edge(index), edge(index + 1));
-            Share { next: AtomicU64::new(start), end, len: end - start }
+            let [least, most] =
+                [SMALLEST_PIECE, LARGEST_PIECE].map(|parts| (end - start).div_ceil(parts));
+            Share { next: AtomicU64::new(start), end, least, most }
         };
         Self { shares: (0..count).map(share).collect() }
     }
 
-    pub fn shares(&self) -> usize {
-        self.shares.len()
+    /// Makes each piece one unit, so that no unit is stuck behind another in one thread's hands.
+    pub fn singly(mut self) -> Self {
+        self.shares.iter_mut().for_each(|share| (share.least, share.most) = (1, 1));
+        self
+    }
+
+    /// How many units have not been taken.
+    pub fn units_left(&self) -> u64 {
+        self.shares.iter().map(|share| share.end - share.next.load(Relaxed)).sum()
     }
 
     /// The pieces for the thread that starts on share `first`. It ends when nothing is left.
     pub fn pieces(&self, first: usize) -> impl Iterator<Item = Range<u64>> {
-        let (before, after) = self.shares.split_at(first);
+        let (before, after) = self.shares.split_at(first % self.shares.len());
         after.iter().chain(before).flat_map(|share| std::iter::from_fn(|| share.take()))
     }
 }
 
 impl Share {
     fn take(&self) -> Option<Range<u64>> {
-        let (least, most) = (self.len.div_ceil(SMALLEST_PIECE), self.len.div_ceil(LARGEST_PIECE));
         let end_of_piece = |start: u64| {
             let left = self.end - start;
-            start + (left / 4).clamp(least, most).min(left)
+            start + (left / 4).clamp(self.least, self.most).min(left)
         };
         let advance = |start| (start < self.end).then(|| end_of_piece(start));
         let start = self.next.fetch_update(Relaxed, Relaxed, advance).ok()?;
@@ -73,7 +83,7 @@ mod tests {
             let dealer = &Dealer::new(units.clone(), threads);
             let mut pieces: Vec<Range<u64>> = std::thread::scope(|scope| {
                 let take = |share| scope.spawn(move || dealer.pieces(share).collect::<Vec<_>>());
-                let threads: Vec<_> = (0..dealer.shares()).map(take).collect();
+                let threads: Vec<_> = (0..threads).map(take).collect();
                 threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
             });
             pieces.sort_by_key(|piece| piece.start);

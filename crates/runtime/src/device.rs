@@ -7,8 +7,8 @@ use std::time::Instant;
 use lockstep_codegen::{MEETING_BYTES, gpu};
 use lockstep_module::{DEFAULT_SUB_GROUP_SIZE, MAX_LOCAL_BYTES};
 
-use crate::Failure;
 use crate::gpu::Gpu;
+use crate::{Failure, affinity, control_group};
 
 /// Refuses a mistyped `LOCKSTEP_THREADS` before it exhausts the process.
 const MAX_THREADS: usize = 4096;
@@ -53,8 +53,9 @@ impl Device {
     pub fn cpu() -> Self {
         static THREADS: LazyLock<usize> = LazyLock::new(|| {
             let asked = std::env::var("LOCKSTEP_THREADS").ok().and_then(|text| text.parse().ok());
-            let threads = asked.or_else(|| std::thread::available_parallelism().ok());
-            threads.map_or(1, NonZero::get).min(MAX_THREADS)
+            let allowed =
+                || affinity::processors().min(control_group::processors().unwrap_or(usize::MAX));
+            asked.map_or_else(allowed, NonZero::get).clamp(1, MAX_THREADS)
         });
         Self { threads: *THREADS, gpu: None }
     }
@@ -185,15 +186,12 @@ impl Hardware {
         // SAFETY: `sysconf` takes any name and touches no memory.
         let system = |name| u64::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0);
         let physical = system(libc::_SC_PHYS_PAGES) * system(libc::_SC_PAGESIZE);
-        let limits = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
-            .into_iter()
-            .filter_map(|path| std::fs::read_to_string(path).ok()?.trim().parse().ok());
         let megahertz = field("cpu MHz").and_then(|text| text.parse::<f64>().ok());
         let (cache_bytes, cache_sharers) = last_cache().unwrap_or(USUAL_CACHE);
         Self {
             name: field("model name").unwrap_or(std::env::consts::ARCH).to_owned(),
             megahertz: megahertz.unwrap_or(0.0) as u32,
-            memory_bytes: limits.fold(physical, u64::min),
+            memory_bytes: physical.min(control_group::memory_limit().unwrap_or(u64::MAX)),
             cache_bytes,
             cache_sharers,
             cache_line_bytes: system(libc::_SC_LEVEL1_DCACHE_LINESIZE) as u32,

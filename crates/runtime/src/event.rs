@@ -13,7 +13,9 @@ use crate::command::Progress;
 use crate::gpu::{Lane, Route, poll_until};
 use crate::job::Job;
 use crate::pool::Pool;
-use crate::{Command, Device, Failure, Keep, Use, Watcher, fork, lock, now};
+use crate::{
+    Command, Device, Failure, Keep, Use, Watcher, callbacks, failure_count, fork, lock, now,
+};
 
 /// How far an event has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +59,8 @@ struct Node {
     timed_from: OnceLock<Event>,
     started: AtomicU64,
     ended: AtomicU64,
+    /// The [`failure_count`] when it ended.
+    failures_before: AtomicU64,
     links: Mutex<Links>,
     wake: Condvar,
 }
@@ -67,16 +71,27 @@ type Callback = Box<dyn FnOnce(Status) + Send>;
 struct Links {
     work: Option<Work>,
     keep: Option<Keep>,
+    watcher: Option<Watcher>,
     before: SmallVec<[Weak<Node>; 1]>,
     after: SmallVec<[(Event, Edge); 1]>,
     on_start: Vec<Callback>,
     on_end: Vec<Callback>,
-    doomed: bool,
+    /// How it will fail, because of an event that it needs.
+    doom: Option<Failure>,
     has_sleepers: bool,
     /// It is in its lane, so whatever enters that lane now runs after it.
     is_sent: bool,
     /// Some thread has begun to end the event.
     claimed: bool,
+}
+
+impl Links {
+    /// Notes the failure of an event that this one needs. A fault outweighs a cancellation.
+    fn inherit(&mut self, failure: Failure) {
+        if self.doom != Some(Failure::Dependency) {
+            self.doom = Some(failure.inherited());
+        }
+    }
 }
 
 /// What an event does once it is ready.
@@ -88,7 +103,6 @@ pub(crate) struct Work {
     pub route: Route,
     /// The buffers that must first be moved to where it runs.
     pub uses: Vec<Use>,
-    pub watcher: Option<Watcher>,
 }
 
 /// Why one event follows another.
@@ -130,8 +144,13 @@ impl Event {
     }
 
     /// An event for `work`, held back until [`Event::release`].
-    pub(crate) fn pending(work: Work, keep: Keep, queued: Option<u64>) -> Self {
-        Self::new(queued, Links { work: Some(work), keep: Some(keep), ..Links::default() })
+    pub(crate) fn pending(
+        work: Work,
+        keep: Keep,
+        watcher: Option<Watcher>,
+        queued: Option<u64>,
+    ) -> Self {
+        Self::new(queued, Links { work: Some(work), keep: Some(keep), watcher, ..Links::default() })
     }
 
     /// The record of a command that has already run.
@@ -161,6 +180,7 @@ impl Event {
             timed_from: OnceLock::new(),
             started: AtomicU64::new(0),
             ended: AtomicU64::new(0),
+            failures_before: AtomicU64::new(failure_count()),
             links: Mutex::new(links),
             wake: Condvar::new(),
         }))
@@ -179,6 +199,11 @@ impl Event {
     /// Whether it has completed or failed.
     pub fn has_ended(&self) -> bool {
         matches!(self.status(), Status::Ended(_))
+    }
+
+    /// What [`failure_count`] was when it ended.
+    pub fn failures_before(&self) -> u64 {
+        self.0.failures_before.load(Ordering::Relaxed)
     }
 
     /// The times of a profiled command that has completed.
@@ -269,8 +294,10 @@ impl Event {
             }
             drop(links);
             lock(&self.0.links).before.push(Arc::downgrade(&earlier.0));
-        } else if edge == Edge::Needs && earlier.status() != Status::Ended(Ok(())) {
-            lock(&self.0.links).doomed = true;
+        } else if edge == Edge::Needs
+            && let Status::Ended(Err(failure)) = earlier.status()
+        {
+            lock(&self.0.links).inherit(failure);
         }
     }
 
@@ -296,15 +323,13 @@ impl Event {
     /// Starts a ready event, and ends it if that is quick. Adds the events that this makes ready.
     fn advance(&self, runner: Runner, ready: &mut VecDeque<Event>) {
         let mut links = lock(&self.0.links);
-        let (work, doomed) = (links.work.take(), links.doomed);
+        let (work, doom) = (links.work.take(), links.doom);
         drop(links);
-        let outcome = match work {
-            _ if doomed => Some(Err(Failure::Dependency)),
-            None => Some(Ok(())),
-            Some(work) => {
-                let watcher = work.watcher.clone();
-                let outcome = self.dispatch(work, runner, ready);
-                outcome.unwrap_or_else(|failure| Some(Err(failure.told_to(watcher.as_ref()))))
+        let outcome = match (doom, work) {
+            (Some(failure), _) => Some(Err(failure)),
+            (None, None) => Some(Ok(())),
+            (None, Some(work)) => {
+                self.dispatch(work, runner, ready).unwrap_or_else(|failure| Some(Err(failure)))
             }
         };
         if let Some(outcome) = outcome {
@@ -315,7 +340,7 @@ impl Event {
     /// Does some work and gives its outcome, or leaves it to a device. The error is the GPU's.
     fn dispatch(
         &self,
-        Work { command, first_unit, device, route, uses, watcher }: Work,
+        Work { command, first_unit, device, route, uses }: Work,
         runner: Runner,
         ready: &mut VecDeque<Event>,
     ) -> Result<Option<Result<(), Failure>>, Failure> {
@@ -328,7 +353,7 @@ impl Event {
             }
             Route::Lane(lane) => {
                 self.start();
-                if lane.send(self, command, watcher)? {
+                if lane.send(self, command)? {
                     self.let_lane_follow(ready);
                 }
                 Ok(None)
@@ -394,9 +419,16 @@ impl Event {
         if self.0.queued.is_some() && self.0.ended.load(Ordering::Relaxed) == 0 {
             self.0.ended.store(now(), Ordering::Relaxed);
         }
-        // Whoever sees the event end may count on its resources having been let go.
-        let keep = lock(&self.0.links).keep.take();
-        drop(keep);
+        // Whoever sees the event end may count on the watcher having heard, and on its resources
+        // having been let go.
+        let mut guard = lock(&self.0.links);
+        let (keep, watcher) = (guard.keep.take(), guard.watcher.take());
+        drop(guard);
+        if let Err(failure) = outcome {
+            failure.tell(watcher.as_ref());
+        }
+        drop((keep, watcher));
+        self.0.failures_before.store(failure_count(), Ordering::Relaxed);
         let mut guard = lock(&self.0.links);
         self.0.outcome.get_or_init(|| outcome);
         let links = std::mem::replace(&mut *guard, Links { claimed: true, ..Links::default() });
@@ -408,8 +440,8 @@ impl Event {
             callback(Status::Ended(outcome));
         }
         for (later, edge) in links.after {
-            if outcome.is_err() && edge == Edge::Needs {
-                lock(&later.0.links).doomed = true;
+            if let (Err(failure), Edge::Needs) = (outcome, edge) {
+                lock(&later.0.links).inherit(failure);
             }
             if later.unblock() {
                 ready.push_back(later);
@@ -459,7 +491,7 @@ pub fn wait(events: &[Event]) {
             poll_until(event);
         }
         if !event.has_ended() {
-            Pool::get().help_until(event);
+            callbacks::blocking(|| Pool::get().help_until(event));
         }
     }
 }

@@ -18,6 +18,8 @@ const PATIENCE: Duration = Duration::from_secs(5);
 static GENERATION: AtomicU32 = AtomicU32::new(0);
 /// Shared by the threads that are in the compiler.
 static COMPILER: RwLock<()> = RwLock::new(());
+/// Shared by the threads that are within a [`ForkSafe`].
+static FORK_SAFE: RwLock<()> = RwLock::new(());
 static INTERFACE_LOCKS: Mutex<Vec<TakeLocks>> = Mutex::new(Vec::new());
 
 type TakeLocks = fn() -> Box<dyn Any>;
@@ -56,6 +58,18 @@ pub fn hold_across_forks(take: TakeLocks) {
     }
 }
 
+/// A mutex that no fork leaves locked, for an object that a child is likely to go on using.
+#[derive(Default)]
+pub struct ForkSafe<T>(Mutex<T>);
+
+impl<T> ForkSafe<T> {
+    /// Works on the value. `work` must not block, compile, or enter another of these.
+    pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        let _no_fork = FORK_SAFE.read().unwrap_or_else(PoisonError::into_inner);
+        work(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
 /// Locks a mutex in a child, where its holder may be a thread that the fork left behind.
 ///
 /// # Panics
@@ -88,9 +102,11 @@ pub(crate) fn watch() {
             return;
         }
         let compiler = COMPILER.write().unwrap_or_else(PoisonError::into_inner);
+        let fork_safe = FORK_SAFE.write().unwrap_or_else(PoisonError::into_inner);
         let interfaces = lock(&INTERFACE_LOCKS);
         let guards = (
             compiler,
+            fork_safe,
             interfaces.iter().map(|take| take()).collect::<Vec<_>>(),
             interfaces,
             lockstep_llvm::jit::hold(),

@@ -7,8 +7,12 @@ use std::cell::RefCell;
 
 use corosensei::stack::DefaultStack;
 
+use crate::compiling;
+
 /// Address space only: pages are touched as deep recursion in the compiler reaches them.
 const STACK_BYTES: usize = 128 << 20;
+/// What the compiler needs for a kernel of usual size. It aborts if an allocation fails.
+const COMPILER_BYTES: usize = 32 << 20;
 
 thread_local! {
     static STACK: RefCell<Option<DefaultStack>> = const { RefCell::new(None) };
@@ -20,7 +24,7 @@ pub fn shielded<R>(work: impl FnOnce() -> R) -> R {
     let mut work = Some(work);
     let switched = STACK.try_with(|stack| {
         let mut stack = stack.try_borrow_mut().ok()?;
-        if stack.is_none() {
+        if stack.is_none() && has_address_space(STACK_BYTES + 2 * COMPILER_BYTES) {
             *stack = DefaultStack::new(STACK_BYTES).ok();
         }
         Some(corosensei::on_stack(stack.as_mut()?, work.take()?))
@@ -30,6 +34,61 @@ pub fn shielded<R>(work: impl FnOnce() -> R) -> R {
         // The thread is on the large stack already, is exiting, or has no address space for it.
         (_, Some(work)) => work(),
         (_, None) => unreachable!("the work is only taken to be run"),
+    }
+}
+
+/// The process is too close to its limit on memory for the compiler to be started.
+#[derive(Debug, thiserror::Error)]
+#[error("there is no memory to compile in: the process has under {} MiB left", COMPILER_BYTES >> 20)]
+pub struct NoRoomToCompile;
+
+pub(crate) fn check_room_to_compile() -> Result<(), NoRoomToCompile> {
+    has_address_space(COMPILER_BYTES).then_some(()).ok_or(NoRoomToCompile)
+}
+
+/// Runs a step that reads or builds a program, as [`compiling`] does. It does not let the limits of
+/// `ulimit` end the process, which costs a few system calls.
+pub fn building<R>(step: impl FnOnce() -> R) -> Result<R, NoRoomToCompile> {
+    let _blocked = FileSizeSignal::block();
+    compiling(|| check_room_to_compile().map(|()| step()))
+}
+
+fn has_address_space(bytes: usize) -> bool {
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    let kind = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    // SAFETY: a new anonymous mapping, which is removed untouched.
+    unsafe {
+        let start = libc::mmap(std::ptr::null_mut(), bytes, access, kind, -1, 0);
+        start != libc::MAP_FAILED && libc::munmap(start, bytes) == 0
+    }
+}
+
+/// While this lives, the thread's writes past `ulimit -f` fail and do not kill the process.
+struct FileSizeSignal {
+    signal: libc::sigset_t,
+    saved_mask: libc::sigset_t,
+}
+
+impl FileSizeSignal {
+    fn block() -> Self {
+        // SAFETY: the sets are valid when zeroed, and dropping puts the thread's mask back.
+        unsafe {
+            let mut blocked: Self = std::mem::zeroed();
+            libc::sigaddset(&mut blocked.signal, libc::SIGXFSZ);
+            libc::pthread_sigmask(libc::SIG_BLOCK, &blocked.signal, &mut blocked.saved_mask);
+            blocked
+        }
+    }
+}
+
+impl Drop for FileSizeSignal {
+    fn drop(&mut self) {
+        let no_time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: the calls only read the sets and the time.
+        unsafe {
+            libc::sigtimedwait(&self.signal, std::ptr::null_mut(), &no_time);
+            libc::pthread_sigmask(libc::SIG_SETMASK, &self.saved_mask, std::ptr::null_mut());
+        }
     }
 }
 

@@ -1,24 +1,20 @@
 //! One launch of a kernel: its arguments, its compiled plan, and the memory that a thread runs it in.
 
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::ops::Range;
 
 use lockstep_codegen::{Environment, Host, Plan, Request, gpu, log};
+use lockstep_module::FieldKind;
 
 use crate::check::Extents;
 use crate::command::SHORT_NANOSECONDS;
+use crate::scratch::KEPT_BYTES;
 use crate::services::Services;
 use crate::{ALIGNMENT, Allocation, Command, CompileError, Device, Failure, GpuLaunch, Kernel};
 use crate::{Kind, Watcher, allocation_holding, shielded};
 
 /// What one core executes in well under [`SHORT_NANOSECONDS`].
 const SHORT_INSTRUCTIONS: u64 = 20_000;
-
-thread_local! {
-    /// Holds local memory and the values that live across barriers. It only ever grows.
-    static SCRATCH: Cell<Option<Allocation>> = const { Cell::new(None) };
-}
 
 /// A kernel's argument block, laid out as its signature says.
 #[derive(Clone)]
@@ -46,6 +42,16 @@ impl Arguments {
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         // SAFETY: lines are plain bytes with no padding, and cover `len`.
         unsafe { std::slice::from_raw_parts_mut(self.lines.as_mut_ptr().cast(), self.len) }
+    }
+
+    /// What the block's pointers hold, and each word of the parts that may hide one.
+    pub(crate) fn addresses(&self, kernel: &Kernel) -> impl Iterator<Item = usize> {
+        let fields = kernel.signature().fields.iter();
+        let fields =
+            fields.filter(|field| field.kind.is_address() || field.kind == FieldKind::Opaque);
+        let bytes =
+            fields.map(|field| &self.bytes()[field.offset as usize..][..field.size as usize]);
+        bytes.flat_map(|bytes| bytes.as_chunks().0).copied().map(usize::from_ne_bytes)
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
@@ -81,13 +87,14 @@ impl Shape {
 
 /// A kernel that is compiled and ready to run on some arguments.
 pub struct Launch<'a> {
-    kernel: Cow<'a, Kernel>,
-    arguments: Cow<'a, Arguments>,
+    pub(crate) kernel: Cow<'a, Kernel>,
+    pub(crate) arguments: Cow<'a, Arguments>,
     plan: Plan,
     variables: usize,
     items: f32,
-    /// It may wait for the very thread that submits it, however short it was last time.
-    may_wait: bool,
+    /// It may wait for another group, or for the very thread that submits it, however short it was
+    /// last time.
+    pub(crate) may_wait: bool,
     /// Present if it is checked.
     extents: Option<Box<Extents>>,
     pub(crate) watcher: Option<Cow<'a, Watcher>>,
@@ -138,10 +145,12 @@ impl<'a> Command<'a> {
                 variables: kernel.variables_address(device)?,
                 log: usage.asks_host.then(log).transpose()?,
                 arguments: arguments.into_owned(),
-                _kernel: kernel.clone(),
+                may_wait: usage.polls,
+                kernel: kernel.clone(),
             })));
         }
         let plan = kernel.plan(&request)?;
+        check_scratch(plan.scratch_bytes(), device)?;
         let extents = || Box::new(Extents::new(&arguments, shape.local_argument_bytes, &borrowed));
         Ok(Self::Launch(Launch {
             extents: plan.sites().map(|_| extents()),
@@ -163,6 +172,17 @@ impl<'a> Command<'a> {
     }
 }
 
+/// Refuses a launch that not even one thread could ever run.
+fn check_scratch(needed: usize, device: Device) -> Result<(), CompileError> {
+    if needed <= KEPT_BYTES || needed as u64 <= device.hardware().memory_bytes {
+        return Ok(());
+    }
+    Err(CompileError::Device(format!(
+        "a group needs {needed} bytes of private and local memory, and the device has {}",
+        device.hardware().memory_bytes
+    )))
+}
+
 impl Launch<'_> {
     pub(crate) fn into_owned(self) -> Launch<'static> {
         Launch {
@@ -182,8 +202,12 @@ impl Launch<'_> {
         if self.extents.is_some() { 1 } else { self.plan.groups() }
     }
 
+    pub(crate) fn scratch_bytes(&self) -> usize {
+        self.plan.scratch_bytes()
+    }
+
     pub(crate) fn cost(&self) -> Cost {
-        if self.extents.is_some() {
+        if self.extents.is_some() || self.scratch_bytes() > KEPT_BYTES {
             Cost::Long
         } else if self.plan.work() <= SHORT_INSTRUCTIONS {
             Cost::Short
@@ -201,25 +225,22 @@ impl Launch<'_> {
         self.kernel.set_nanoseconds_per_item(nanoseconds as f32 / self.items);
     }
 
-    pub(crate) fn run(&self, mut pieces: impl Iterator<Item = Range<u64>>) -> Result<(), Failure> {
+    pub(crate) fn run(
+        &self,
+        scratch: &Allocation,
+        mut pieces: impl Iterator<Item = Range<u64>>,
+    ) -> Result<(), Failure> {
         let services = Services::new(self.watcher.as_deref());
-        let needed = self.plan.scratch_bytes();
-        let scratch = match SCRATCH.try_with(Cell::take) {
-            Ok(Some(scratch)) if scratch.size() >= needed => scratch,
-            _ => Allocation::new(needed, ALIGNMENT)
-                .map_err(|_| Failure::OutOfMemory.told_to(self.watcher.as_deref()))?,
-        };
         match &self.extents {
-            None => self.run_groups(&services, &scratch, pieces),
+            None => self.run_groups(&services, scratch, pieces),
             Some(extents) => {
                 let all = pieces.next().map(|_| 0..self.plan.groups());
                 let launch = (&*self.kernel, &self.plan, &*self.arguments);
-                extents.watch(launch, &scratch, &services, |host| {
-                    self.run_groups(host, &scratch, all.into_iter())
+                extents.watch(launch, scratch, &services, |host| {
+                    self.run_groups(host, scratch, all.into_iter())
                 });
             }
         }
-        let _ = SCRATCH.try_with(|slot| slot.set(Some(scratch)));
         services.finish()
     }
 

@@ -8,8 +8,11 @@
 //! pool once the nodes before it have ended. A thread that [`wait`]s for events helps to run them.
 //! The GPU's commands are nodes of the same graph.
 
+mod affinity;
+mod callbacks;
 mod check;
 mod command;
+mod control_group;
 mod dealer;
 mod device;
 mod event;
@@ -25,20 +28,23 @@ mod pages;
 mod pool;
 mod program;
 mod queue;
+mod relief;
+mod scratch;
 mod services;
 mod transfer;
 
 use std::any::Any;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use callbacks::call_back;
 pub use check::is_checking;
 pub use command::{Command, Keep};
 pub use device::{Device, DeviceKind, Hardware, NoGpu, now};
 pub use event::{Event, Status, Times, wait};
-pub use failure::{Failure, Watcher};
-pub use fork::{compiling, hold_across_forks};
+pub use failure::{Failure, Watcher, failure_count};
+pub use fork::{ForkSafe, compiling, hold_across_forks};
 pub use gpu::{GpuLaunch, Intent, Mirror, Use};
-pub use guest::shielded;
+pub use guest::{NoRoomToCompile, building, shielded};
 pub use host_threads::is_host_thread;
 pub use launch::{Arguments, Launch, Shape};
 pub use memory::{ALIGNMENT, Allocation, Kind, OutOfMemory, allocation_holding, gpu_reaches};

@@ -33,7 +33,10 @@ impl Pages {
             return Some(spares.remove(index));
         }
         drop(spares);
-        Self::map(len)
+        Self::map(len).or_else(|| {
+            lock(&SPARES).clear();
+            Self::map(len)
+        })
     }
 
     fn map(len: usize) -> Option<Self> {

@@ -16,7 +16,9 @@ use std::time::{Duration, Instant};
 use crate::event::Runner;
 use crate::host_threads::HostThreads;
 use crate::job::Job;
-use crate::{Device, Event, fork, lock};
+use crate::relief::Relief;
+use crate::scratch::Lender;
+use crate::{Device, Event, Status, affinity, fork, lock};
 
 /// How long an idle thread spins before it sleeps: a few times what waking it would cost.
 const SPIN: Duration = Duration::from_micros(200);
@@ -45,6 +47,8 @@ pub(crate) struct Pool {
     wake_worker: Condvar,
     wake_understudy: Condvar,
     pub host_threads: HostThreads,
+    pub lender: Lender,
+    relief: Relief,
 }
 
 #[derive(Default)]
@@ -103,6 +107,8 @@ impl Pool {
             wake_worker: Condvar::new(),
             wake_understudy: Condvar::new(),
             host_threads: HostThreads::default(),
+            lender: Lender::default(),
+            relief: Relief::default(),
         }
     }
 
@@ -117,8 +123,11 @@ impl Pool {
     }
 
     /// Offers a job to the threads.
-    pub fn submit(&self, job: Job) {
+    pub fn submit(&'static self, job: Job) {
         let (width, job) = (job.width(), Arc::new(job));
+        if job.may_wait() {
+            self.relief.watch(&job);
+        }
         self.unfinished.fetch_add(1, Ordering::Relaxed);
         let mut state = lock(&self.state);
         state.open.push_back(Opening { job, joined: 0 });
@@ -228,9 +237,10 @@ impl Pool {
         let index = candidates.position(|opening| runner.may_run(&opening.job.event))?;
         let opening = &mut state.open[index];
         let job = Arc::clone(&opening.job);
-        // A job for every seat gives each the same share every time. A narrower one takes the first
-        // threads to come, so that its share 0 is always being worked on.
-        let share = if job.width() == self.seats { seat } else { opening.joined };
+        // A job for every seat gives each the same share every time. Other jobs take threads as they
+        // come, so that share 0 is worked on even while the first seat is busy with something else.
+        let keeps_shares = job.width() == self.seats && !job.may_wait();
+        let share = if keeps_shares { seat } else { opening.joined };
         opening.joined += 1;
         if opening.joined == job.width() {
             state.open.remove(index);
@@ -238,7 +248,14 @@ impl Pool {
         Some((job, share))
     }
 
-    fn work_on(&self, job: &Arc<Job>, share: usize, runner: Runner) {
+    /// The oldest job that no thread has come to.
+    pub fn first_unstarted(&self) -> Option<Arc<Job>> {
+        let state = lock(&self.state);
+        let mut jobs = state.open.iter().map(|opening| &opening.job);
+        jobs.find(|job| job.event.status() == Status::Pending).cloned()
+    }
+
+    pub fn work_on(&self, job: &Arc<Job>, share: usize, runner: Runner) {
         let outcome = job.work(share);
         let mut state = lock(&self.state);
         let mut candidates = state.open.iter().take(SEARCH_DEPTH);
@@ -271,7 +288,8 @@ fn spin_until(ready: impl Fn() -> bool) -> bool {
     }
 }
 
-/// Starts a thread, if the system allows, with a mask that leaves the process's signals to its own.
+/// Starts a thread, if the system allows. It may use all of the process's processors, and leaves the
+/// process's signals to other threads.
 pub(crate) fn spawn(name: String, body: impl FnOnce() + Send + 'static) -> bool {
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).name(name);
     // SAFETY: the sets are locals, valid when zeroed, and the thread's mask is put back.
@@ -282,7 +300,7 @@ pub(crate) fn spawn(name: String, body: impl FnOnce() + Send + 'static) -> bool 
             libc::sigdelset(&mut blocked, fault);
         }
         libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut saved);
-        let started = thread.spawn(body).is_ok();
+        let started = thread.spawn(body).inspect(affinity::unpin).is_ok();
         libc::pthread_sigmask(libc::SIG_SETMASK, &saved, std::ptr::null_mut());
         started
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use lockstep_codegen::gpu::{GpuKernel, GpuPlan};
@@ -12,6 +12,7 @@ use lockstep_cuda::Module;
 use lockstep_module::{Prepared, Relocation, Signature, VariableBlock};
 
 use crate::gpu::Gpu;
+use crate::guest::check_room_to_compile;
 use crate::{Allocation, Command, Device, Kind, OutOfMemory, Transfer, compiling, panic_message};
 
 /// A linked program that is ready to have its kernels launched.
@@ -26,6 +27,8 @@ pub struct Program {
 struct Compiled {
     cpu: CpuKernel,
     gpu: OnceLock<GpuKernel<Module>>,
+    /// A launch has been planned, so the next probably needs no compiling.
+    has_code: AtomicBool,
     /// The bits of an `f32`: the processor time that the last timed launch took for each work-item.
     nanoseconds_per_item: AtomicU32,
 }
@@ -166,35 +169,49 @@ impl Kernel {
         gpu: &'static Gpu,
         request: &Request<'_>,
     ) -> Result<GpuPlan<Module>, CompileError> {
-        self.compile(|| {
+        let plan = self.compile(|| {
             self.for_gpu(gpu).plan(request, |ptx| {
                 let module = Module::new(&gpu.card, &ptx.text, &ptx.symbol);
                 module.map_err(|refusal| Error::Driver(refusal.to_string()))
             })
-        })
+        })?;
+        self.note_code();
+        Ok(plan)
     }
 
     fn compiled(&self) -> &Compiled {
         self.program.kernels[self.index].get_or_init(|| Compiled {
             cpu: CpuKernel::new(Arc::clone(&self.program.module), self.index),
             gpu: OnceLock::new(),
+            has_code: AtomicBool::new(false),
             nanoseconds_per_item: AtomicU32::new(f32::INFINITY.to_bits()),
         })
     }
 
     pub(crate) fn plan(&self, request: &Request<'_>) -> Result<Plan, CompileError> {
-        self.compile(|| self.compiled().cpu.plan(request))
+        let plan = self.compile(|| self.compiled().cpu.plan(request))?;
+        self.note_code();
+        Ok(plan)
+    }
+
+    fn note_code(&self) {
+        self.compiled().has_code.store(true, Relaxed);
     }
 
     /// Runs a step of the compiler so that nothing in it can harm the calling thread.
     fn compile<T>(&self, step: impl FnOnce() -> Result<T, Error>) -> Result<T, CompileError> {
-        let cause = match catch_unwind(AssertUnwindSafe(|| compiling(step))) {
-            Ok(Ok(made)) => return Ok(made),
-            Ok(Err(Error::Module(invalid))) => return Err(CompileError::Invalid(invalid.into())),
-            Ok(Err(error)) => error.to_string(),
-            Err(panic) => format!("a fault in Lockstep: {}", panic_message(&*panic)),
+        let checked_step = || {
+            if !self.compiled().has_code.load(Relaxed) {
+                check_room_to_compile().map_err(|cause| CompileError::Device(cause.to_string()))?;
+            }
+            step().map_err(|error| match error {
+                Error::Module(invalid) => CompileError::Invalid(invalid.into()),
+                error => CompileError::Device(error.to_string()),
+            })
         };
-        Err(CompileError::Device(cause))
+        catch_unwind(AssertUnwindSafe(|| compiling(checked_step))).unwrap_or_else(|panic| {
+            Err(CompileError::Device(format!("a fault in Lockstep: {}", panic_message(&*panic))))
+        })
     }
 
     pub(crate) fn nanoseconds_per_item(&self) -> f32 {

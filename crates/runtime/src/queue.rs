@@ -1,13 +1,13 @@
 //! Queues: the edges that a command gets from its place in line, and the fast path around the graph.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use smallvec::SmallVec;
 
 use crate::command::Progress;
 use crate::event::{Edge, Work};
 use crate::gpu::{Lane, Route};
-use crate::{Command, Device, Event, Keep, Status, Use, Watcher, lock, now, wait};
+use crate::{Command, Device, Event, Failure, Keep, Status, Use, Watcher, fork, lock, now, wait};
 
 /// How a queue treats its commands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,10 +56,14 @@ struct Line {
     barrier: Option<Event>,
     /// The commands that the barrier does not cover.
     loose: Vec<Event>,
+    /// That of the process that last swept the loose events.
+    generation: u32,
+    /// A fork left some commands behind, and the watcher has not heard of it.
+    has_lost_commands: bool,
 }
 
 impl Queue {
-    /// An empty queue. `watcher` is told when one of its commands fails in running.
+    /// An empty queue. `watcher` is told when one of its commands fails.
     pub fn new(device: Device, mode: Mode, watcher: Option<Watcher>) -> Self {
         Self {
             device,
@@ -98,11 +102,10 @@ impl Queue {
             launch.watcher = self.watcher.as_ref().map(std::borrow::Cow::Borrowed);
         }
         let route = Route::of(&command, self.lane.as_ref());
-        let mut line = lock(&self.line);
+        let mut line = self.swept_line(submission.order.after_earlier);
         let in_order = !line.mode.out_of_order;
         let after_earlier = submission.order.after_earlier || in_order;
         let queued = line.mode.profiled.then(now);
-        line.forget_ended(after_earlier);
 
         let ready = matches!(route, Route::Cpu)
             && submission.uses.is_empty()
@@ -112,7 +115,11 @@ impl Queue {
         // The lock keeps the queue's order while the command runs here, with no event to stand for it.
         let first_unit = match if ready { command.run_if_short() } else { Progress::ResumeAt(0) } {
             Progress::Ended(Ok(())) if !submission.wants_event => return None,
-            Progress::Ended(outcome) => return Some(Event::finished(outcome, queued)),
+            Progress::Ended(outcome) => {
+                drop(line);
+                let outcome = outcome.inspect_err(|failure| failure.tell(self.watcher.as_ref()));
+                return Some(Event::finished(outcome, queued));
+            }
             Progress::ResumeAt(unit) => unit,
         };
 
@@ -122,9 +129,8 @@ impl Queue {
             device: self.device,
             route,
             uses: submission.uses.to_vec(),
-            watcher: self.watcher.clone(),
         };
-        let event = Event::pending(work, keep(), queued);
+        let event = Event::pending(work, keep(), self.watcher.clone(), queued);
         submission.needs.iter().for_each(|earlier| event.follow(earlier, Edge::Needs));
         line.barrier.iter().for_each(|earlier| event.follow(earlier, Edge::Order));
         if after_earlier {
@@ -144,26 +150,58 @@ impl Queue {
     pub fn unfinished(&self) -> SmallVec<[Event; 2]> {
         let mut line = lock(&self.line);
         line.forget_ended(true);
-        line.barrier.iter().chain(&line.loose).cloned().collect()
+        line.events()
     }
 
     /// Returns when every command submitted so far has ended.
     pub fn finish(&self) {
-        let unfinished = self.unfinished();
+        let unfinished = self.swept_line(true).events();
         if !unfinished.is_empty() {
             wait(&unfinished);
         }
     }
+
+    /// Tells the watcher of the commands that a fork left behind, if it has not heard of them.
+    pub fn report_lost_commands(&self) {
+        if fork::generation() > 0 {
+            drop(self.swept_line(false));
+        }
+    }
+
+    /// Locks the line, once it has forgotten what has ended. No thread ends the commands that a fork
+    /// left behind, so this is where the watcher hears of them.
+    fn swept_line(&self, thorough: bool) -> MutexGuard<'_, Line> {
+        let mut line = lock(&self.line);
+        let thorough = thorough || !line.mode.out_of_order;
+        line.forget_ended(thorough);
+        if std::mem::take(&mut line.has_lost_commands) {
+            drop(line);
+            Failure::Forked.tell(self.watcher.as_ref());
+            line = lock(&self.line);
+        }
+        line
+    }
 }
 
 impl Line {
+    fn events(&self) -> SmallVec<[Event; 2]> {
+        self.barrier.iter().chain(&self.loose).cloned().collect()
+    }
+
     /// Unless `thorough`, sweeps the loose events only when they have filled their room, and then
     /// doubles it: a submission costs constant time on average.
     fn forget_ended(&mut self, thorough: bool) {
-        self.barrier.take_if(|event| event.has_ended());
-        if thorough || self.loose.len() == self.loose.capacity() {
-            self.loose.retain(|event| !event.has_ended());
+        let mut has_ended = |event: &Event| {
+            let status = event.status();
+            self.has_lost_commands |= status == Status::Ended(Err(Failure::Forked));
+            matches!(status, Status::Ended(_))
+        };
+        self.barrier.take_if(|event| has_ended(event));
+        let is_stale = self.generation != fork::generation();
+        if thorough || is_stale || self.loose.len() == self.loose.capacity() {
+            self.loose.retain(|event| !has_ended(event));
             self.loose.reserve(self.loose.len());
+            self.generation = fork::generation();
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a running kernel asks of the host: `printf`, and the report of a failed assertion.
+//! What a running kernel asks of the host: `printf`, and the report of a trap or a failed assertion.
 
 use std::ffi::CStr;
 use std::io::Write;
@@ -20,6 +20,7 @@ pub(crate) struct Services<'a> {
     watcher: Option<&'a Watcher>,
     printed: AtomicBool,
     assertion_failed: AtomicBool,
+    trapped: AtomicBool,
 }
 
 impl<'a> Services<'a> {
@@ -37,15 +38,20 @@ impl<'a> Services<'a> {
         if written == text.len() { 0 } else { -1 }
     }
 
-    /// Reports the first assertion that fails.
+    /// Reports the first trap, and the first assertion that fails.
     pub fn report_assertion(
         &self,
         report: &[u8; print::REPORT_BYTES],
         string: impl Fn(u64) -> Vec<u8>,
     ) {
-        if !self.assertion_failed.swap(true, Relaxed) {
-            let _ = std::io::stderr().write_all(print::assertion(report, string).as_bytes());
-            Failure::Assertion.told_to(self.watcher);
+        let is_trap = print::is_trap(report);
+        let reported = if is_trap { &self.trapped } else { &self.assertion_failed };
+        if reported.swap(true, Relaxed) {
+            return;
+        }
+        let _ = std::io::stderr().write_all(print::assertion(report, string).as_bytes());
+        if !is_trap {
+            Failure::Assertion.tell(self.watcher);
         }
     }
 
@@ -55,7 +61,13 @@ impl<'a> Services<'a> {
             // SAFETY: the stream is the C library's.
             unsafe { libc::fflush(stdout) };
         }
-        if self.assertion_failed.into_inner() { Err(Failure::Assertion) } else { Ok(()) }
+        if self.assertion_failed.into_inner() {
+            Err(Failure::Assertion)
+        } else if self.trapped.into_inner() {
+            Err(Failure::Trap)
+        } else {
+            Ok(())
+        }
     }
 }
 

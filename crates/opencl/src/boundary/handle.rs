@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
-use lockstep_runtime::lock;
+use lockstep_runtime::{call_back, lock};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Notify, UserData};
@@ -98,7 +98,9 @@ impl<T: Kind> Drop for Object<T> {
         shard(handle.0).remove(&handle.0);
         if let Some(destructors) = self.value.destructors() {
             let callbacks = std::mem::take(&mut *lock(&destructors.0));
-            callbacks.into_iter().rev().for_each(|(notify, data)| notify(handle, data));
+            for (notify, data) in callbacks.into_iter().rev() {
+                call_back(move || notify(handle, data));
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 
 use opencl_sys::{self as cl, CL_COMPLETE, cl_event, cl_int};
 
@@ -142,4 +142,86 @@ fn threads_share_a_queue_and_a_kernel() {
     std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(work))));
     let values = host.read(buffer);
     assert_eq!((values[0], &values[1..]), (1200, &vec![400; LONG - 1][..]));
+}
+
+const CHAIN: usize = 50_000;
+
+/// Runs `body` on a stack that holds only a few hundred callbacks.
+fn on_small_stack(body: impl FnOnce() + Send + 'static) {
+    std::thread::Builder::new().stack_size(128 << 10).spawn(body).unwrap().join().unwrap();
+}
+
+extern "C" fn complete(_: cl_event, _: cl_int, next: *mut c_void) {
+    ok!(clSetUserEventStatus(next.cast(), CL_COMPLETE));
+}
+
+#[test]
+fn callbacks_may_complete_each_others_events_in_a_long_chain() {
+    on_small_stack(|| {
+        let host = Host::new();
+        let first = host.user_event();
+        let last = (0..CHAIN).fold(first, |earlier, _| {
+            let marker =
+                enqueue!(clEnqueueMarkerWithWaitList(host.queue) after &[earlier]).unwrap();
+            let next = host.user_event();
+            ok!(clSetEventCallback(marker, CL_COMPLETE, Some(complete), next.cast()));
+            next
+        });
+        ok!(clSetUserEventStatus(first, CL_COMPLETE));
+        ok!(clWaitForEvents(1, &last));
+    });
+}
+
+#[test]
+fn a_callback_deep_in_a_chain_may_wait_for_the_next() {
+    extern "C" fn complete_and_wait(event: cl_event, status: cl_int, gates: *mut c_void) {
+        // SAFETY: the test passes its list of events, from the next one on.
+        let [next, after] = unsafe { *gates.cast::<[cl_event; 2]>() };
+        complete(event, status, next.cast());
+        ok!(clWaitForEvents(1, &after));
+    }
+    let host = Host::new();
+    let gates = &*Vec::from_iter((0..20).map(|_| host.user_event())).leak();
+    for three in gates.windows(3) {
+        ok!(clSetEventCallback(three[0], CL_COMPLETE, Some(complete_and_wait), data(&three[1..])));
+    }
+    ok!(clSetEventCallback(gates[18], CL_COMPLETE, Some(complete), gates[19].cast()));
+    ok!(clSetUserEventStatus(gates[0], CL_COMPLETE));
+    ok!(clWaitForEvents(1, &gates[19]));
+}
+
+#[test]
+fn callbacks_may_enqueue_until_their_first_thread_stops_them() {
+    static GOES_ON: AtomicBool = AtomicBool::new(true);
+    static HAS_STOPPED: AtomicBool = AtomicBool::new(false);
+    extern "C" fn step(_: cl_event, _: cl_int, queue: *mut c_void) {
+        if !GOES_ON.load(SeqCst) {
+            return HAS_STOPPED.store(true, SeqCst);
+        }
+        let next = enqueue!(clEnqueueMarkerWithWaitList(queue.cast())).unwrap();
+        ok!(clSetEventCallback(next, CL_COMPLETE, Some(step), queue));
+        ok!(clReleaseEvent(next));
+    }
+    on_small_stack(|| step(null_mut(), CL_COMPLETE, Host::new().queue.cast()));
+    GOES_ON.store(false, SeqCst);
+    eventually(|| HAS_STOPPED.load(SeqCst));
+}
+
+#[test]
+fn destructors_may_release_each_others_buffers_in_a_long_chain() {
+    static RELEASED: AtomicI32 = AtomicI32::new(0);
+    extern "C" fn release(_: cl::cl_mem, next: *mut c_void) {
+        ok!(clReleaseMemObject(next.cast()));
+        RELEASED.fetch_add(1, SeqCst);
+    }
+    on_small_stack(|| {
+        let host = Host::new();
+        let first = (0..CHAIN).fold(host.buffer(&[0]), |next, _| {
+            let buffer = host.buffer(&[0]);
+            ok!(clSetMemObjectDestructorCallback(buffer, Some(release), next.cast()));
+            buffer
+        });
+        ok!(clReleaseMemObject(first));
+    });
+    eventually(|| RELEASED.load(SeqCst) == CHAIN as i32);
 }

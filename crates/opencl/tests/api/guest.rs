@@ -1,12 +1,15 @@
 //! The driver as a guest in a process: its symbols, its output and its threads.
 
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Command;
 use std::ptr::{null, null_mut};
 
 use opencl_sys as cl;
 
-use crate::host::{Host, alone, assert_mentions, eventually, library, output_of};
+use crate::host::{
+    Host, alone, assert_mentions, eventually, library, output_of, succeeds_in_child,
+};
 
 /// A launch that needs the pool.
 fn run_on_the_pool(host: &Host) {
@@ -71,6 +74,57 @@ fn compute_units_follow_affinity_or_the_variable() {
     }
     assert_eq!(units(&mut pinned), "1");
     assert_eq!(units(Command::new("clinfo").env("LOCKSTEP_THREADS", "5")), "5");
+}
+
+/// The processors of the thread with this id, or of the caller for 0.
+fn processors_of(thread: i32) -> i32 {
+    // SAFETY: the set is valid when zeroed.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        libc::sched_getaffinity(thread, size_of_val(&set), &mut set);
+        libc::CPU_COUNT(&set)
+    }
+}
+
+fn assert_workers_have(processors: i32) {
+    run_on_the_pool(&Host::new());
+    let workers = || {
+        let tasks = std::fs::read_dir("/proc/self/task").unwrap().map(|task| task.unwrap().path());
+        let is_worker = |task: &PathBuf| {
+            std::fs::read_to_string(task.join("comm"))
+                .is_ok_and(|name| name.starts_with("lockstep-"))
+        };
+        let id = |task: PathBuf| task.file_name().unwrap().to_str().unwrap().parse().unwrap();
+        Vec::from_iter(tasks.filter(is_worker).map(id).map(processors_of))
+    };
+    eventually(|| !workers().is_empty());
+    assert!(workers().iter().all(|&count| count == processors), "{:?}", workers());
+}
+
+#[test]
+fn workers_do_not_inherit_the_processor_of_a_pinned_thread() {
+    alone(&[], || {
+        let processors = processors_of(0);
+        // SAFETY: the set is valid when zeroed.
+        unsafe {
+            let mut one = std::mem::zeroed();
+            libc::CPU_SET(libc::sched_getcpu() as usize, &mut one);
+            libc::sched_setaffinity(0, size_of_val(&one), &one);
+        }
+        assert_workers_have(processors);
+        assert_eq!(processors_of(0), 1);
+    });
+}
+
+#[test]
+fn workers_get_the_processors_that_openmp_took_from_the_first_thread() {
+    let processors = processors_of(0).to_string();
+    let variables =
+        [("LD_PRELOAD", "libgomp.so.1"), ("OMP_PROC_BIND", "true"), ("PROCESSORS", &processors)];
+    alone(&variables, || {
+        assert_eq!(processors_of(0), 1);
+        assert_workers_have(std::env::var("PROCESSORS").unwrap().parse().unwrap());
+    });
 }
 
 #[test]
@@ -157,17 +211,9 @@ fn idle_workers_sleep() {
 #[test]
 fn a_forked_child_gets_threads_of_its_own() {
     alone(&[], || {
-        let (host, mut status) = (Host::new(), -1);
+        let host = Host::new();
         run_on_the_pool(&host);
-        // SAFETY: no other thread of this process is at work, and the child never returns.
-        unsafe {
-            let child = libc::fork();
-            if child == 0 {
-                libc::_exit(std::panic::catch_unwind(|| run_on_the_pool(&host)).is_err().into());
-            }
-            libc::waitpid(child, &mut status, 0);
-        }
-        assert_eq!(status, 0);
+        assert!(succeeds_in_child(|| run_on_the_pool(&host)));
     });
 }
 

@@ -3,6 +3,7 @@
 //! Objects that a test does not release live until the process ends.
 
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::panic::AssertUnwindSafe;
 use std::path::PathBuf;
 use std::process::Command;
 use std::ptr::{from_ref, null, null_mut};
@@ -55,6 +56,18 @@ macro_rules! enqueue {
         if code == opencl_sys::CL_SUCCESS { Ok(event) } else { Err(code) }
     }};
     ($($call:tt)*) => { enqueue!($($call)* after &[]) };
+}
+
+/// Looks up an extension function of the given type.
+macro_rules! extension {
+    ($name:literal as $type:ty) => {{
+        let address = call!(clGetExtensionFunctionAddressForPlatform(
+            $crate::host::platform(),
+            $name.as_ptr()
+        ));
+        // SAFETY: the extension gives the function this type.
+        unsafe { std::mem::transmute::<*mut std::ffi::c_void, $type>(address) }.unwrap()
+    }};
 }
 
 pub fn library() -> PathBuf {
@@ -181,6 +194,14 @@ impl Host {
             .unwrap()
     }
 
+    /// The same context, with a new queue.
+    pub fn with_another_queue(&self) -> Self {
+        Self {
+            queue: create!(clCreateCommandQueue(self.context, self.device, 0)).unwrap(),
+            ..*self
+        }
+    }
+
     pub fn user_event(&self) -> cl_event {
         create!(clCreateUserEvent(self.context)).unwrap()
     }
@@ -216,6 +237,41 @@ pub fn eventually(mut condition: impl FnMut() -> bool) {
 #[track_caller]
 pub fn assert_mentions(text: &str, parts: &[&str]) {
     assert!(parts.iter().all(|part| text.contains(part)), "{text:?} lacks one of {parts:?}");
+}
+
+/// Whether `body` returns in a forked child, without a panic.
+pub fn succeeds_in_child(body: impl FnOnce()) -> bool {
+    let mut status = -1;
+    // SAFETY: the child uses the allocator, which is made for that, and never returns.
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::alarm(60);
+            libc::_exit(std::panic::catch_unwind(AssertUnwindSafe(body)).is_err().into());
+        }
+        libc::waitpid(child, &mut status, 0);
+    }
+    status == 0
+}
+
+/// Of the process's address space, and of what is resident, in bytes.
+pub fn sizes() -> [u64; 2] {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    ["VmSize:", "VmRSS:"].map(|name| {
+        let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+        line.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
+    })
+}
+
+/// Sets one of the limits that `ulimit` does, so that it can be raised again.
+pub fn set_limit(resource: libc::__rlimit_resource_t, value: u64) {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the calls only use the local.
+    unsafe {
+        libc::getrlimit(resource, &mut limit);
+        limit.rlim_cur = value.min(limit.rlim_max);
+        assert_eq!(libc::setrlimit(resource, &limit), 0);
+    }
 }
 
 /// The standard output and error of a command that must succeed.

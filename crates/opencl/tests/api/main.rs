@@ -5,10 +5,13 @@ mod host;
 
 mod events;
 mod extensions;
+mod failures;
 mod guest;
 mod images;
 mod launches;
+mod limits;
 mod memory;
 mod programs;
 mod stress;
 mod variants;
+mod waiting;

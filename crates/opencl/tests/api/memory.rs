@@ -2,20 +2,11 @@
 
 use std::ffi::c_void;
 use std::ptr::{null, null_mut};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 
 use opencl_sys::{self as cl, CL_TRUE, cl_mem};
 
-use crate::host::{Host, data, platform};
-
-/// Looks up an extension function of the given type.
-macro_rules! extension {
-    ($name:literal as $type:ty) => {{
-        let address = call!(clGetExtensionFunctionAddressForPlatform(platform(), $name.as_ptr()));
-        // SAFETY: the extension gives the function this type.
-        unsafe { std::mem::transmute::<*mut c_void, $type>(address) }.unwrap()
-    }};
-}
+use crate::host::{Host, data, status};
 
 fn sub_buffer(buffer: cl_mem, origin: usize, size: usize) -> Result<cl_mem, cl::cl_int> {
     let region = cl::cl_buffer_region { origin, size };
@@ -139,4 +130,57 @@ fn unified_memory_is_known_by_interior_pointers_and_reached_by_stored_ones() {
         assert_eq!(free(host.context, second), cl::CL_INVALID_VALUE);
         assert_eq!(free(host.context, block), cl::CL_SUCCESS);
     }
+}
+
+/// Shared memory of one word, which holds 0.
+fn shared_word(host: &Host) -> *mut c_void {
+    let block = call!(clSVMAlloc(host.context, 0, 4, 0));
+    enqueue!(clEnqueueSVMMemcpy(host.queue, CL_TRUE, block, data(&0), 4)).unwrap();
+    block
+}
+
+fn free_blocking(host: &Host, block: *mut c_void) {
+    let free = extension!(c"clMemBlockingFreeINTEL" as cl::clMemBlockingFreeINTEL_t);
+    // SAFETY: the block is one of the context's.
+    assert_eq!(unsafe { free(host.context, block) }, cl::CL_SUCCESS);
+}
+
+#[test]
+fn a_blocking_free_passes_a_kernel_that_waits_for_the_host() {
+    let (host, stop) = (Host::new(), AtomicI32::new(0));
+    let block = shared_word(&host);
+    let server =
+        host.kernel("kernel void k(global atomic_int *f) { while (!atomic_load(f)); }", &[]);
+    ok!(clSetKernelArgSVMPointer(server, 0, data(&stop)));
+    let indirect = cl::CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL;
+    ok!(clSetKernelExecInfo(server, indirect, 4, data(&CL_TRUE)));
+    let served = host.with_another_queue().launch(server, 1, None).unwrap();
+    free_blocking(&host, block);
+    assert!(status(served) > cl::CL_COMPLETE);
+    stop.store(1, SeqCst);
+    ok!(clWaitForEvents(1, &served));
+}
+
+#[test]
+fn a_blocking_free_waits_for_the_commands_that_may_use_the_memory() {
+    let host = Host::new();
+    let source = "kernel void k(global int *given) {
+        uint x = 1;
+        for (int i = 0; i < 10000000; i++) x = x * x + i;
+        *given = x;
+    }";
+    let elsewhere = AtomicI32::new(0);
+    let with = |tell: &dyn Fn(cl::cl_kernel, *mut c_void)| {
+        let (block, kernel) = (shared_word(&host), host.kernel(source, &[]));
+        ok!(clSetKernelArgSVMPointer(kernel, 0, data(&elsewhere)));
+        tell(kernel, block);
+        let event = host.launch(kernel, 1, None).unwrap();
+        free_blocking(&host, block);
+        assert_eq!(status(event), cl::CL_COMPLETE);
+    };
+    let listed = cl::CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
+    let indirect = cl::CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL;
+    with(&|kernel, block| ok!(clSetKernelArgSVMPointer(kernel, 0, block)));
+    with(&|kernel, block| ok!(clSetKernelExecInfo(kernel, listed, 8, data(&block))));
+    with(&|kernel, _| ok!(clSetKernelExecInfo(kernel, indirect, 4, data(&CL_TRUE))));
 }

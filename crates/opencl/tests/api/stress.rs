@@ -6,18 +6,9 @@ use std::thread;
 
 use opencl_sys as cl;
 
-use crate::host::{Host, alone, build, set};
+use crate::host::{Host, alone, build, data, set, set_limit, sizes, succeeds_in_child};
 
 const BUMP: &str = "kernel void k(global int *a) { a[get_global_id(0)] += 1; }";
-
-/// Of the process's address space, and of what is resident, in bytes.
-fn sizes() -> [u64; 2] {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    ["VmSize:", "VmRSS:"].map(|name| {
-        let line = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
-        line.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
-    })
-}
 
 /// The first tenth of the rounds may fill pools and caches.
 fn keeps_its_size(rounds: u32, mut round: impl FnMut()) {
@@ -169,27 +160,14 @@ fn a_child_of_a_busy_process_does_not_hang() {
             host.launch(host.kernel(BUMP, &[buffer]), 1 << 18, None).unwrap();
             assert_eq!(host.read(buffer), vec![1; 1 << 18]);
         };
-        let status_of_child = |_| {
-            let mut status = -1;
-            // SAFETY: the child uses the allocator, which is made for that, and never returns.
-            unsafe {
-                let child = libc::fork();
-                if child == 0 {
-                    libc::alarm(60);
-                    libc::_exit(std::panic::catch_unwind(fresh_start).is_err().into());
-                }
-                libc::waitpid(child, &mut status, 0);
-            }
-            status
-        };
         fresh_start();
-        let failure = thread::scope(|scope| {
+        let all_succeed = thread::scope(|scope| {
             scope.spawn(busy);
-            let failure = (0..100).map(status_of_child).find(|&status| status != 0);
+            let all_succeed = (0..100).all(|_| succeeds_in_child(fresh_start));
             is_done.store(true, SeqCst);
-            failure
+            all_succeed
         });
-        assert_eq!(failure, None);
+        assert!(all_succeed);
     });
 }
 
@@ -200,15 +178,39 @@ fn a_failed_allocation_is_an_error_and_no_more() {
         let buffer = host.buffer(&[0]);
         let kernel = host.kernel(BUMP, &[buffer]);
         host.launch(kernel, 1, None).unwrap();
-        let limit = sizes()[0] + (256 << 20);
-        // SAFETY: the limits are read during the call.
-        unsafe {
-            libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: limit, rlim_max: limit })
-        };
+        set_limit(libc::RLIMIT_AS, sizes()[0] + (256 << 20));
         let refusal = create!(clCreateBuffer(host.context, 0, 512 << 20, null_mut()));
         assert_eq!(refusal, Err(cl::CL_MEM_OBJECT_ALLOCATION_FAILURE));
         assert_eq!(call!(clSVMAlloc(host.context, 0, 512 << 20, 0)).cast_const(), null());
         host.launch(kernel, 1, None).unwrap();
         assert_eq!(host.read(buffer), [2]);
+    });
+}
+
+#[test]
+fn a_child_shares_a_context_that_another_thread_was_using() {
+    alone(&[], || {
+        let (host, is_done) = (Host::new(), AtomicBool::new(false));
+        let work = || {
+            let (own, block) =
+                (host.with_another_queue(), call!(clSVMAlloc(host.context, 0, 4096, 0)));
+            let fill = enqueue!(clEnqueueSVMMemFill(own.queue, block, data(&1), 4, 4096));
+            ok!(clReleaseEvent(fill.unwrap()));
+            ok!(clFinish(own.queue));
+            call!(clSVMFree(host.context, block));
+            ok!(clReleaseCommandQueue(own.queue));
+        };
+        work();
+        let all_succeed = thread::scope(|scope| {
+            scope.spawn(|| {
+                while !is_done.load(SeqCst) {
+                    work();
+                }
+            });
+            let all_succeed = (0..100).all(|_| succeeds_in_child(work));
+            is_done.store(true, SeqCst);
+            all_succeed
+        });
+        assert!(all_succeed);
     });
 }

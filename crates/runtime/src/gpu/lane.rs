@@ -7,7 +7,7 @@ use lockstep_cuda::{Block, Error, Mark, Placement, Stream};
 
 use super::Gpu;
 use crate::event::Runner;
-use crate::{Command, Event, Failure, Transfer, Watcher, lock, now};
+use crate::{Command, Event, Failure, Transfer, lock, now};
 
 pub(crate) struct Lane {
     gpu: &'static Gpu,
@@ -29,7 +29,6 @@ struct State {
 struct Flight {
     event: Event,
     command: Command<'static>,
-    watcher: Option<Watcher>,
     /// Where a result waits for the host to take it.
     stopover: Option<Block>,
     /// If it is profiled: a mark before it, and when that was set.
@@ -47,12 +46,7 @@ impl Lane {
 
     /// Hands a command to the card, and says whether all of it went. Its event ends later, unless
     /// there is an error.
-    pub fn send(
-        self: &Arc<Self>,
-        event: &Event,
-        command: Command<'static>,
-        watcher: Option<Watcher>,
-    ) -> Result<bool, Error> {
+    pub fn send(self: &Arc<Self>, event: &Event, command: Command<'static>) -> Result<bool, Error> {
         let card = &self.gpu.card;
         let stream = self.stream.get_or_init(|| Stream::new(card)).as_ref().map_err(|it| *it)?;
         let result = command.as_result();
@@ -79,7 +73,6 @@ impl Lane {
         state.flights.push_back(Flight {
             event: event.clone(),
             command,
-            watcher,
             stopover,
             start,
             end,
@@ -95,12 +88,12 @@ impl Lane {
     pub fn land(self: &Arc<Self>, runner: Runner) {
         let Ok(mut last_end) = self.landing.try_lock() else { return };
         while let Some((flight, reached)) = self.next_arrival() {
-            let Flight { event, command, watcher, stopover, start, end, outcome } = flight;
+            let Flight { event, command, stopover, start, end, outcome } = flight;
             if let Err(error) = reached {
                 self.gpu.fault.get_or_init(|| error.into());
             }
             let outcome = match (reached.and(outcome), &command) {
-                (Ok(()), Command::GpuLaunch(launch)) => launch.finish(self.gpu, watcher.as_ref()),
+                (Ok(()), Command::GpuLaunch(launch)) => launch.finish(self.gpu),
                 (Ok(()), Command::Transfer(copy)) => {
                     if let Some(block) = stopover {
                         // SAFETY: the block has the copy's size, and its maker vouched for the target.
@@ -109,9 +102,7 @@ impl Lane {
                     }
                     Ok(())
                 }
-                (outcome, _) => {
-                    outcome.map_err(|error| Failure::from(error).told_to(watcher.as_ref()))
-                }
+                (outcome, _) => outcome.map_err(Failure::from),
             };
             match start {
                 // The card's clock is not the host's, so only the length is taken from it.

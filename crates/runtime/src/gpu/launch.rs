@@ -1,6 +1,7 @@
 //! One launch on the GPU, and the reading of what it printed.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::sync::Mutex;
 
 use lockstep_codegen::gpu::GpuPlan;
@@ -10,7 +11,7 @@ use lockstep_module::print::REPORT_BYTES;
 
 use super::Gpu;
 use crate::services::Services;
-use crate::{Allocation, Arguments, Failure, Kernel, Watcher, lock};
+use crate::{Allocation, Arguments, Failure, Kernel, lock};
 
 /// No string is taken to be longer.
 const MAX_STRING_BYTES: u64 = 1 << 16;
@@ -22,8 +23,9 @@ pub struct GpuLaunch {
     pub(crate) variables: usize,
     /// If it may print or fail an assertion.
     pub(crate) log: Option<Allocation>,
-    /// Keeps the variables alive.
-    pub(crate) _kernel: Kernel,
+    pub(crate) may_wait: bool,
+    /// It also keeps the variables alive.
+    pub(crate) kernel: Kernel,
 }
 
 impl GpuLaunch {
@@ -45,11 +47,7 @@ impl GpuLaunch {
     }
 
     /// Prints the log of a launch that has run.
-    pub(crate) fn finish(
-        &self,
-        gpu: &'static Gpu,
-        watcher: Option<&Watcher>,
-    ) -> Result<(), Failure> {
+    pub(crate) fn finish(&self, gpu: &'static Gpu) -> Result<(), Failure> {
         let Some(log) = self.log.as_ref().map(Allocation::address) else { return Ok(()) };
         let read = |address: usize, len: usize| {
             let mut bytes = vec![0u8; len];
@@ -71,7 +69,7 @@ impl GpuLaunch {
         };
         let string = |start| lock(&strings).entry(start).or_insert_with(|| fetch(start)).clone();
 
-        let (services, mut rest) = (Services::new(watcher), &entries[..]);
+        let (services, mut rest) = (Services::default(), &entries[..]);
         while let Some(format) = rest.split_off(..8)
             && let Some(record) = rest.split_off(..word(rest) as usize)
         {
@@ -82,7 +80,23 @@ impl GpuLaunch {
         {
             services.report_assertion(report, string);
         }
-        services.finish()
+        let outcome = services.finish();
+        let wanted = word(&header[std::mem::offset_of!(Header, wanted)..]) as usize;
+        if wanted > written {
+            self.report_lost_output(wanted);
+        }
+        outcome
+    }
+
+    /// The calls of `printf` that found no room answered -1, which few kernels look at.
+    fn report_lost_output(&self, wanted: usize) {
+        let line = format!(
+            "lockstep: kernel `{}`: printf output was lost: the launch needed {wanted} bytes for \
+             it, and the GPU has {}\n",
+            self.kernel.signature().name,
+            log::BYTES
+        );
+        let _ = std::io::stderr().write_all(line.as_bytes());
     }
 }
 
