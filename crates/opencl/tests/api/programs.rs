@@ -4,7 +4,8 @@ use std::ptr::{null, null_mut};
 
 use opencl_sys::{self as cl, cl_int, cl_program};
 use spirv::{
-    AddressingModel, Capability, Decoration, ExecutionModel, MemoryModel, Op, StorageClass,
+    AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, Op,
+    StorageClass,
 };
 
 use crate::host::{Host, assert_mentions, build, data, set};
@@ -38,6 +39,16 @@ fn spirv_module(extra: Option<Op>) -> Vec<u32> {
     add(Op::Store, &[out, constant]);
     add(Op::Return, &[]);
     add(Op::FunctionEnd, &[]);
+    words
+}
+
+/// The same kernel, which requires this many sub-groups in a group.
+fn requiring_sub_groups(count: u32) -> Vec<u32> {
+    let mut words = spirv_module(None);
+    let decoration = words.iter().position(|&word| word == 4 << 16 | Op::Decorate as u32).unwrap();
+    let mode = ExecutionMode::SubgroupsPerWorkgroup as u32;
+    words.splice(decoration..decoration, [4 << 16 | Op::ExecutionMode as u32, IDS[0], mode, count]);
+    words.splice(5..5, [2 << 16 | Op::Capability as u32, Capability::SubgroupDispatch as u32]);
     words
 }
 
@@ -178,4 +189,25 @@ fn linked_objects_share_a_variable_across_launches() {
     assert_eq!(link(1), Err(cl::CL_LINK_PROGRAM_FAILURE));
     let kernel = create!(clCreateKernel(link(2).unwrap(), c"k".as_ptr())).unwrap();
     assert_eq!([(); 2].map(|()| result_of(&host, kernel)), [11, 12]);
+}
+
+#[test]
+fn a_required_number_of_sub_groups_is_reported_and_enforced() {
+    let host = Host::new();
+    let kernel = host.kernel_of(from_spirv(&host, &requiring_sub_groups(3)).unwrap(), c"");
+    set(kernel, 0, &host.buffer(&[0]));
+    let name = cl::CL_KERNEL_COMPILE_NUM_SUB_GROUPS;
+    assert_eq!(query!(clGetKernelSubGroupInfo(kernel, host.device, name, 0, null()) as usize), [3]);
+    assert_eq!(host.launch(kernel, 64, Some(64)), Err(cl::CL_INVALID_WORK_GROUP_SIZE));
+    assert_mentions(&host.messages(), &["requires 3 sub-groups"]);
+    host.launch(kernel, 96, Some(48)).unwrap();
+    host.launch(kernel, 1000, None).unwrap();
+
+    let suggest = extension!(
+        c"clGetKernelSuggestedLocalWorkSizeKHR" as cl::clGetKernelSuggestedLocalWorkSizeKHR_t
+    );
+    let mut local = [0; 2];
+    // SAFETY: both arrays have two sizes.
+    unsafe { suggest(host.queue, kernel, 2, null(), [8, 25].as_ptr(), local.as_mut_ptr()) };
+    assert_eq!(local, [8, 5]);
 }
