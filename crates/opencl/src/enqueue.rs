@@ -20,8 +20,6 @@ pub struct Enqueue {
     needs: SmallVec<[runtime::Event; 4]>,
     event: Out<Handle<Event>>,
     uses: Vec<Use>,
-    /// The shared memory that it may use, besides what the command is given.
-    pub shared: Reach,
     order: Order,
     blocking: bool,
 }
@@ -47,15 +45,7 @@ impl Enqueue {
 
     pub fn without_waits(queue: Handle<Queue>, event: Out<Handle<Event>>) -> Result<Self> {
         let (queue, needs) = (queue.get()?, SmallVec::new());
-        Ok(Self {
-            queue,
-            needs,
-            event,
-            uses: Vec::new(),
-            shared: Reach::default(),
-            order: Order::default(),
-            blocking: false,
-        })
+        Ok(Self { queue, needs, event, uses: Vec::new(), order: Order::default(), blocking: false })
     }
 
     fn wait_for(&mut self, events: &[Handle<Event>]) -> Result {
@@ -123,11 +113,23 @@ impl Enqueue {
         command: Command<'_>,
         keep: impl Send + 'static,
     ) -> Result {
-        let Self { queue, needs, event: out, uses, shared: mut reach, order, blocking } = self;
+        self.submit_with_reach(kind, command, Reach::default(), keep)
+    }
+
+    /// The same for a command that may follow pointers.
+    pub fn submit_with_reach(
+        self,
+        kind: cl::cl_command_type,
+        command: Command<'_>,
+        reach: Reach<'_>,
+        keep: impl Send + 'static,
+    ) -> Result {
+        let Self { queue, needs, event: out, uses, order, blocking } = self;
         let shared = &queue.context.shared;
         let is_tracked = shared.is_used();
+        let mut given = SmallVec::<[usize; 16]>::new();
         if is_tracked {
-            command.list_addresses(&mut reach.addresses);
+            command.list_addresses(&mut given);
         }
         let submission =
             Submission { needs: &needs, uses: &uses, order, wants_event: out.is_wanted() };
@@ -136,7 +138,7 @@ impl Enqueue {
             return if blocking { queue.failures.take() } else { Ok(()) };
         };
         if is_tracked && !event.has_ended() {
-            shared.add_user(&event, &reach);
+            shared.add_user(&event, &given, reach);
         }
         let mut earlier = Ok(());
         if blocking {

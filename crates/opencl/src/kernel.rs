@@ -132,8 +132,8 @@ impl Kernel {
 
 impl Bound {
     /// The addresses that the user says it reaches through pointers in memory.
-    pub fn listed_addresses(&self) -> impl Iterator<Item = usize> {
-        self.listed.values().flatten().copied()
+    pub fn listed_addresses(&self) -> Vec<usize> {
+        self.listed.values().flatten().copied().collect()
     }
 
     /// Whether the user says that it may reach other allocations in that way too.

@@ -13,7 +13,7 @@ use crate::enqueue::Enqueue;
 use crate::error::Result;
 use crate::kernel::Kernel;
 use crate::queue::Queue;
-use crate::users::Beyond;
+use crate::users::{Beyond, Reach};
 
 /// Reads an index space, which may be empty.
 ///
@@ -161,11 +161,11 @@ fn launch(
     let launch = unsafe { Command::launch(device, &kernel.runtime, block, &shape, borrowed) };
     let mut launch = launch.map_err(|cause| kernel.refuse(&cause))?;
     launch.set_local_sizes(bound.local_sizes(kernel.signature()));
-    enqueue.shared.addresses.extend(bound.listed_addresses());
     // A kernel that may wait could be waiting for the thread that frees.
     let is_awaited = bound.has_indirect_access() && !launch.may_wait();
-    enqueue.shared.beyond = if is_awaited { Beyond::Awaited } else { Beyond::Possibly };
-    enqueue.submit(kind, launch, buffers)
+    let beyond = if is_awaited { Beyond::Awaited } else { Beyond::Possibly };
+    let listed = bound.listed_addresses();
+    enqueue.submit_with_reach(kind, launch, Reach { listed: &listed, beyond }, buffers)
 }
 
 pub fn clEnqueueNDRangeKernel(
@@ -252,14 +252,12 @@ pub fn clEnqueueNativeKernel(
         block.set(offset, &address);
         enqueue.bring_home(buffer, buffer.addresses(), Intent::Change);
     }
-    enqueue
-        .shared
-        .addresses
-        .extend(arguments.as_chunks().0.iter().copied().map(usize::from_ne_bytes));
+    // The block has no types, so any word may be an address.
+    let words = Vec::from_iter(arguments.as_chunks().0.iter().copied().map(usize::from_ne_bytes));
     let call = move || match block.bytes_mut() {
         [] => function(std::ptr::null_mut()),
         bytes => function(bytes.as_mut_ptr()),
     };
-    enqueue.shared.beyond = Beyond::Possibly;
-    enqueue.submit(cl::CL_COMMAND_NATIVE_KERNEL, Command::host(call), buffers)
+    let reach = Reach { listed: &words, beyond: Beyond::Possibly };
+    enqueue.submit_with_reach(cl::CL_COMMAND_NATIVE_KERNEL, Command::host(call), reach, buffers)
 }

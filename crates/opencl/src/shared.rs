@@ -79,10 +79,10 @@ impl SharedMemory {
         self.is_used.load(Relaxed)
     }
 
-    /// Notes a command in flight.
-    pub fn add_user(&self, event: &Event, reach: &Reach) {
+    /// Notes a command in flight, with the addresses that it was given.
+    pub fn add_user(&self, event: &Event, given: &[usize], reach: Reach<'_>) {
         self.state.with(|state| {
-            for &address in &reach.addresses {
+            for &address in given.iter().chain(reach.listed) {
                 state.holding(address).into_iter().for_each(|entry| entry.users.add(event));
             }
             if reach.beyond != Beyond::Never {

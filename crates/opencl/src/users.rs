@@ -1,17 +1,16 @@
 //! Which commands in flight may use the memory that the user holds by address.
 
 use lockstep_runtime::Event;
-use smallvec::SmallVec;
 
-/// The memory that a command may use.
-#[derive(Default)]
-pub struct Reach {
-    /// It may use the allocations that hold these.
-    pub addresses: SmallVec<[usize; 16]>,
+/// The memory that a command may use, besides the allocations that it is given.
+#[derive(Clone, Copy, Default)]
+pub struct Reach<'a> {
+    /// Addresses in other allocations that it uses.
+    pub listed: &'a [usize],
     pub beyond: Beyond,
 }
 
-/// Whether a command may use allocations that it was not given, through pointers in memory.
+/// Whether a command may use any other allocation too, through pointers in memory.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Beyond {
     #[default]

@@ -3,19 +3,21 @@
 //! Chains can be millions long, so ending, awaiting and dropping events all use work lists, never
 //! recursion. No lock is held while the user's code runs.
 
+mod wait;
+
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError, Weak};
 
 use smallvec::SmallVec;
 
+pub(crate) use self::wait::Runner;
+pub use self::wait::wait;
 use crate::command::Progress;
-use crate::gpu::{Lane, Route, poll_until};
+use crate::gpu::{Lane, Route};
 use crate::job::Job;
 use crate::pool::Pool;
-use crate::{
-    Command, Device, Failure, Keep, Use, Watcher, callbacks, failure_count, fork, lock, now,
-};
+use crate::{Command, Device, Failure, Keep, Use, Watcher, failure_count, fork, lock, now};
 
 /// How far an event has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,20 +114,6 @@ pub(crate) enum Edge {
     Needs,
     /// Its queue only orders it later.
     Order,
-}
-
-/// The kind of thread that has made commands ready, which decides whether it may run them.
-#[derive(Clone, Copy)]
-pub(crate) enum Runner {
-    Pool,
-    /// A user's thread: it runs only what it waits for.
-    Waiter,
-}
-
-impl Runner {
-    pub fn may_run(self, event: &Event) -> bool {
-        matches!(self, Self::Pool) || event.0.awaited_by.load(Ordering::Relaxed) == this_thread()
-    }
 }
 
 impl Event {
@@ -470,34 +458,4 @@ impl Drop for Node {
             }
         }
     }
-}
-
-/// Returns when all of `events` have ended, and helps to run them meanwhile.
-pub fn wait(events: &[Event]) {
-    let thread = this_thread();
-    let mut unmarked: SmallVec<[Event; 8]> =
-        events.iter().filter(|event| !event.has_ended()).cloned().collect();
-    let mut awaits_gpu = false;
-    while let Some(event) = unmarked.pop() {
-        awaits_gpu |= event.0.lane != 0;
-        if event.0.awaited_by.swap(thread, Ordering::Relaxed) != thread
-            && let Some(links) = event.links_unless_ended()
-        {
-            unmarked.extend(links.before.iter().filter_map(Weak::upgrade).map(Event));
-        }
-    }
-    for event in events.iter().filter(|event| !event.has_ended()) {
-        if awaits_gpu {
-            poll_until(event);
-        }
-        if !event.has_ended() {
-            callbacks::blocking(|| Pool::get().help_until(event));
-        }
-    }
-}
-
-/// A number that no other live thread has, and never 0.
-fn this_thread() -> usize {
-    thread_local!(static ANCHOR: u8 = const { 0 });
-    ANCHOR.with(|anchor| std::ptr::from_ref(anchor) as usize)
 }

@@ -137,7 +137,7 @@ impl<'a> Command<'a> {
             cache_bytes: device.cache_bytes(),
             allocation: &allocation,
         };
-        let usage = kernel.prepared(device)?.usage();
+        let usage = kernel.summary(device)?.usage;
         if let Some(gpu) = device.gpu {
             let log = || Allocation::on(device, Kind::Device, log::BYTES, ALIGNMENT);
             return Ok(Self::GpuLaunch(Box::new(GpuLaunch {

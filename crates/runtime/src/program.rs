@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use lockstep_codegen::gpu::{GpuKernel, GpuPlan};
 use lockstep_codegen::{CpuKernel, Error, Plan, Request};
 use lockstep_cuda::Module;
-use lockstep_module::{Prepared, Relocation, Signature, VariableBlock};
+use lockstep_module::{Prepared, Relocation, Signature, Usage, VariableBlock};
 
 use crate::gpu::Gpu;
 use crate::guest::check_room_to_compile;
@@ -27,10 +27,18 @@ pub struct Program {
 struct Compiled {
     cpu: CpuKernel,
     gpu: OnceLock<GpuKernel<Module>>,
+    /// The CPU's and the GPU's.
+    summaries: [OnceLock<Summary>; 2],
     /// A launch has been planned, so the next probably needs no compiling.
     has_code: AtomicBool,
     /// The bits of an `f32`: the processor time that the last timed launch took for each work-item.
     nanoseconds_per_item: AtomicU32,
+}
+
+/// What each launch asks about a prepared kernel, kept so that it need not enter the compiler.
+pub(crate) struct Summary {
+    pub usage: Usage,
+    local_bytes: u64,
 }
 
 /// One kernel of a program. Clones share their machine code.
@@ -131,7 +139,7 @@ impl Kernel {
 
     /// The size of its own local variables. The first call links and inlines the kernel.
     pub fn local_bytes(&self, device: Device) -> Result<u64, CompileError> {
-        self.prepared(device).map(Prepared::local_bytes)
+        self.summary(device).map(|summary| summary.local_bytes)
     }
 
     /// The size of a work-item's variables in memory. The first call links and inlines the kernel.
@@ -153,6 +161,18 @@ impl Kernel {
             Some(gpu) => self.for_gpu(gpu).prepared(),
             None => self.compiled().cpu.prepared(),
         })
+    }
+
+    pub(crate) fn summary(&self, device: Device) -> Result<&Summary, CompileError> {
+        let compiled = self.program.kernels[self.index].get();
+        let index = usize::from(device.is_gpu());
+        if let Some(summary) = compiled.and_then(|compiled| compiled.summaries[index].get()) {
+            return Ok(summary);
+        }
+        let prepared = self.prepared(device)?;
+        let summary = Summary { usage: prepared.usage(), local_bytes: prepared.local_bytes() };
+        // Within `compiling`, no fork can leave the cell half set.
+        Ok(compiling(|| self.compiled().summaries[index].get_or_init(|| summary)))
     }
 
     pub(crate) fn variables_address(&self, device: Device) -> Result<usize, OutOfMemory> {
@@ -183,6 +203,7 @@ impl Kernel {
         self.program.kernels[self.index].get_or_init(|| Compiled {
             cpu: CpuKernel::new(Arc::clone(&self.program.module), self.index),
             gpu: OnceLock::new(),
+            summaries: Default::default(),
             has_code: AtomicBool::new(false),
             nanoseconds_per_item: AtomicU32::new(f32::INFINITY.to_bits()),
         })

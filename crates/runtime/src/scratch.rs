@@ -15,34 +15,34 @@ use crate::{ALIGNMENT, Allocation, Failure, control_group, lock};
 pub(crate) const KEPT_BYTES: usize = 16 << 20;
 
 thread_local! {
-    static KEPT: Cell<Option<Allocation>> = const { Cell::new(None) };
+    static KEPT: Cell<Option<Box<Allocation>>> = const { Cell::new(None) };
 }
 
-/// A block that is the calling thread's own until it is dropped.
-pub(crate) struct Scratch(Option<Allocation>);
+/// A block that is the calling thread's own until it is dropped. The box makes it cheap to pass.
+pub(crate) struct Scratch(Option<Box<Allocation>>);
 
 impl Scratch {
     /// At least `bytes`. A wait for them ends early once they are no longer wanted.
     pub fn take(bytes: usize, is_wanted: impl Fn() -> bool) -> Result<Self, Failure> {
         let block = if bytes > KEPT_BYTES {
-            Pool::get().lender.lend(bytes, is_wanted)
+            Pool::get().lender.lend(bytes, is_wanted).map(Box::new)
         } else {
             let kept = KEPT.try_with(Cell::take).ok().flatten();
             let kept = kept.filter(|block| block.size() >= bytes);
-            kept.or_else(|| Allocation::new(bytes, ALIGNMENT).ok())
+            kept.or_else(|| Allocation::new(bytes, ALIGNMENT).ok().map(Box::new))
         };
         block.map(|block| Self(Some(block))).ok_or(Failure::OutOfMemory)
     }
 
     pub fn block(&self) -> &Allocation {
-        self.0.as_ref().expect("the block is only taken to be given back")
+        self.0.as_deref().expect("the block is only taken to be given back")
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
         match self.0.take() {
-            Some(block) if block.size() > KEPT_BYTES => Pool::get().lender.take_back(block),
+            Some(block) if block.size() > KEPT_BYTES => Pool::get().lender.take_back(*block),
             block => _ = KEPT.try_with(|kept| kept.set(block)),
         }
     }
