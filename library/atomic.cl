@@ -9,19 +9,23 @@
     M(__global, ##__VA_ARGS__) M(__local, ##__VA_ARGS__) M(__generic, ##__VA_ARGS__)
 
 __global void *__lockstep_scoped_global(volatile __global void *object, int scope);
+__local void *__lockstep_scoped_local(volatile __local void *object, int scope);
 __generic void *__lockstep_scoped_generic(volatile __generic void *object, int scope);
 
 // The object, for one operation of this scope.
 #define SCOPED(space, T, object, scope) ((space T *)IN##space(object, scope_number(scope)))
 #define IN__global __lockstep_scoped_global
 #define IN__generic __lockstep_scoped_generic
-#define IN__local(object, scope) object
+#define IN__local __lockstep_scoped_local
 
-// OpenCL C 1.x: `atomic_` and `atom_`, which order nothing.
+// OpenCL C 1.x: `atomic_` and `atom_`. By this scope, the compiler knows to order them where a
+// kernel could tell.
+
+#define OLD(space, T, object) ((space T *)IN##space(object, 5))
 
 #define OLD_UPDATE(space, T, name, operation)                                                      \
     BUILTIN T name(volatile space T *object, T value) {                                            \
-        return operation(SCOPED(space, T, object, memory_scope_device), value, __ATOMIC_RELAXED);  \
+        return operation(OLD(space, T, object), value, __ATOMIC_RELAXED);  \
     }
 #define OLD_ATOMICS(space, T, prefix)                                                              \
     OLD_UPDATE(space, T, prefix##add, __atomic_fetch_add)                                          \
@@ -35,7 +39,7 @@ __generic void *__lockstep_scoped_generic(volatile __generic void *object, int s
     BUILTIN T prefix##inc(volatile space T *object) { return prefix##add(object, (T)1); }          \
     BUILTIN T prefix##dec(volatile space T *object) { return prefix##sub(object, (T)1); }          \
     BUILTIN T prefix##cmpxchg(volatile space T *object, T expected, T value) {                     \
-        space T *scoped = SCOPED(space, T, object, memory_scope_device);                           \
+        space T *scoped = OLD(space, T, object);                           \
         return compare_exchange(scoped, expected, value, memory_order_relaxed);                    \
     }
 

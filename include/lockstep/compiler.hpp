@@ -28,8 +28,8 @@ void *__lockstep_local_variable(uint64_t size, uint64_t align) noexcept;
 // a whole group, and its variables are shared. These must pair up like brackets.
 void __lockstep_group_scope() noexcept;
 void __lockstep_item_scope() noexcept;
-// A variable of group scope of which each work-item has its own copy.
-void __lockstep_item_variable(void *) noexcept;
+// The work-item's own copy of a part of a variable of group scope.
+void *__lockstep_item_address(void *) noexcept;
 
 // Makes `entry` a kernel, and fills in `record`. What `copy` reaches must be possible on a device.
 // `layout` steps over the function object, which shows its type.

@@ -15,6 +15,10 @@ struct Shape {
     virtual int sides() const { return 0; }
 };
 
+struct Square : virtual Shape {  // error: virtual bases
+    int sides() const override;
+};
+
 int checked(int x) {
     if (x < 0)
         throw std::range_error("negative"); // error: throw
@@ -49,6 +53,7 @@ int main() {
     q.single_task([=] { *p = elsewhere; });             // error: undefined variable
     q.single_task([=] { *p = pointer(1); });            // error: indirect call
     q.single_task([=] { *p = ((Shape *)p)->sides(); }); // error: indirect call
+    q.single_task([=] { new (p) Square; });
     q.single_task([=] { *p = int(*p * 0.5L); });        // error: unsupported
     q.single_task([=] { asm("nop"); });                 // error: unsupported
     q.single_task([=] { *p = numbers[0]; });            // error: capture

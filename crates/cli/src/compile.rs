@@ -63,14 +63,14 @@ fn for_gpu(arguments: &Arguments, target: &GpuTarget) -> Result<Vec<u8>, Error> 
         Emit::Obj => None,
         Emit::Asm => Some(Listing::Assembly),
         Emit::Llvm => Some(Listing::Llvm),
-        Emit::Ir => return Ok(kernel_text(&lowered(&kernels)?)),
+        Emit::Ir => return Ok(kernel_text(&lowered(&kernels, &Facts::default())?)),
         Emit::Header | Emit::Binary => return Err(Error::NotForGpu),
     };
     Ok(gpu::ahead(&kernels, target, local, form)?)
 }
 
-fn lowered(kernels: &[Prepared]) -> Result<Vec<Kernel>, Error> {
-    kernels.iter().map(|kernel| Ok(kernel.lower(&Facts::default(), Simplify::Yes)?)).collect()
+fn lowered(kernels: &[Prepared], facts: &Facts) -> Result<Vec<Kernel>, Error> {
+    kernels.iter().map(|kernel| Ok(kernel.lower(facts, Simplify::Yes)?)).collect()
 }
 
 fn kernel_text(kernels: &[Kernel]) -> Vec<u8> {
@@ -83,8 +83,8 @@ fn for_cpu(arguments: &Arguments) -> Result<Vec<u8>, Error> {
     let local = arguments.source.local()?;
     let Loaded { units, program, kernels } =
         arguments.source.load(targets[0].triple(), Purpose::Cpu)?;
-    let facts = Facts::default();
     let shown = if arguments.target.is_none() && cpu.is_none() { &host } else { &targets[0] };
+    let facts = shown.with_facts(Facts::default());
     Ok(match arguments.emit {
         Emit::Obj => lockstep_aot::object(&kernels, program.variables(), &targets, local)?,
         Emit::Header => lockstep_aot::header(&kernels)?.into(),
@@ -93,9 +93,9 @@ fn for_cpu(arguments: &Arguments) -> Result<Vec<u8>, Error> {
             let units: Vec<_> = units.into_iter().map(|unit| unit.with_native(&native)).collect();
             container::write(container::Kind::Executable, &units)
         }
-        Emit::Asm => listing(&lowered(&kernels)?, &facts, shown, Listing::Assembly)?.into(),
-        Emit::Llvm => listing(&lowered(&kernels)?, &facts, shown, Listing::Llvm)?.into(),
-        Emit::Ir => kernel_text(&lowered(&kernels)?),
+        Emit::Asm => listing(&lowered(&kernels, &facts)?, &facts, shown, Listing::Assembly)?.into(),
+        Emit::Llvm => listing(&lowered(&kernels, &facts)?, &facts, shown, Listing::Llvm)?.into(),
+        Emit::Ir => kernel_text(&lowered(&kernels, &facts)?),
     })
 }
 

@@ -41,7 +41,7 @@ pub fn explain(arguments: &Arguments) -> Result<(), Error> {
     }
     let mut reports = Vec::new();
     for prepared in &kernels {
-        let (kernel, facts, local) = typical_launch(arguments, prepared, local)?;
+        let (kernel, facts, local) = typical_launch(arguments, prepared, local, &target)?;
         let options = Options {
             reach: local.map(|size| Reach::of(size.into())),
             ..Options::new(target.machine())
@@ -63,6 +63,7 @@ fn typical_launch(
     arguments: &Arguments,
     prepared: &Prepared,
     given: Option<[u32; 3]>,
+    target: &Target,
 ) -> Result<(Kernel, Facts, [u32; 3]), Error> {
     let (signature, pointers) = (prepared.signature(), &prepared.inputs().pointers);
     let integers =
@@ -73,14 +74,15 @@ fn typical_launch(
         integers: integers.collect(),
         small_buffers: pointers.clone(),
         separate_buffers: pointers.clone(),
-        ..Facts::default()
+        ..target.with_facts(Facts::default())
     };
     let usual = USUAL_GROUPS[prepared.usage().dimensions.max(1) as usize - 1];
     let local = given.or(signature.required_size).unwrap_or(usual);
     facts.local_size = prepared.usage().groups.then_some(local);
     let kernel = prepared.lower(&facts, Simplify::Yes)?;
-    let combined =
-        buffer_uses(&kernel).into_iter().filter(|(_, how)| matches!(how, BufferUse::Combined(..)));
+    let combined = buffer_uses(&kernel, pointers)
+        .into_iter()
+        .filter(|(_, how)| matches!(how, BufferUse::Combined(..)));
     facts.copied_buffers = combined.map(|(offset, _)| offset).collect();
     Ok((kernel, facts, local))
 }

@@ -85,20 +85,20 @@ impl Recipe {
         target: &Target,
         lanes: Option<u32>,
     ) -> Result<(Code, Kernel, GroupFunction), Error> {
-        let exponent_unit = target.has_avx512() && !prepared.is_checked();
-        let (mut facts, mut combined) = (Facts { exponent_unit, ..self.facts.clone() }, Vec::new());
+        let mut facts = target.with_facts(self.facts.clone());
+        facts.exponent_unit &= !prepared.is_checked();
         let mut kernel = prepared.lower(&facts, Simplify::Yes)?;
         let sites = prepared.is_checked().then(|| Arc::new(instrument(&mut kernel)));
-        for (offset, how) in buffer_uses(&kernel) {
+        let mut combined = Vec::new();
+        for (offset, how) in buffer_uses(&kernel, &facts.separate_buffers) {
             match (how, self.copyable.iter().find(|buffer| buffer.1 == offset)) {
-                (BufferUse::Written, _)
-                    if self.floods_cache && facts.separate_buffers.contains(&offset) =>
-                {
-                    facts.streamed_buffers.push(offset);
-                }
+                (BufferUse::Written, _) if self.floods_cache => facts.streamed_buffers.push(offset),
                 (BufferUse::Combined(op, ty), Some(&(index, _))) => {
-                    facts.copied_buffers.push(offset);
-                    combined.push(Combined { index, offset, op, ty });
+                    let block_bytes = prepared.signature().argument_bytes;
+                    let record = Combined::record_offset(block_bytes, combined.len());
+                    let buffer = Combined { index, offset, record, op, ty };
+                    buffer.redirect(&mut kernel, &mut facts);
+                    combined.push(buffer);
                 }
                 _ => {}
             }

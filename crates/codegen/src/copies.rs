@@ -2,11 +2,16 @@
 //!
 //! Cores would otherwise fight over each cache line. The copy starts at the operation's identity,
 //! and is combined into the buffer when the thread has done its part.
+//!
+//! The arguments keep their values. A record of each copy follows them in the thread's own block.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use lockstep_ir::{BinaryOp, Type};
+use lockstep_ir::{BinaryOp, Facts, Kernel, Op, Type};
+
+/// The size of a record. See [`Facts::copied_buffers`].
+pub const RECORD_BYTES: u32 = 32;
 
 /// A pointer argument to such a buffer.
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
@@ -14,9 +19,30 @@ pub struct Combined {
     /// Its place among the kernel's pointers, and in the argument block.
     pub index: usize,
     pub offset: u32,
+    /// The offset of its record.
+    pub record: u32,
     pub op: BinaryOp,
     /// A 32- or 64-bit integer.
     pub ty: Type,
+}
+
+impl Combined {
+    /// Where a record lies, behind a block of this size and so many other records.
+    pub fn record_offset(block_bytes: u32, earlier: usize) -> u32 {
+        block_bytes.next_multiple_of(8) + earlier as u32 * RECORD_BYTES
+    }
+
+    /// Makes a kernel take the pointer from the record.
+    pub fn redirect(&self, kernel: &mut Kernel, facts: &mut Facts) {
+        for inst in kernel.function.values.values_mut() {
+            if inst.op == Op::Argument(self.offset) && inst.ty == Type::PTR {
+                inst.op = Op::Argument(self.record);
+            }
+        }
+        facts.small_buffers.push(self.record);
+        facts.separate_buffers.push(self.record);
+        facts.copied_buffers.push(self.record);
+    }
 }
 
 /// The same in one launch.
@@ -33,22 +59,25 @@ impl Copy {
         ((self.allocation.end - self.allocation.start) / self.of.ty.size()) as usize
     }
 
-    /// Clears the copy, and points the argument at it.
+    /// Clears the copy, and writes its record.
     ///
     /// # Safety
-    /// The scratch memory has room for the copy. Both it and the argument block are this thread's.
+    /// The scratch memory has room for the copy and the block for the record. Both are this thread's.
     pub unsafe fn begin(&self, scratch: *mut u8, arguments: *mut u8) {
         let identity = self.of.op.identity(self.of.ty);
         // SAFETY: the caller's promise.
         unsafe {
-            let (copy, pointer) =
-                (scratch.add(self.at), arguments.add(self.of.offset as usize).cast::<u64>());
+            let copy = scratch.add(self.at);
             if self.of.ty == Type::I32 {
                 std::slice::from_raw_parts_mut(copy.cast(), self.words()).fill(identity as u32);
             } else {
                 std::slice::from_raw_parts_mut(copy.cast(), self.words()).fill(identity as u64);
             }
-            pointer.write_unaligned(pointer.read_unaligned() - self.allocation.start + copy as u64);
+            let pointer = arguments.add(self.of.offset as usize).cast::<u64>().read_unaligned();
+            let distance = self.allocation.start.wrapping_sub(copy as u64);
+            let size = self.words() as u64 * self.of.ty.size();
+            let record = [pointer.wrapping_sub(distance), copy as u64, size, distance];
+            arguments.add(self.of.record as usize).cast::<[u64; 4]>().write_unaligned(record);
         }
     }
 

@@ -88,7 +88,8 @@ impl Recipe {
             has_surplus: self.has_surplus,
         };
         let thread = lockstep_simt::lower(&kernel, &self.facts, &options);
-        let text = text::gpu::module(&thread, &symbol(&kernel.name), target, self.max_items);
+        let (name, flushes) = (symbol(&kernel.name), kernel.flushes_denormals);
+        let text = text::gpu::module(&thread, &name, target, self.max_items, flushes);
         let module = context.parse_text(&text)?;
         generator.configure(&module);
         module.verify()?;

@@ -7,7 +7,7 @@ use lockstep_check::{Call, Operands, Sites};
 use lockstep_ir::Grid;
 use lockstep_simd::{Context, Scratch};
 
-use crate::copies::Copy;
+use crate::copies::{Copy, RECORD_BYTES};
 use crate::premises::Observed;
 use crate::shape::{free_box, items};
 use crate::variant::Variant;
@@ -89,13 +89,12 @@ impl Plan {
             .map_or_else(|| free_box(global, code.tile, code.lanes, request.threads), exchanged);
         let scratch = code.frame.scratch(local, request.local_argument_bytes);
         let (mut end, mut copies) = (scratch.bytes as usize, Vec::new());
+        if let Some(last) = code.combined.last() {
+            end = aligned(end) + request.arguments.len().max((last.record + RECORD_BYTES) as usize);
+        }
         for &of in &code.combined {
             let allocation = launch.allocations[of.index].clone().unwrap_or_default();
-            let at = aligned(if copies.is_empty() {
-                aligned(end) + request.arguments.len()
-            } else {
-                end
-            });
+            let at = aligned(end);
             end = at + (allocation.end - allocation.start) as usize;
             copies.push(Copy { of, allocation, at });
         }

@@ -3,7 +3,7 @@
 use std::ops::{BitAnd, BitOr, Range};
 
 use lockstep_ir::{Facts, KnownInteger};
-use lockstep_module::{Inputs, Integer, Role};
+use lockstep_module::{Inputs, Integer, Role, Step};
 use lockstep_simd::Reach;
 use smallvec::SmallVec;
 
@@ -108,7 +108,8 @@ pub struct Form {
 /// A launch, as far as code can depend on it.
 pub struct Observed<'a> {
     pub form: Form,
-    /// The allocation behind each pointer; empty for null, and absent if it is unknown.
+    /// The allocation behind each pointer; empty for null, and absent if it is unknown or if the
+    /// kernel may step out of it.
     pub allocations: SmallVec<[Option<Range<u64>>; 8]>,
     inputs: &'a Inputs,
     arguments: &'a [u8],
@@ -131,8 +132,13 @@ impl<'a> Observed<'a> {
             0 => Some(0..0),
             address => (request.allocation)(address),
         };
-        let allocations: SmallVec<[_; 8]> = inputs.pointers.iter().map(allocation).collect();
-        let (items, all_known) = (items(global), allocations.iter().all(Option::is_some));
+        let mut allocations: SmallVec<[_; 8]> = inputs.pointers.iter().map(allocation).collect();
+        for &Step { pointer, integer, scale } in &inputs.steps {
+            let address = read(arguments, inputs.pointers[pointer], 8);
+            let distance = read(arguments, integer, 8).saturating_mul(scale);
+            allocations[pointer].take_if(|own| distance > own.end - address);
+        }
+        let items = items(global);
 
         let mut premises =
             Premises::integers_below(inputs, None) | Premises::sizes_except(inputs, &[]);
@@ -149,7 +155,7 @@ impl<'a> Observed<'a> {
             let size = own.end - own.start;
             let overlaps = |other: &&Range<u64>| other.start < own.end && own.start < other.end;
             let sharing = allocations.iter().flatten().filter(overlaps).count() as u64;
-            let is_separate = all_known && sharing <= 1;
+            let is_separate = sharing <= 1;
             let pays = is_eager || size <= items.saturating_mul(COPIED_BYTES_AN_ITEM);
             let pointer = read(arguments, inputs.pointers[index], 8);
             let is_aligned = (own.start | pointer).is_multiple_of(8);

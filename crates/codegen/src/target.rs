@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use lockstep_ir::Facts;
 use lockstep_llvm::{TargetMachine, host_cpu, host_features, host_triple};
 use lockstep_simd::Machine;
 use serde::{Deserialize, Serialize};
@@ -186,6 +187,16 @@ impl Target {
             masked_gathers: gathers,
             gathers: gathers && !is_zen,
             scatters: self.vectors == Vectors::Avx512 && !is_zen,
+        }
+    }
+
+    /// The facts of a launch, with those of the processor, which decide how floats round.
+    pub fn with_facts(&self, launch: Facts) -> Facts {
+        Facts {
+            exponent_unit: self.has_avx512(),
+            root_estimates: self.has_avx512(),
+            lacks_fma: self.vectors == Vectors::Sse,
+            ..launch
         }
     }
 

@@ -4,6 +4,7 @@
 
 mod arithmetic;
 mod avx512;
+mod denormals;
 pub mod gpu;
 mod memory;
 mod operand;
@@ -18,10 +19,12 @@ use self::operand::{Escaped, Operand, Ty};
 use crate::Target;
 use crate::gpu::GpuTarget;
 
-/// LLVM would otherwise split 512-bit vectors on the processors where it distrusts them, and refine
-/// estimates of reciprocals in a way that turns zero and infinity into NaNs.
+/// LLVM would otherwise split 512-bit vectors on the processors where it distrusts them.
 const ATTRIBUTES: &str = r#"nounwind uwtable "min-legal-vector-width"="512" "prefer-vector-width"="512"
-    "no-builtins" "reciprocal-estimates"="none""#;
+    "no-builtins""#;
+
+/// A constant that is only read as `volatile`.
+const HIDDEN_ZERO: &str = "@hidden_zero";
 
 const RARELY: &str = r#", !prof !{!"branch_weights", i32 1, i32 2000}"#;
 const MOSTLY: &str = r#", !prof !{!"branch_weights", i32 2000, i32 1}"#;
@@ -49,10 +52,18 @@ pub fn module(kernel: &Kernel, function: &Function, symbol: &str, target: &Targe
             ));
         }
     }
+    writer.line(format_args!("{HIDDEN_ZERO} = private constant i64 0"));
     let params = function[Function::ENTRY].params.iter().zip(PARAMETERS);
     let params: Vec<String> = params.map(|(param, ty)| format!("{ty} %{param}")).collect();
-    let (name, params) = (Escaped(symbol.as_bytes()), params.join(", "));
-    writer.line(format_args!("define void @\"{name}\"({params}) {ATTRIBUTES}"));
+    let (name, params) = (Escaped(symbol.as_bytes()).to_string(), params.join(", "));
+    if kernel.flushes_denormals {
+        let (inner, is_arm) = (format!("{name}.flushing"), target.triple().starts_with("aarch64"));
+        writer.line(format_args!("{}", denormals::wrapper(&name, &inner, is_arm)));
+        writer.line(format_args!("define internal void @\"{inner}\"({params}) {ATTRIBUTES}"));
+        writer.line(format_args!("{}", denormals::ATTRIBUTES));
+    } else {
+        writer.line(format_args!("define void @\"{name}\"({params}) {ATTRIBUTES}"));
+    }
     writer.line(format_args!("\"target-cpu\"=\"{}\" {{", target.cpu()));
     writer.blocks();
     writer.line(format_args!("}}"));

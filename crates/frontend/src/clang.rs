@@ -7,10 +7,14 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Child, Command, ExitStatus};
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::Errno;
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+
+/// Enough for source that is nested as deep as Clang allows. Linux leaves 128 MiB below any stack.
+const STACK_BYTES: u64 = 96 << 20;
 
 /// Why Clang could not be run.
 #[derive(Debug, thiserror::Error)]
@@ -67,12 +71,23 @@ pub(crate) fn run(command: &mut Command, input: &[u8]) -> Result<Run, Error> {
         io::ErrorKind::NotFound => Error::Missing(command.get_program().to_owned()),
         _ => error.into(),
     })?;
+    enlarge_stack(&child);
     let status = match child.wait() {
         Ok(status) => Some(status),
         Err(error) if Errno::from_io_error(&error) == Some(Errno::CHILD) => None,
         Err(error) => return Err(error.into()),
     };
     Ok(Run { output: contents(stdout)?, log: contents(stderr)?, status })
+}
+
+/// Clang's parser recurses, and the usual 8 MiB end before its limit on brackets does.
+pub(crate) fn enlarge_stack(child: &Child) {
+    let Rlimit { current, maximum } = getrlimit(Resource::Stack);
+    if current.is_some_and(|bytes| bytes < STACK_BYTES) {
+        let current = Some(STACK_BYTES.min(maximum.unwrap_or(u64::MAX)));
+        // A child that has ended, or that may not be changed, keeps the stack that it has.
+        let _ = prlimit(Some(Pid::from_child(child)), Resource::Stack, Rlimit { current, maximum });
+    }
 }
 
 fn memory_file() -> io::Result<File> {

@@ -122,6 +122,19 @@ fn embedded_headers_are_found_by_name() {
 }
 
 #[test]
+fn brackets_may_nest_as_deep_as_the_limit() {
+    for (open, close) in [("(", ")"), ("f(", ")"), ("p[", "]"), ("({", ";})")] {
+        let nested = |depth: usize| {
+            let (open, close) = (open.repeat(depth), close.repeat(depth));
+            format!("int f(int x); int g(int *p) {{ return {open}1{close}; }}")
+        };
+        builds_cleanly(&nested(2047), "-w");
+        let refusal = build(&nested(2049), "-w").unwrap_err().to_string();
+        assert!(refusal.contains("maximum of 2048"), "{open}");
+    }
+}
+
+#[test]
 fn deep_nesting_is_an_error() {
     for opening in ["(", "!"] {
         let source = format!("int f(int x) {{ return {}x; }}", opening.repeat(200_000));

@@ -1,8 +1,8 @@
 //! Appends instructions to a block.
 
 use crate::{
-    BinaryOp, Block, CastOp, Edge, FloatRules, Function, Inst, Location, Op, Predicate, Terminator,
-    Type, Value, Variable,
+    BinaryOp, Block, CastOp, Edge, Function, Inst, Location, Op, Predicate, Terminator, Type,
+    Value, Variable,
 };
 
 /// A position at the end of a block.
@@ -13,19 +13,17 @@ pub struct Builder<'f> {
     pub block: Block,
     /// Given to each new instruction.
     pub location: Option<Location>,
-    /// Given to each new instruction.
-    pub rules: FloatRules,
 }
 
 impl<'f> Builder<'f> {
     /// Starts at the end of `block`.
     pub fn new(function: &'f mut Function, block: Block) -> Self {
-        Self { function, block, location: None, rules: FloatRules::default() }
+        Self { function, block, location: None }
     }
 
     /// Appends any instruction.
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        let inst = Inst { op, ty, args: args.into(), rules: self.rules, location: self.location };
+        let inst = Inst { op, ty, args: args.into(), location: self.location };
         let value = self.function.values.push(inst);
         self.function[self.block].insts.push(value);
         value

@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
-use crate::{FloatRules, Location, Op, Type};
+use crate::{Location, Op, Type};
 
 /// An instruction, a block parameter or a constant; also its result.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -45,16 +45,14 @@ pub struct Inst {
     pub ty: Type,
     /// Its operands.
     pub args: SmallVec<[Value; 4]>,
-    /// Matters to float operations only.
-    pub rules: FloatRules,
     /// The user's line that it came from.
     pub location: Option<Location>,
 }
 
 impl Inst {
-    /// An instruction with strict float rules and no location.
+    /// An instruction with no location.
     pub fn new(op: Op, ty: Type, args: &[Value]) -> Self {
-        Self { op, ty, args: args.into(), rules: FloatRules::default(), location: None }
+        Self { op, ty, args: args.into(), location: None }
     }
 }
 

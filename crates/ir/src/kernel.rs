@@ -20,6 +20,8 @@ pub struct Kernel {
     /// A work-item is a thread of vector code. Its vectors are not split, and it shares them with
     /// no other work-item.
     pub is_explicit: bool,
+    /// The processor is to take denormal numbers for zero. The interpreter keeps them.
+    pub flushes_denormals: bool,
 }
 
 /// Names an entry of [`Kernel::objects`].

@@ -35,9 +35,10 @@ pub struct Facts {
     /// The offsets, in rising order, of those pointers in the argument block that are null or
     /// point into an allocation of less than [`Facts::SMALL`] bytes.
     pub small_buffers: Vec<u32>,
-    /// Likewise those whose allocation no other pointer in the argument block leads to.
+    /// Likewise those that lead to different allocations. Any other pointer may lead anywhere.
     pub separate_buffers: Vec<u32>,
-    /// Likewise those that each thread has a copy of.
+    /// Likewise those that point into a thread's own copy of a buffer. Three `u64`s follow each:
+    /// the copy's start, its size, and the distance from it to the buffer.
     pub copied_buffers: Vec<u32>,
     /// Likewise those whose new contents would leave the cache before anything reads them.
     pub streamed_buffers: Vec<u32>,
@@ -46,6 +47,10 @@ pub struct Facts {
     pub sized_buffers: Vec<(u32, u64)>,
     /// The processor takes an `f32` or `f64` apart, or scales it, in one instruction.
     pub exponent_unit: bool,
+    /// The processor estimates the inverse of a square root in one instruction.
+    pub root_estimates: bool,
+    /// The processor cannot multiply and add in one instruction.
+    pub lacks_fma: bool,
 }
 
 /// The value of `size` bytes of the argument block.

@@ -44,7 +44,7 @@ pub enum Op {
     /// `[x, y, indices]`: as `Shuffle`, by `i32` indices modulo twice the length. Only in the
     /// vectorizer's output, for machines that have it.
     Permute,
-    /// `[vector]`: its elements combined in an unspecified order.
+    /// `[vector]`: its elements combined, in an order that depends only on its length.
     Reduce(BinaryOp),
 
     /// `[base, offset]`, from `base + offset`. The offset is a signed `i32` or `i64`, in bytes.
@@ -77,6 +77,9 @@ pub enum Op {
     /// An operation across a sub-group's active work-items, or across a whole group, which it
     /// also orders like a barrier. The number names the site.
     Collective(Scope, Collective, u32),
+
+    /// Lets other work-items of the group run. The number ranks it. Only within the vectorizer.
+    Pause(Until, u32),
 
     /// `[i64...]`: asks the runtime for a service, and gives its `i64` answer.
     Host(Service),
@@ -126,6 +129,7 @@ impl Op {
             | Self::Fence(..)
             | Self::Barrier(..)
             | Self::Collective(..)
+            | Self::Pause(..)
             | Self::Host(_)
             | Self::Check(_)
             | Self::Call
@@ -185,7 +189,10 @@ pub enum UnaryOp {
     Mantissa,
     /// The binary logarithm of the magnitude, rounded down.
     Exponent,
-    /// This and the next three are a GPU's estimates, for an `f32`.
+    /// An estimate of `1 / sqrt(x)` for an `f32`, within 2 ulp. A processor always gives the same.
+    EstimatedInverseRoot,
+    /// This and the next four are a GPU's estimates, for an `f32`.
+    EstimatedRoot,
     Exp2,
     Log2,
     Sin,
@@ -224,7 +231,9 @@ pub enum BinaryOp {
     FSub,
     FMul,
     FDiv,
-    /// A NaN loses to a number; zeros of either sign tie.
+    /// A GPU's estimate of `FDiv`, for an `f32`.
+    EstimatedQuotient,
+    /// A NaN loses to a number. Of two zeros, a CPU gives the second.
     FMin,
     /// As `FMin`.
     FMax,
@@ -261,8 +270,6 @@ impl BinaryOp {
 pub enum TernaryOp {
     /// `x * y + z`, rounded once.
     Fma,
-    /// `x * y + z`, rounded once or twice.
-    MulAdd,
     /// The high half of `x:y` shifted left by `z` modulo the width.
     FunnelLeft,
     /// The low half of `x:y` shifted right by `z` modulo the width.
@@ -320,23 +327,6 @@ pub enum CastOp {
     IntToPtr,
     /// The same bits in all, first element lowest. The length may change. Not for pointers.
     Bitcast,
-}
-
-/// The liberties that the source allows with one float operation.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FloatRules {
-    /// May fuse with a neighbour.
-    pub contract: bool,
-    /// May be regrouped.
-    pub reassociate: bool,
-    /// May multiply by a reciprocal instead of dividing.
-    pub reciprocal: bool,
-    /// The sign of a zero does not matter.
-    pub unsigned_zeros: bool,
-    /// May be approximated.
-    pub approximate: bool,
-    /// A division may be 2.5 ulp off.
-    pub coarse: bool,
 }
 
 /// The address space that the source gave an access.
@@ -415,6 +405,15 @@ pub enum Collective {
     Shuffle,
     /// `[bit]`: an `i64` with the bit of each active work-item. Sub-groups only.
     Ballot,
+}
+
+/// How long a pause lasts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Until {
+    /// All that could run have had a turn.
+    OthersRan,
+    /// None of the sub-group is at a pause of the first kind, or at one of a lower rank.
+    SubGroupCame,
 }
 
 /// What a kernel can ask of the runtime.

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
-use crate::{Context, Opcode, Ordering, Predicate, Type, Value};
+use crate::{Context, FloatTest, Opcode, Ordering, Predicate, Type, Value};
 
 /// Every new instruction is nameless.
 const NAME: *const std::ffi::c_char = c"".as_ptr();
@@ -36,6 +36,18 @@ impl<'c> Builder<'c> {
     pub fn compare(&self, predicate: Predicate, x: Value<'c>, y: Value<'c>) -> Value<'c> {
         // SAFETY: the builder and the operands are live.
         Value::new(unsafe { LLVMBuildICmp(self.0, predicate.into(), x.0, y.0, NAME) })
+    }
+
+    /// `x test y`
+    pub fn test_floats(&self, test: FloatTest, x: Value<'c>, y: Value<'c>) -> Value<'c> {
+        // SAFETY: the builder and the operands are live.
+        Value::new(unsafe { LLVMBuildFCmp(self.0, test.into(), x.0, y.0, NAME) })
+    }
+
+    /// `-x`, of a float.
+    pub fn negate(&self, x: Value<'c>) -> Value<'c> {
+        // SAFETY: the builder and the operand are live.
+        Value::new(unsafe { LLVMBuildFNeg(self.0, x.0, NAME) })
     }
 
     /// Converts to `ty`; nothing, if the value has that type.
@@ -103,9 +115,11 @@ impl<'c> Builder<'c> {
     }
 
     /// Writes memory.
-    pub fn store(&self, value: Value<'c>, pointer: Value<'c>, align: u32) {
+    pub fn store(&self, value: Value<'c>, pointer: Value<'c>, align: u32) -> Value<'c> {
         // SAFETY: the builder and the operands are live.
-        Value::new(unsafe { LLVMBuildStore(self.0, value.0, pointer.0) }).set_align(align);
+        let store = Value::new(unsafe { LLVMBuildStore(self.0, value.0, pointer.0) });
+        store.set_align(align);
+        store
     }
 
     /// Copies `size` bytes between separate places of one alignment.

@@ -17,6 +17,13 @@ impl<'c> Type<'c> {
         Value::new(unsafe { LLVMConstNull(self.0) })
     }
 
+    /// A float, or a vector of equal floats.
+    pub fn float_constant(self, value: f64) -> Value<'c> {
+        assert!(matches!(self.scalar().kind(), TypeKind::Float(_)), "{self} is no float type");
+        // SAFETY: the type is a live float or vector of floats.
+        Value::new(unsafe { LLVMConstReal(self.0, value) })
+    }
+
     /// An integer, or a vector of equal integers, wrapped or sign-extended to this type.
     pub fn constant(self, value: i64) -> Value<'c> {
         match self.kind() {

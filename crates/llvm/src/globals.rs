@@ -17,6 +17,15 @@ impl<'c> Module<'c> {
         })
     }
 
+    /// Declares an intrinsic that is overloaded on one type.
+    pub fn intrinsic(&self, name: &str, mut ty: Type<'c>) -> Value<'c> {
+        // SAFETY: the name has the length that is passed.
+        let id = unsafe { LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) };
+        assert_ne!(id, 0, "LLVM has no intrinsic `{name}`");
+        // SAFETY: the module and the one type are live.
+        Value::new(unsafe { LLVMGetIntrinsicDeclaration(self.raw, id, &mut ty.0, 1) })
+    }
+
     /// Declares a variable in an address space.
     pub fn add_variable(&self, name: &str, ty: Type<'c>, space: u32) -> Value<'c> {
         // SAFETY: the module and the type are live, and LLVM copies the name.

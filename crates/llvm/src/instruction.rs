@@ -16,7 +16,7 @@ macro_rules! mirror {
         pub enum $name { $($ours),* }
 
         impl $name {
-            #[allow(unreachable_patterns)]
+            #[allow(unreachable_patterns, dead_code)]
             fn from_raw(raw: $raw) -> Option<Self> {
                 match raw { $($raw::$theirs => Some(Self::$ours),)* _ => None }
             }
@@ -81,6 +81,19 @@ mirror! {
         FAdd = LLVMAtomicRMWBinOpFAdd, FSub = LLVMAtomicRMWBinOpFSub,
         FMin = LLVMAtomicRMWBinOpFMin, FMax = LLVMAtomicRMWBinOpFMax,
     }
+}
+
+mirror! {
+    /// Float comparisons. The first two are false on a NaN.
+    FloatTest: LLVMRealPredicate {
+        Less = LLVMRealOLT, Greater = LLVMRealOGT, Unordered = LLVMRealUNO,
+    }
+}
+
+unsafe extern "C" {
+    /// `Instruction::copyFastMathFlags`. The C interface can only add flags.
+    #[link_name = "_ZN4llvm11Instruction17copyFastMathFlagsENS_13FastMathFlagsE"]
+    fn replace_fast_math_flags(instruction: llvm_sys::prelude::LLVMValueRef, flags: u32);
 }
 
 /// The fast-math flags that allow a rewrite.
@@ -227,6 +240,33 @@ impl<'c> Value<'c> {
             reciprocal: flags & llvm_sys::LLVMFastMathAllowReciprocal != 0,
             contract: flags & llvm_sys::LLVMFastMathAllowContract != 0,
             approximate: flags & llvm_sys::LLVMFastMathApproxFunc != 0,
+        }
+    }
+
+    /// Takes all fast-math flags off an instruction.
+    pub fn clear_fast_math(self) {
+        // SAFETY: the value is an instruction that can have such flags.
+        unsafe {
+            if self.kind() == ValueKind::Instruction && LLVMCanValueUseFastMathFlags(self.0) != 0 {
+                replace_fast_math_flags(self.0, 0);
+            }
+        }
+    }
+
+    /// Makes an `atomicrmw` or a `cmpxchg` acquire and release.
+    pub fn acquire_and_release(self) {
+        // SAFETY: each call is for the kind of instruction that it is matched with.
+        unsafe {
+            match self.opcode() {
+                Some(Opcode::CompareExchange) => {
+                    LLVMSetCmpXchgSuccessOrdering(self.0, Ordering::AcquireRelease.into());
+                    LLVMSetCmpXchgFailureOrdering(self.0, Ordering::Acquire.into());
+                }
+                Some(Opcode::AtomicUpdate) => {
+                    LLVMSetOrdering(self.0, Ordering::AcquireRelease.into())
+                }
+                _ => panic!("{self} is no read-modify-write"),
+            }
         }
     }
 

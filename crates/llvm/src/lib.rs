@@ -28,7 +28,7 @@ pub use builder::Builder;
 pub use context::Context;
 pub use error::Error;
 pub use function::Block;
-pub use instruction::{AtomicOp, FastMath, Opcode, Ordering, Predicate};
+pub use instruction::{AtomicOp, FastMath, FloatTest, Opcode, Ordering, Predicate};
 pub use metadata::{MetadataKind, SourceFrame};
 pub use module::{Layout, Module};
 pub use target::{Output, TargetMachine, host_cpu, host_features, host_triple};

@@ -1,19 +1,26 @@
 //! The values that a kernel takes from its argument block, as parameters or out of them.
 
+mod block;
+mod offsets;
+mod pointers;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use lockstep_llvm::{Module, Opcode, TypeKind, Value};
 use rustc_hash::FxHashSet;
 
-use crate::constant::fixed_place;
+use self::block::ArgumentBlock;
+pub use self::pointers::Step;
 use crate::image::{Descriptor, mode_queries};
 use crate::{ParamKind, Signature};
 
 /// What a launch may tell the compiler about. Each list is in the order of the argument block.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Inputs {
-    /// The offsets of the pointers to global or constant memory.
+    /// The offsets of the pointers that stay within their allocations, if their steps do.
     pub pointers: Vec<u32>,
+    /// The 64-bit integers that are added to those.
+    pub steps: Vec<Step>,
     /// The integers that are worth knowing.
     pub integers: Vec<Integer>,
     /// The offsets of images' formats and samplers' modes, which are `u64`s. Code that does not
@@ -43,7 +50,7 @@ pub enum Role {
 
 impl Inputs {
     pub(crate) fn of<'c>(module: &Module<'c>, kernel: Value<'c>, signature: &Signature) -> Self {
-        let (mut pointers, mut integers) = (Vec::new(), BTreeMap::new());
+        let mut integers = BTreeMap::new();
         let mut modes = BTreeSet::new();
         let is_mode = |offset| {
             signature.params.iter().any(|param| match param.kind {
@@ -55,7 +62,6 @@ impl Inputs {
         for (offset, value) in values(module, kernel, signature) {
             match value.ty().kind() {
                 TypeKind::Int(64) if is_mode(offset) => modes.extend([offset]),
-                TypeKind::Pointer(_) => pointers.push(offset),
                 TypeKind::Int(bits @ (8 | 16 | 32 | 64)) => {
                     let known = integers.entry((offset, bits / 8)).or_insert(None);
                     *known = role(value).max(*known);
@@ -63,12 +69,12 @@ impl Inputs {
                 _ => {}
             }
         }
-        pointers.sort_unstable();
-        pointers.dedup();
+        let block = ArgumentBlock::new(module, kernel, signature);
+        let (pointers, steps) = pointers::examined(&block, signature);
         let integer =
             |((offset, size), role): (_, Option<Role>)| Some(Integer { offset, size, role: role? });
         let integers = integers.into_iter().filter_map(integer).collect();
-        Self { pointers, integers, modes: modes.into_iter().collect() }
+        Self { pointers, steps, integers, modes: modes.into_iter().collect() }
     }
 }
 
@@ -78,27 +84,12 @@ pub(crate) fn values<'c>(
     kernel: Value<'c>,
     signature: &Signature,
 ) -> Vec<(u32, Value<'c>)> {
-    let params = (0..).zip(kernel.params()).zip(&signature.params);
-    let (aggregates, plain): (Vec<_>, Vec<_>) = params.partition(|&((index, _), param)| {
-        param.kind == ParamKind::Image || kernel.by_value_type(index).is_some()
-    });
-    let modes = mode_queries(module).into_iter().filter_map(|(call, sampler)| {
-        plain
-            .iter()
-            .find(|((_, value), _)| *value == sampler)
-            .map(|(_, param)| (param.offset, call))
-    });
-    let plain = plain
-        .iter()
-        .copied()
-        .filter(|((_, value), param)| value.is_used() && param.kind != ParamKind::Local);
-    let loads = kernel.instructions().filter(|inst| inst.is(Opcode::Load)).filter_map(|load| {
-        let (root, within) = fixed_place(module.layout(), load.operand(0))?;
-        let (_, param) = aggregates.iter().find(|((_, value), _)| *value == root)?;
-        let end = within.checked_add(module.layout().store_size(load.ty()))?;
-        (end <= param.size.into()).then(|| (param.offset + within as u32, load))
-    });
-    plain.map(|((_, value), param)| (param.offset, value)).chain(loads).chain(modes).collect()
+    let block = ArgumentBlock::new(module, kernel, signature);
+    let mut values = block.values();
+    for (call, sampler) in mode_queries(module) {
+        values.extend(block.bytes_of_param(sampler).map(|bytes| (bytes.start, call)));
+    }
+    values
 }
 
 /// Follows an integer through sums and conversions.

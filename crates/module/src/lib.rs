@@ -36,7 +36,7 @@ mod writers;
 pub use constant::plain_bytes;
 pub use error::{CallChain, Cause, Error};
 pub use fields::{Field, FieldKind};
-pub use inputs::{Inputs, Integer, Role};
+pub use inputs::{Inputs, Integer, Role, Step};
 pub use lower::Simplify;
 pub use prepare::{LAYOUT, Prepared, Purpose, Usage};
 pub use program::Program;

@@ -16,7 +16,7 @@ mod transfer;
 
 use std::ops::Range;
 
-use lockstep_ir::{self as ir, Builder, Edge, FloatRules, Function, Location};
+use lockstep_ir::{self as ir, Builder, Edge, Function, Location};
 use lockstep_llvm::{Block, Module, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -68,9 +68,13 @@ pub fn lift<'c>(
     source: Value<'c>,
     signature: &Signature,
 ) -> std::result::Result<ir::Kernel, Error> {
-    let (name, &Signature { sub_group_size, is_explicit, .. }) =
-        (signature.name.clone(), signature);
-    let mut kernel = ir::Kernel { name, sub_group_size, is_explicit, ..ir::Kernel::default() };
+    let mut kernel = ir::Kernel {
+        name: signature.name.clone(),
+        sub_group_size: signature.sub_group_size,
+        is_explicit: signature.is_explicit,
+        flushes_denormals: signature.flushes_denormals,
+        ..ir::Kernel::default()
+    };
     let mut function = Function::default();
     let order = reverse_postorder(source);
     let params =
@@ -140,16 +144,6 @@ impl<'c> Lifter<'_, 'c> {
 
     fn lift_instruction(&mut self, inst: Value<'c>) -> Result<()> {
         self.b.location = self.location(inst);
-        let flags = inst.fast_math();
-        self.b.rules = FloatRules {
-            contract: flags.contract,
-            reassociate: flags.reassociate,
-            reciprocal: flags.reciprocal,
-            unsigned_zeros: flags.unsigned_zeros,
-            approximate: flags.approximate,
-            coarse: inst.is(Opcode::FDiv)
-                && inst.metadata(self.module.context().metadata_kind("fpmath")).is_some(),
-        };
         match inst.opcode() {
             // A block returns unless it is told otherwise, and an `alloca` is made on first use.
             Some(Opcode::Phi | Opcode::Alloca | Opcode::Return | Opcode::Unreachable) => {}

@@ -5,11 +5,14 @@
 //! from meeting again; none vectorizes, unrolls in part, or turns a loop into a call.
 
 mod facts;
+mod fixed;
+mod floats;
 mod unroll;
 
 use lockstep_ir::{Facts, Kernel};
 use lockstep_llvm::{Context, Module, TargetMachine, Value};
 
+use self::floats::Unit;
 use crate::prepare::KERNEL;
 use crate::{Cause, Error, Prepared, lift};
 
@@ -54,12 +57,13 @@ pub enum Simplify {
 impl Prepared {
     /// The kernel for launches of which `facts` hold.
     pub fn lower(&self, facts: &Facts, simplify: Simplify) -> Result<Kernel, Error> {
-        self.lower_and(facts, simplify, |_, _| Ok(()))
+        let unit = Unit::cpu(facts, self.signature.is_explicit);
+        self.lower_and(facts, unit, simplify, |_, _| Ok(()))
     }
 
     /// The simplified kernel, with its loops tuned for a GPU.
     pub fn lower_for_gpu(&self, facts: &Facts, gpu: &TargetMachine) -> Result<Kernel, Error> {
-        self.lower_and(facts, Simplify::Yes, |module, kernel| {
+        self.lower_and(facts, Unit::GPU, Simplify::Yes, |module, kernel| {
             unroll::forbid_around_barriers(module, kernel);
             Ok(module.run_passes(FOR_GPU, Some(gpu))?)
         })
@@ -68,6 +72,7 @@ impl Prepared {
     fn lower_and(
         &self,
         facts: &Facts,
+        unit: Unit,
         simplify: Simplify,
         finish: impl for<'c> FnOnce(&Module<'c>, Value<'c>) -> Result<(), Error>,
     ) -> Result<Kernel, Error> {
@@ -76,6 +81,7 @@ impl Prepared {
         let kernel = module.function(KERNEL).ok_or_else(|| {
             Error::in_kernel(&self.signature.name, Cause::UnresolvedCall(KERNEL.into()))
         })?;
+        floats::settle(&module, kernel, unit);
         facts::fold(&module, kernel, facts, &self.signature);
         match simplify {
             Simplify::Yes if self.is_checked => module.run_passes(FOR_CHECKS, None)?,
@@ -128,14 +134,15 @@ mod tests {
     fn thread_jumps(is_defended: bool) -> Result<(), VerifyError> {
         let unit = Unit::from_bitcode(Context::new().parse_text(SOURCE).unwrap().to_bitcode());
         let prepared = Program::link(&[unit.unwrap()]).unwrap().prepare(0).unwrap();
-        let kernel = prepared.lower_and(&Facts::default(), Simplify::No, |module, _| {
-            for function in module.functions().filter(|_| !is_defended) {
-                if matches!(Builtin::of(function), Some(Builtin::Barrier(..))) {
-                    function.remove_attribute(Slot::Function, "convergent");
+        let kernel =
+            prepared.lower_and(&Facts::default(), super::Unit::GPU, Simplify::No, |module, _| {
+                for function in module.functions().filter(|_| !is_defended) {
+                    if matches!(Builtin::of(function), Some(Builtin::Barrier(..))) {
+                        function.remove_attribute(Slot::Function, "convergent");
+                    }
                 }
-            }
-            Ok(module.run_passes("function(jump-threading)", None)?)
-        });
+                Ok(module.run_passes("function(jump-threading)", None)?)
+            });
         verify(&kernel.unwrap())
     }
 

@@ -8,11 +8,14 @@ pub(crate) mod aliasing;
 mod arithmetic;
 mod by_value;
 mod checking;
-mod convergence;
+mod components;
+pub(crate) mod convergence;
 mod hierarchy;
 mod host;
+mod item_parts;
 mod library;
 mod local;
+mod polling;
 mod scopes;
 mod slm;
 mod traps;
@@ -20,7 +23,7 @@ mod traps;
 use std::sync::Arc;
 
 use lockstep_ir::{Query, Scope, Service};
-use lockstep_llvm::{Linkage, Module, Opcode, Slot, Value};
+use lockstep_llvm::{AtomicOp, Linkage, Module, Opcode, Slot, Value};
 
 use crate::calls::CallChecker;
 use crate::vocabulary::Builtin;
@@ -160,7 +163,9 @@ pub(crate) fn prepare(
     if library::merge_shared_calls(&module, !is_checked)? {
         inline_into(&module, kernel, |_| true)?;
     }
-    scopes::apply(&module)?;
+    let opencl_1_atomics = scopes::apply(&module)?;
+    let may_wait = polling::may_wait(kernel);
+    order_atomics(kernel, opencl_1_atomics, purpose, may_wait);
     if by_value::copy_if_needed(&module, kernel) {
         module.run_passes("function(sroa)", None)?;
     }
@@ -170,6 +175,8 @@ pub(crate) fn prepare(
     let local_bytes = local::bytes(&module).map_err(refuse)?;
     aliasing::describe(&module, kernel);
     let mut usage = usage(&module, kernel);
+    // Those that wait for each other must be in the groups that the program put them in.
+    usage.groups |= may_wait && !matches!(purpose, Purpose::Gpu { .. });
     if is_checked {
         // Findings name work-items by their groups.
         usage.groups = true;
@@ -205,7 +212,33 @@ fn promote_variables<'c>(
         checking::poison(module, kernel, true);
         checking::keep_strays(module, kernel);
     }
-    Ok(module.run_passes("function(sroa,dce)", None)?)
+    module.run_passes("function(sroa)", None)?;
+    components::narrow_stores(module, kernel);
+    if is_checked {
+        module.run_passes("function(dce)", None)?;
+        components::narrow_loads(module, kernel);
+    }
+    Ok(module.run_passes("function(dce)", None)?)
+}
+
+/// OpenCL 1 has no way to ask for an order, and other CPU drivers give every atomic one. Locks rely
+/// on that. Where no work-item learns anything from an atomic, the order could not be seen.
+fn order_atomics<'c>(
+    kernel: Value<'c>,
+    opencl_1: Vec<Value<'c>>,
+    purpose: Purpose,
+    may_wait: bool,
+) {
+    let exchanges = |inst: &Value<'_>| {
+        inst.is(Opcode::AtomicUpdate) && inst.atomic_op() == Some(AtomicOp::Exchange)
+    };
+    let is_observable = kernel.instructions().any(polling::polls) || opencl_1.iter().any(exchanges);
+    match purpose {
+        // In SPIR-V, they look like any relaxed atomic.
+        Purpose::Cpu if may_wait => polling::order_updates(kernel.instructions()),
+        Purpose::Cpu | Purpose::Check if is_observable => polling::order_updates(opencl_1),
+        _ => {}
+    }
 }
 
 fn private_bytes<'c>(module: &Module<'c>, kernel: Value<'c>) -> u64 {

@@ -12,6 +12,7 @@
 //! | `scoped_SPACE` | `ptr (ptr, i32 scope)`: the same pointer, for an atomic of that `sycl::memory_scope` |
 //! | `fence` | `void (i32 order, i32 scope)`, with C's numbers for the order |
 //! | `estimate_exp2`, `_log2`, `_sin`, `_cos` | `float (float)`: only in the library's functions for GPUs |
+//! | `estimate_rsqrt`, `_sqrt`, `_quotient` | `float (float...)`: only where the source allows an estimate |
 //! | `mantissa_T`, `exponent_T`, `scale_T` | `T (T)`, `T (T)`, `T (T, T)`: only in the library, behind the next |
 //! | `exponent_unit_T` | `i32 (T)`: whether to use those on this operand |
 //! | `local_memory` | `ptr ()`: the kernel's last parameter |
@@ -20,7 +21,8 @@
 //! | `slm_push` | `i32 (i32 size)`: reserves more of it, and gives the offset |
 //! | `slm_start`, `slm_origin` | `ptr ()`, `i32 ()`: its first byte, and the offset that means it |
 //! | `group_scope`, `item_scope` | `void ()`: one level up or down in a hierarchical kernel |
-//! | `item_variable` | `void (ptr)`: a variable of group scope that is not shared |
+//! | `item_address` | `ptr (ptr)`: the work-item's own copy of a part of a variable of group scope |
+//! | `item_variable` | `void (ptr)`: in format 1, a variable of group scope that is not shared |
 //! | `assert_fail` | `void (expression, file, i32 line, function)` |
 //! | `descriptor_TYPE` | `ptr addrspace(2) (image)`: see [`crate::image`] |
 //! | `sampler_mode` | `i64 (sampler)`: what Clang's `__translate_sampler_initializer` made it from |
@@ -58,7 +60,7 @@ pub enum Builtin {
     Undefined,
     Zero,
     Unary(UnaryOp),
-    Scale,
+    Binary(BinaryOp),
     ExponentUnit,
     LocalMemory,
     LocalVariable,
@@ -89,6 +91,7 @@ pub enum Slm {
 pub enum Mark {
     GroupScope,
     ItemScope,
+    ItemAddress,
     ItemVariable,
 }
 
@@ -130,9 +133,12 @@ impl Builtin {
             "estimate_log2" => Self::Unary(UnaryOp::Log2),
             "estimate_sin" => Self::Unary(UnaryOp::Sin),
             "estimate_cos" => Self::Unary(UnaryOp::Cos),
+            "estimate_rsqrt" => Self::Unary(UnaryOp::EstimatedInverseRoot),
+            "estimate_sqrt" => Self::Unary(UnaryOp::EstimatedRoot),
+            "estimate_quotient" => Self::Binary(BinaryOp::EstimatedQuotient),
             "mantissa_f32" | "mantissa_f64" => Self::Unary(UnaryOp::Mantissa),
             "exponent_f32" | "exponent_f64" => Self::Unary(UnaryOp::Exponent),
-            "scale_f32" | "scale_f64" => Self::Scale,
+            "scale_f32" | "scale_f64" => Self::Binary(BinaryOp::Scale),
             "exponent_unit_f32" | "exponent_unit_f64" => Self::ExponentUnit,
             "local_memory" => Self::LocalMemory,
             "local_variable" => Self::LocalVariable,
@@ -143,6 +149,7 @@ impl Builtin {
             "slm_origin" => Self::Slm(Slm::Origin),
             "group_scope" => Self::Mark(Mark::GroupScope),
             "item_scope" => Self::Mark(Mark::ItemScope),
+            "item_address" => Self::Mark(Mark::ItemAddress),
             "item_variable" => Self::Mark(Mark::ItemVariable),
             "assert_fail" => Self::AssertFail,
             "host_print" => Self::Host(Service::Print),
@@ -177,6 +184,7 @@ impl Builtin {
         let arguments: Vec<_> = call.arguments().map(|argument| argument.ty().kind()).collect();
         match self {
             Self::Query(_) | Self::MaxSubGroupSize => is(long, &[]),
+            Self::Mark(Mark::ItemAddress) => is(context.pointer(0), &[context.pointer(0)]),
             Self::Mark(Mark::ItemVariable) => is(context.void(), &[context.pointer(0)]),
             Self::Barrier(..) | Self::Mark(_) | Self::Together => is(context.void(), &[]),
             Self::Undefined | Self::Zero => false,
@@ -186,7 +194,7 @@ impl Builtin {
             Self::AddressSpace => result == int && matches!(arguments[..], [Pointer(_)]),
             Self::Scoped => matches!(result.kind(), Pointer(_)) && is(result, &[result, int]),
             Self::Unary(UnaryOp::Mantissa | UnaryOp::Exponent) => is_real && is(result, &[result]),
-            Self::Scale => is_real && is(result, &[result, result]),
+            Self::Binary(_) => is_real && is(result, &[result, result]),
             Self::ExponentUnit => result == int && matches!(arguments[..], [Float(_)]),
             Self::Unary(_) => is(context.float(32), &[context.float(32)]),
             Self::Fence => is(context.void(), &[int, int]),
@@ -251,6 +259,11 @@ pub fn parse_combination(name: &str) -> Option<BinaryOp> {
         "fmax" => BinaryOp::FMax,
         _ => return None,
     })
+}
+
+/// The name of the intrinsic that an instruction calls, or an empty string.
+pub fn called_intrinsic(inst: Value<'_>) -> String {
+    inst.callee().and_then(intrinsic_name).unwrap_or_default()
 }
 
 /// The name of an intrinsic without `llvm.` and its type suffixes.

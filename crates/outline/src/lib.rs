@@ -16,6 +16,7 @@ mod imports;
 mod marks;
 mod rules;
 mod variables;
+mod virtual_tables;
 
 use lockstep_llvm::{Context, Module, Slot};
 use lockstep_module::{Unit, container};

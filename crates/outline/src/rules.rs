@@ -6,10 +6,10 @@ use lockstep_llvm::{Module, Opcode, TypeKind, Value, ValueKind};
 use lockstep_module::{Signature, is_built_in};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Error;
 use crate::diagnostic::Diagnostic;
 use crate::marks::Marks;
 use crate::variables::{self, Role};
+use crate::{Error, virtual_tables};
 use lockstep_module::readable;
 
 /// The limit on nested calls, which the library has too.
@@ -133,6 +133,11 @@ impl<'a, 'c> Checker<'a, 'c> {
 
     fn check_constant(&mut self, value: Value<'c>) -> Result<(), Fault> {
         match value.kind() {
+            ValueKind::Expression if virtual_tables::hides_bases(value) => {
+                let table = readable(&value.operand(0).name());
+                let message = format!("only another file has `{table}`, which says where they lie");
+                Err(Fault("virtual bases", message))
+            }
             ValueKind::Expression | ValueKind::Aggregate => {
                 value.operands().try_for_each(|part| self.check_constant(part))
             }

@@ -2,9 +2,9 @@
 
 use lockstep_llvm::{Linkage, Module, Value};
 
-use crate::Error;
 use crate::device::Symbol;
 use crate::marks::Marks;
+use crate::{Error, virtual_tables};
 
 const LOCAL_SPACE: u32 = 3;
 /// The size of `lockstep_global`.
@@ -28,7 +28,7 @@ pub fn role(variable: Value<'_>, marks: &Marks) -> Role {
     match () {
         () if marks.annotation(variable, "local").is_some() => Role::GroupLocal,
         () if marks.annotation(variable, "constant").is_some() => Role::Specialized,
-        () if variable.name().starts_with("_ZTV") => Role::Virtual,
+        () if virtual_tables::is_table(variable) => Role::Virtual,
         () if first_words.any(|word| word.name() == "__lockstep_global") => Role::DeviceGlobal,
         // One that another file defines can only be known by its type.
         () if variable.is_declaration() && is_device_global_type(variable) => Role::DeviceGlobal,
@@ -58,7 +58,9 @@ pub fn convert(module: &Module<'_>, marks: &Marks, file_id: u64) -> Result<Vec<S
         };
         let new = match role(variable, marks) {
             Role::Plain | Role::Mutable | Role::Undefined => continue,
-            Role::Virtual => module.add_constant("", ty.zero()),
+            Role::Virtual => {
+                module.add_constant("", virtual_tables::offsets_only(module, variable))
+            }
             Role::GroupLocal => define(ty, LOCAL_SPACE, ty.undefined()),
             Role::Specialized => {
                 let bytes = lockstep_module::plain_bytes(module, variable)?;

@@ -57,6 +57,7 @@ impl Origin {
 pub struct Origins {
     origins: SecondaryMap<Value, Origin>,
     escaped: FxHashSet<Root>,
+    compared: FxHashSet<Root>,
 }
 
 impl Origins {
@@ -65,6 +66,7 @@ impl Origins {
         let mut origins = SecondaryMap::<Value, Origin>::new();
         let mut flows = Vec::new();
         let mut leaks = Vec::new();
+        let mut compared = Vec::new();
         for (value, inst) in &function.values {
             if inst.ty == Type::PTR
                 && !matches!(inst.op, Op::Const(0) | Op::Param | Op::PtrAdd | Op::Select)
@@ -78,7 +80,8 @@ impl Origins {
                 match function[value].op {
                     Op::PtrAdd => flows.push((args[0], value)),
                     Op::Select => flows.extend([(args[1], value), (args[2], value)]),
-                    Op::Load(_) | Op::Prefetch | Op::Compare(_) => {}
+                    Op::Load(_) | Op::Prefetch => {}
+                    Op::Compare(_) => compared.extend(args),
                     Op::Store(_) => leaks.push(args[2]),
                     Op::Atomic(..) => leaks.extend(&args[1..]),
                     _ => leaks.extend(args),
@@ -105,7 +108,9 @@ impl Origins {
         leaks.extend(
             flows.iter().filter(|flow| origins[flow.1] == Origin::Anywhere).map(|flow| flow.0),
         );
-        let mut origins = Self { origins, escaped: FxHashSet::default() };
+        let mut origins =
+            Self { origins, escaped: FxHashSet::default(), compared: FxHashSet::default() };
+        origins.compared = compared.into_iter().filter_map(|side| origins.root(side)).collect();
         origins.escaped = leaks.into_iter().filter_map(|leak| origins.root(leak)).collect();
         origins
     }
@@ -121,6 +126,11 @@ impl Origins {
     /// Whether its memory may be reached other than by accesses with it as their root.
     pub fn escapes(&self, root: Root) -> bool {
         self.escaped.contains(&root)
+    }
+
+    /// Whether the kernel could tell if the root had another address.
+    pub fn shows_address(&self, root: Root) -> bool {
+        self.escapes(root) || self.compared.contains(&root)
     }
 }
 
@@ -155,7 +165,15 @@ impl Place {
 
     /// Whether it is in one of the buffers at these offsets of the argument block.
     pub fn is_among(self, buffers: &[u32]) -> bool {
-        matches!(self.root, Some(Root::Buffer(offset)) if buffers.contains(&offset))
+        self.buffer().is_some_and(|offset| buffers.contains(&offset))
+    }
+
+    /// The offset in the argument block of the pointer that it comes from.
+    pub fn buffer(self) -> Option<u32> {
+        match self.root {
+            Some(Root::Buffer(offset)) => Some(offset),
+            _ => None,
+        }
     }
 
     /// The address space, as exactly as it is known.
@@ -178,7 +196,7 @@ impl Place {
         match (self.root, other.root) {
             (Some(Root::Object(x)), Some(Root::Object(y))) => return x == y,
             (Some(Root::Buffer(x)), Some(Root::Buffer(y)))
-                if x != y && [x, y].iter().any(|it| facts.separate_buffers.contains(it)) =>
+                if x != y && [x, y].iter().all(|it| facts.separate_buffers.contains(it)) =>
             {
                 return false;
             }

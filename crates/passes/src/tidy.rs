@@ -2,8 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{
-    BinaryOp, Block, CastOp, Cfg, FloatRules, Function, Op, Terminator, Type, Value,
-    reverse_postorder,
+    BinaryOp, Block, CastOp, Cfg, Function, Op, Terminator, Type, Value, reverse_postorder,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -76,7 +75,7 @@ fn retain_params(function: &mut Function, keep: impl Fn(Value) -> bool) {
 }
 
 fn share_values(function: &mut Function) {
-    type Key = (Op, Type, FloatRules, SmallVec<[Value; 4]>);
+    type Key = (Op, Type, SmallVec<[Value; 4]>);
     let cfg = Cfg::new(function);
     let mut replacements = Replacements::default();
     let mut constants = FxHashMap::<(Type, u128), Value>::default();
@@ -99,7 +98,7 @@ fn share_values(function: &mut Function) {
             }
             let same = fold(function, value).unwrap_or_else(|| {
                 let inst = &function[value];
-                let key = (inst.op.clone(), inst.ty, inst.rules, inst.args.clone());
+                let key = (inst.op.clone(), inst.ty, inst.args.clone());
                 let entry = known.entry(key).or_insert((value, block));
                 if !cfg.dominates(entry.1, block) {
                     *entry = (value, block);

@@ -78,6 +78,12 @@ impl Layout {
                     | Op::Collective(Scope::SubGroup, ..)
             )
         });
+        // A group's sum of floats rounds alike only if its vectors are always the same.
+        let sums_floats = instructions(function).any(|value| {
+            matches!(function[value].op, Op::Collective(..)) && function[value].ty.is_float()
+        });
+        let sub_groups = sub_groups || sums_floats;
+        let pauses = any(|op| matches!(op, Op::Pause(..)));
         let barriers = any(|op| matches!(op, Op::Barrier(..) | Op::Collective(..)));
         let native = options.machine.vector_bytes / 4;
         let lockstep = if barriers && options.lanes.is_none() { sub_group_size } else { 1 };
@@ -85,7 +91,7 @@ impl Layout {
             _ if kernel.is_explicit => (1, "a work-item is a thread of explicit vector code"),
             _ if sub_groups => (sub_group_size, "a vector is a sub-group"),
             Some(lanes) => (lanes, "as was asked for"),
-            None if !barriers && waits_in_a_loop(function) => {
+            None if !barriers && (pauses || exchanges_in_a_loop(function)) => {
                 (1, "work-items may wait for each other in a loop")
             }
             None if lockstep > native => (lockstep, "with barriers, a sub-group runs in lockstep"),
@@ -154,9 +160,8 @@ impl Layout {
     }
 }
 
-/// Whether a loop holds an exchange, as a lock or a retry does. In lockstep, the lanes that wait
-/// for a lock would keep its holder from going on, and retries would collide every time.
-fn waits_in_a_loop(function: &Function) -> bool {
+/// Whether a loop holds an exchange, as a retry does. In lockstep, those would collide every time.
+fn exchanges_in_a_loop(function: &Function) -> bool {
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg);
     let exchanges =

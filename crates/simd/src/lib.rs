@@ -4,7 +4,7 @@
 //! thread, with work-items as the lanes of vectors. It takes any kernel, in these steps:
 //!
 //! 1. Each work-item's own vectors are split, and addresses get 32-bit offsets (`transform`).
-//! 2. The kernel is cut at its barriers into regions (`regions`).
+//! 2. The kernel is cut into regions, at its barriers and where it waits (`regions`).
 //! 3. Each value gets a shape, and each block a place in a schedule (`analysis`).
 //! 4. Each region becomes loops over the group, a tile of vectors at a time (`tiling`, `emit`).
 //!
@@ -35,7 +35,7 @@ pub use crate::machine::Machine;
 use crate::regions::Regions;
 pub use crate::remarks::{Cause, Finding, Remark, Way};
 use crate::transform::interleave::{Granules, choose_granules, interleave};
-use crate::transform::{addresses, axes, prefetch, queries, split};
+use crate::transform::{addresses, axes, pauses, prefetch, queries, split};
 
 /// How much cheaper lanes must be along another dimension than along the one that the user put first.
 const EXCHANGE_GAIN: f64 = 1.25;
@@ -122,6 +122,7 @@ pub fn vectorize(
     tidy(&mut function);
 
     prefetch::prefetch_far_strides(&mut function);
+    pauses::add_pauses(&mut function);
 
     let arrange = |axis: Dim, options: &Options| {
         let function = axes::exchanged(&function, axis);
@@ -163,6 +164,7 @@ fn check(kernel: &Kernel) -> Result<(), Error> {
                 | Op::MaskedStore(_)
                 | Op::Gather(_)
                 | Op::Scatter(_)
+                | Op::Pause(..)
                 | Op::Call
         )
     };

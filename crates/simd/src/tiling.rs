@@ -98,19 +98,20 @@ pub fn plan(region: &Region, regions: &Regions, sources: &Sources, machine: &Mac
     let narrow = || Some(version(layout.narrow, Among::Tile));
     if layout.lanes == 1
         || !layout.is_thorough
+        || region.resumes.is_some()
         || instructions(&region.function).count() > MAX_VERSIONED_SIZE
     {
         return Plan { fast: None, narrow: narrow(), is_held_back: false };
     }
 
-    // A scan needs the vectors in linear order.
-    let scans =
-        region.exits().any(|(_, next)| regions.list[next].after.is_some_and(|after| after.is_scan));
+    // A scan needs the vectors in linear order, and so does the rounding of a sum.
+    let mut combinations = region.exits().filter_map(|(_, next)| regions.list[next].after);
+    let is_ordered = combinations.any(|after| after.is_scan || after.ty.is_float());
     let mut candidates = Vec::new();
     for columns in [1, 2, 4, 8] {
         for rows in [1, 2, 4].map(|rows| rows * layout.narrow.rows) {
             let tile = Tile { columns, rows };
-            let rows_allowed = rows == layout.narrow.rows || layout.has_rows && !scans;
+            let rows_allowed = rows == layout.narrow.rows || layout.has_rows && !is_ordered;
             if tile != layout.narrow
                 && rows_allowed
                 && tile.vectors() <= MAX_VECTORS

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <new>
+
 #include "launch.hpp"
 
 namespace sycl {
@@ -105,14 +107,36 @@ void group<Dims>::parallel_for_work_item(range<Dims> logical,
 
 template <class T, int Dims = 1> class private_memory {
 public:
-    private_memory(const group<Dims> &) { __lockstep_item_variable(this); }
+    private_memory(const group<Dims> &) {
+        if constexpr (!std::is_trivially_default_constructible_v<T>) {
+            __lockstep_item_scope();
+            ::new (own()) slot;
+            __lockstep_group_scope();
+        }
+    }
     private_memory(const private_memory &) = delete;
     private_memory &operator=(const private_memory &) = delete;
+    ~private_memory() {
+        if constexpr (!std::is_trivially_destructible_v<T>) {
+            __lockstep_item_scope();
+            own()->~slot();
+            __lockstep_group_scope();
+        }
+    }
 
-    T &operator()(const h_item<Dims> &) { return value_; }
+    T &operator()(const h_item<Dims> &) { return own()->value; }
 
 private:
-    T value_;
+    struct slot {
+        T value;
+    };
+
+    slot *own() noexcept { return static_cast<slot *>(__lockstep_item_address(&slot_)); }
+
+    // The group may share the object around it, so only work-items construct it.
+    union {
+        slot slot_;
+    };
 };
 
 } // namespace sycl

@@ -1,28 +1,16 @@
 //! Arithmetic, comparisons and casts.
 
-use lockstep_ir::{BinaryOp, CastOp, Op, Predicate, TernaryOp, Type, UnaryOp, Value};
+use lockstep_ir::{BinaryOp, CastOp, Predicate, TernaryOp, Type, UnaryOp, Value};
 
-use super::Writer;
 use super::operand::{Operand, Ty};
+use super::{HIDDEN_ZERO, Writer};
 
 impl<'f> Writer<'f> {
-    fn flags(&self, value: Value) -> String {
-        let inst = &self.function[value];
-        let flags = [
-            (inst.rules.contract, " contract"),
-            (inst.rules.reassociate, " reassoc"),
-            (inst.rules.reciprocal, " arcp"),
-            (inst.rules.unsigned_zeros, " nsz"),
-            (inst.rules.approximate, " afn"),
-        ];
-        flags.iter().filter(|flag| flag.0 && inst.ty.is_float()).map(|flag| flag.1).collect()
-    }
-
     /// LLVM declares an intrinsic at its first use, and completes its name from the types.
     pub(super) fn intrinsic(&mut self, value: Value, name: &str, args: &[Operand]) {
         let args: Vec<String> = args.iter().map(Operand::to_string).collect();
-        let (flags, ty) = (self.flags(value), Ty(self.function[value].ty));
-        self.define(value, format_args!("call{flags} {ty} @llvm.{name}({})", args.join(", ")));
+        let ty = Ty(self.function[value].ty);
+        self.define(value, format_args!("call {ty} @llvm.{name}({})", args.join(", ")));
     }
 
     pub(super) fn unary(&mut self, value: Value, op: UnaryOp, x: Operand<'f>) {
@@ -37,11 +25,12 @@ impl<'f> Writer<'f> {
             }
             UnaryOp::Mantissa => return self.on_exponent_unit(value, "getmant", &[x]),
             UnaryOp::Exponent => return self.on_exponent_unit(value, "getexp", &[x]),
+            UnaryOp::EstimatedInverseRoot => return self.inverse_root(value, x),
             UnaryOp::Popcount => "ctpop",
             UnaryOp::BitReverse => "bitreverse",
             UnaryOp::ByteSwap => "bswap",
             UnaryOp::FAbs => "fabs",
-            UnaryOp::Sqrt => "sqrt",
+            UnaryOp::Sqrt | UnaryOp::EstimatedRoot => "sqrt",
             UnaryOp::Exp2 => "exp2",
             UnaryOp::Log2 => "log2",
             UnaryOp::Sin => "sin",
@@ -57,31 +46,40 @@ impl<'f> Writer<'f> {
 
     pub(super) fn binary(&mut self, value: Value, op: BinaryOp, x: Operand<'f>, y: Operand<'f>) {
         use BinaryOp::*;
-        let inst = &self.function[value];
-        let root = &self.function[inst.args[1]];
-        if op == FDiv
-            && inst.rules.reciprocal
-            && root.op == Op::Unary(UnaryOp::Sqrt)
-            && self.has_avx512
-            && inst.ty == Type::F32.with_len(16)
-        {
-            let factor = self.reciprocal_root(self.operand(root.args[0]));
-            return self.define(value, format_args!("fmul {x}, {}", factor.bare()));
-        }
         let y = match op {
             Shl | LShr | AShr => self.modulo(y, x.ty().bits()),
             UDiv | URem | SDiv | SRem => self.safe_divisor(x, y, matches!(op, SDiv | SRem)),
             _ => y,
         };
         match op {
+            FMin | FMax if self.gpu.is_none() => {
+                let extreme = self.combine_floats(op, x, y);
+                self.rename(value, extreme);
+            }
             UMin | UMax | SMin | SMax | UAddSat | SAddSat | USubSat | SSubSat | FMin | FMax
             | CopySign => self.intrinsic(value, name_of(op), &[x, y]),
             Scale => self.on_exponent_unit(value, name_of(op), &[x, y]),
-            _ => {
-                let (name, flags) = (name_of(op), self.flags(value));
-                self.define(value, format_args!("{name}{flags} {x}, {}", y.bare()));
-            }
+            _ => self.define(value, format_args!("{} {x}, {}", name_of(op), y.bare())),
         }
+    }
+
+    /// LLVM's own minimum and maximum may give either of two zeros.
+    fn combine_floats(&mut self, op: BinaryOp, x: Operand<'f>, y: Operand<'f>) -> Operand<'f> {
+        let (ty, truth) = (x.ty(), Type::BOOL.with_len(x.ty().len));
+        let test = match op {
+            BinaryOp::FMin => "olt",
+            BinaryOp::FMax => "ogt",
+            _ => return self.temporary(ty, format_args!("{} {x}, {}", name_of(op), y.bare())),
+        };
+        let wins = self.temporary(truth, format_args!("fcmp {test} {x}, {}", y.bare()));
+        let better = self.temporary(ty, format_args!("select {wins}, {x}, {y}"));
+        let is_nan = self.temporary(truth, format_args!("fcmp uno {y}, {}", y.bare()));
+        self.temporary(ty, format_args!("select {is_nan}, {x}, {better}"))
+    }
+
+    /// Makes a temporary the result of an instruction.
+    pub(super) fn rename(&mut self, value: Value, result: Operand<'f>) {
+        self.define(value, format_args!("bitcast {result} to {}", Ty(result.ty())));
     }
 
     /// `x % modulus`, unsigned.
@@ -120,15 +118,21 @@ impl<'f> Writer<'f> {
     pub(super) fn ternary(&mut self, value: Value, op: TernaryOp, args: &[Operand]) {
         let name = match op {
             TernaryOp::Fma => "fma",
-            TernaryOp::MulAdd => "fmuladd",
             TernaryOp::FunnelLeft => "fshl",
             TernaryOp::FunnelRight => "fshr",
         };
         self.intrinsic(value, name, args);
     }
 
-    pub(super) fn compare(&mut self, value: Value, predicate: Predicate, x: Operand, y: Operand) {
+    pub(super) fn compare(
+        &mut self,
+        value: Value,
+        predicate: Predicate,
+        x: Operand<'f>,
+        y: Operand<'f>,
+    ) {
         use Predicate::*;
+        let [x, y] = [x, y].map(|side| self.as_integers(side));
         let name = match predicate {
             Eq => "icmp eq",
             Ne => "icmp ne",
@@ -158,7 +162,23 @@ impl<'f> Writer<'f> {
         self.define(value, format_args!("{name} {x}, {}", y.bare()));
     }
 
-    pub(super) fn cast(&mut self, value: Value, op: CastOp, x: Operand) {
+    /// A vector of pointers as numbers that LLVM cannot trace back. When LLVM 22 simplifies a
+    /// comparison or a difference of such vectors, it breaks the other users of their bases.
+    fn as_integers(&mut self, x: Operand<'f>) -> Operand<'f> {
+        if x.ty().element() != Type::PTR || !x.ty().is_vector() || self.gpu.is_some() {
+            return x;
+        }
+        let ty = Type::I64.with_len(x.ty().len);
+        let (nothing, picks) =
+            (Operand::Poison(ty), Operand::Constant(Type::I32.with_len(ty.len), 0));
+        let zero = self.temporary(Type::I64, format_args!("load volatile i64, ptr {HIDDEN_ZERO}"));
+        let first = self.temporary(ty, format_args!("insertelement {nothing}, {zero}, i32 0"));
+        let zeros = self.temporary(ty, format_args!("shufflevector {first}, {nothing}, {picks}"));
+        let addresses = self.temporary(ty, format_args!("ptrtoint {x} to {}", Ty(ty)));
+        self.temporary(ty, format_args!("add {addresses}, {}", zeros.bare()))
+    }
+
+    pub(super) fn cast(&mut self, value: Value, op: CastOp, x: Operand<'f>) {
         let ty = self.function[value].ty;
         let name = match op {
             CastOp::Trunc => "trunc",
@@ -170,6 +190,10 @@ impl<'f> Writer<'f> {
             CastOp::FToS => "fptosi",
             CastOp::UToF => "uitofp",
             CastOp::SToF => "sitofp",
+            CastOp::PtrToInt if ty.is_vector() && self.gpu.is_none() => {
+                let addresses = self.as_integers(x);
+                return self.rename(value, addresses);
+            }
             CastOp::PtrToInt => "ptrtoint",
             CastOp::IntToPtr => "inttoptr",
             CastOp::Bitcast => "bitcast",
@@ -183,22 +207,24 @@ impl<'f> Writer<'f> {
         }
     }
 
-    pub(super) fn reduce(&mut self, value: Value, op: BinaryOp, vector: Operand) {
+    /// Floats are combined half by half, since LLVM's order would depend on the code around it.
+    pub(super) fn reduce(&mut self, value: Value, op: BinaryOp, mut vector: Operand<'f>) {
         let ty = self.function[value].ty;
-        let (name, start) = match op {
-            BinaryOp::FAdd => ("fadd", "-0.0"),
-            BinaryOp::FMul => ("fmul", "1.0"),
-            BinaryOp::FMin => return self.intrinsic(value, "vector.reduce.fmin", &[vector]),
-            BinaryOp::FMax => return self.intrinsic(value, "vector.reduce.fmax", &[vector]),
-            _ => {
-                return self.intrinsic(value, &format!("vector.reduce.{}", name_of(op)), &[vector]);
-            }
-        };
-        let ty = Ty(ty);
-        self.define(
-            value,
-            format_args!("call reassoc {ty} @llvm.vector.reduce.{name}({ty} {start}, {vector})"),
-        );
+        if !ty.is_float() {
+            return self.intrinsic(value, &format!("vector.reduce.{}", name_of(op)), &[vector]);
+        }
+        while vector.ty().len > 2 && vector.ty().len.is_multiple_of(2) {
+            let half = vector.ty().len / 2;
+            let [low, high] =
+                [0, half].map(|start| self.elements([vector; 2], start..start + half));
+            vector = self.combine_floats(op, low, high);
+        }
+        let mut total = self.temporary(ty, format_args!("extractelement {vector}, i32 0"));
+        for index in 1..vector.ty().len {
+            let next = self.temporary(ty, format_args!("extractelement {vector}, i32 {index}"));
+            total = self.combine_floats(op, total, next);
+        }
+        self.rename(value, total);
     }
 }
 
@@ -230,7 +256,7 @@ pub(super) fn name_of(op: BinaryOp) -> &'static str {
         FAdd => "fadd",
         FSub => "fsub",
         FMul => "fmul",
-        FDiv => "fdiv",
+        FDiv | EstimatedQuotient => "fdiv",
         FMin => "minnum",
         FMax => "maxnum",
         CopySign => "copysign",

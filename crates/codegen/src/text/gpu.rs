@@ -14,7 +14,13 @@ use super::operand::{Escaped, Operand, Ty};
 use crate::gpu::{GpuTarget, Vendor};
 
 /// A module that defines the function as the kernel `symbol`.
-pub fn module(thread: &ThreadFunction, symbol: &str, target: &GpuTarget, max_items: u32) -> String {
+pub fn module(
+    thread: &ThreadFunction,
+    symbol: &str,
+    target: &GpuTarget,
+    max_items: u32,
+    flushes_denormals: bool,
+) -> String {
     let is_amd = target.vendor() == Vendor::Amd;
     let (mut globals, mut parameter, mut prologue) = (String::new(), String::new(), String::new());
     for (value, memory) in thread.function[Function::ENTRY].params.iter().zip(&thread.memories) {
@@ -70,6 +76,9 @@ pub fn module(thread: &ThreadFunction, symbol: &str, target: &GpuTarget, max_ite
     writer.line(format_args!(
         "{globals}define {convention} void @\"{symbol}\"({parameter} %parameter)"
     ));
+    if flushes_denormals {
+        writer.line(format_args!(r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#));
+    }
     writer.line(format_args!("convergent nounwind \"no-builtins\" {bounds} {{"));
     writer.line(format_args!("{prologue}br label %{}", Function::ENTRY));
     writer.blocks();
@@ -129,19 +138,11 @@ impl<'f> Writer<'f> {
             Op::Unary(UnaryOp::Sin) => self.intrinsic(value, "nvvm.sin.approx.f", args),
             Op::Unary(UnaryOp::Cos) => self.intrinsic(value, "nvvm.cos.approx.f", args),
             Op::Atomic(op, .., Scope::System) => return self.system_atomic(value, op, args),
-            Op::Binary(BinaryOp::FDiv) if inst.ty == Type::F32 => {
-                let divisor = &self.function[inst.args[1]];
-                if inst.rules.reciprocal && divisor.op == Op::Unary(UnaryOp::Sqrt) {
-                    let square = self.operand(divisor.args[0]);
-                    let call = format_args!("call float @llvm.nvvm.rsqrt.approx.f({square})");
-                    let factor = self.temporary(inst.ty, call);
-                    self.define(value, format_args!("fmul {}, {}", args[0], factor.bare()));
-                } else if inst.rules.coarse || inst.rules.reciprocal {
-                    self.intrinsic(value, "nvvm.div.full", args);
-                } else {
-                    return false;
-                }
+            Op::Unary(UnaryOp::EstimatedRoot) => self.intrinsic(value, "nvvm.sqrt.approx.f", args),
+            Op::Unary(UnaryOp::EstimatedInverseRoot) => {
+                self.intrinsic(value, "nvvm.rsqrt.approx.f", args);
             }
+            Op::Binary(BinaryOp::EstimatedQuotient) => self.intrinsic(value, "nvvm.div.full", args),
             _ => return false,
         }
         true
@@ -192,6 +193,10 @@ impl<'f> Writer<'f> {
                 self.intrinsic(value, "amdgcn.ds.bpermute", &[address, args[0]]);
             }
             Op::Collective(..) => self.intrinsic(value, "amdgcn.ballot", &args[..1]),
+            Op::Binary(BinaryOp::EstimatedQuotient) => {
+                let (x, y) = (args[0], args[1].bare());
+                self.define(value, format_args!("fdiv {x}, {y}, !fpmath !{{float 2.5}}"));
+            }
             Op::Host(Service::AddressSpace) => {
                 self.address_space(value, args[0], ["amdgcn.is.private", "amdgcn.is.shared"]);
             }

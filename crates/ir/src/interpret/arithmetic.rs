@@ -60,7 +60,8 @@ pub(super) fn unary(op: UnaryOp, ty: Type, x: u128) -> u128 {
         UnaryOp::ByteSwap => x.swap_bytes() >> unused,
         UnaryOp::FNeg => x ^ sign_bit(ty),
         UnaryOp::FAbs => x & !sign_bit(ty),
-        UnaryOp::Sqrt => float(f64::sqrt),
+        UnaryOp::Sqrt | UnaryOp::EstimatedRoot => float(f64::sqrt),
+        UnaryOp::EstimatedInverseRoot => float(|x| 1.0 / x.sqrt()),
         UnaryOp::Mantissa => float(|x| if x < 0.0 { f64::NAN } else { parts(x).0 }),
         UnaryOp::Exponent => float(|x| parts(x).1),
         UnaryOp::Exp2 => float(f64::exp2),
@@ -108,9 +109,9 @@ pub(super) fn binary(op: BinaryOp, ty: Type, x: u128, y: u128) -> u128 {
         BinaryOp::FAdd => float(|x, y| x + y),
         BinaryOp::FSub => float(|x, y| x - y),
         BinaryOp::FMul => float(|x, y| x * y),
-        BinaryOp::FDiv => float(|x, y| x / y),
-        BinaryOp::FMin => float(|x, y| if y < x || x.is_nan() { y } else { x }),
-        BinaryOp::FMax => float(|x, y| if y > x || x.is_nan() { y } else { x }),
+        BinaryOp::FDiv | BinaryOp::EstimatedQuotient => float(|x, y| x / y),
+        BinaryOp::FMin => float(|x, y| if x < y || y.is_nan() { x } else { y }),
+        BinaryOp::FMax => float(|x, y| if x > y || y.is_nan() { x } else { y }),
         BinaryOp::CopySign => x & !sign_bit(ty) | y & sign_bit(ty),
         BinaryOp::Scale => float(|x, y| if y.is_nan() { y } else { libm::scalbn(x, y as i32) }),
     };
@@ -134,13 +135,11 @@ pub(super) fn identity(op: BinaryOp, ty: Type) -> u128 {
 pub(super) fn ternary(op: TernaryOp, ty: Type, [x, y, z]: [u128; 3]) -> u128 {
     let count = (z % u128::from(ty.bits())) as u32;
     match op {
-        TernaryOp::Fma | TernaryOp::MulAdd if ty.bits() == 32 => {
+        TernaryOp::Fma if ty.bits() == 32 => {
             let [x, y, z] = [x, y, z].map(|bits| f32::from_bits(bits as u32));
             x.mul_add(y, z).to_bits().into()
         }
-        TernaryOp::Fma | TernaryOp::MulAdd => {
-            narrow(ty, widen(ty, x).mul_add(widen(ty, y), widen(ty, z)))
-        }
+        TernaryOp::Fma => narrow(ty, widen(ty, x).mul_add(widen(ty, y), widen(ty, z))),
         TernaryOp::FunnelLeft if count == 0 => x,
         TernaryOp::FunnelRight if count == 0 => y,
         TernaryOp::FunnelLeft => (x << count | y >> (ty.bits() - count)) & ty.all_ones(),

@@ -224,6 +224,7 @@ impl Context<'_, '_> {
             | Op::Prefetch
             | Op::Claim
             | Op::Fence(..)
+            | Op::Pause(..)
             | Op::Barrier(..)
             | Op::Collective(..) => {
                 return Ok(None);

@@ -1,7 +1,7 @@
 //! The spelling of each enumeration, shared by the printer and the parser.
 
 use crate::{
-    BinaryOp, CastOp, FloatRules, Ordering, Predicate, Scope, Service, Space, TernaryOp, UnaryOp,
+    BinaryOp, CastOp, Ordering, Predicate, Scope, Service, Space, TernaryOp, UnaryOp, Until,
 };
 
 /// An enumeration with one word a variant.
@@ -29,6 +29,7 @@ keywords! { UnaryOp:
     FNeg = "fneg", FAbs = "fabs", Sqrt = "sqrt", Mantissa = "mantissa", Exponent = "exponent",
     Exp2 = "exp2", Log2 = "log2", Sin = "sin", Cos = "cos", Floor = "floor", Ceil = "ceil",
     RoundToZero = "round_to_zero", RoundEven = "round_even", RoundAway = "round_away",
+    EstimatedInverseRoot = "estimated_inverse_root", EstimatedRoot = "estimated_root",
 }
 keywords! { BinaryOp:
     Add = "add", Sub = "sub", Mul = "mul", UDiv = "udiv", SDiv = "sdiv", URem = "urem",
@@ -36,10 +37,10 @@ keywords! { BinaryOp:
     UMin = "umin", UMax = "umax", SMin = "smin", SMax = "smax", UAddSat = "uadd_sat",
     SAddSat = "sadd_sat", USubSat = "usub_sat", SSubSat = "ssub_sat", FAdd = "fadd", FSub = "fsub",
     FMul = "fmul", FDiv = "fdiv", FMin = "fmin", FMax = "fmax", CopySign = "copysign",
-    Scale = "scale",
+    Scale = "scale", EstimatedQuotient = "estimated_quotient",
 }
 keywords! { TernaryOp:
-    Fma = "fma", MulAdd = "mul_add", FunnelLeft = "funnel_left", FunnelRight = "funnel_right",
+    Fma = "fma", FunnelLeft = "funnel_left", FunnelRight = "funnel_right",
 }
 keywords! { Predicate:
     Eq = "eq", Ne = "ne", ULt = "ult", ULe = "ule", UGt = "ugt", UGe = "uge", SLt = "slt",
@@ -67,15 +68,6 @@ keywords! { Scope:
 keywords! { Service:
     Print = "print", AssertFail = "assert_fail", AddressSpace = "address_space",
 }
-
-/// Each float rule with its word.
-pub(super) fn rule_flags(rules: &mut FloatRules) -> [(&'static str, &mut bool); 6] {
-    [
-        ("contract", &mut rules.contract),
-        ("reassociate", &mut rules.reassociate),
-        ("reciprocal", &mut rules.reciprocal),
-        ("unsigned_zeros", &mut rules.unsigned_zeros),
-        ("approximate", &mut rules.approximate),
-        ("coarse", &mut rules.coarse),
-    ]
+keywords! { Until:
+    OthersRan = "others", SubGroupCame = "sub_group",
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 
-use super::names::{Keyword, rule_flags};
+use super::names::Keyword;
 use super::tokens::{ParseError, Result, Tokens};
 use crate::{
     Access, AtomicOp, Block, Collective, Edge, Function, Inst, Kernel, Location, ObjectData, Op,
@@ -26,7 +26,9 @@ impl FromStr for Kernel {
         let sub_group_size = header.number_after("sub_group_size")?;
         let is_explicit = header.eat("explicit");
         header.end()?;
-        let mut kernel = Self { name, sub_group_size, is_explicit, ..Self::default() };
+        let flushes_denormals = header.eat("flushing");
+        let mut kernel =
+            Self { name, sub_group_size, is_explicit, flushes_denormals, ..Self::default() };
         while let Some(mut line) = lines.next_if(|line| line.peek().starts_with("file")) {
             next_entity(&mut line, "file", &kernel.files)?;
             line.expect("=")?;
@@ -162,9 +164,6 @@ impl Parser {
             while line.eat(",") {
                 inst.args.push(self.operand(line)?);
             }
-        }
-        for (word, allowed) in rule_flags(&mut inst.rules) {
-            *allowed = line.eat(word);
         }
         self.name(line, value)?;
         if line.eat("at") {
@@ -322,8 +321,11 @@ fn plain_op(words: &[&str]) -> Option<Op> {
     })
 }
 
-/// A barrier or a collective.
+/// A barrier, a collective or a pause.
 fn site_op(words: &[&str], site: u32) -> Option<Op> {
+    if let ["pause", until] = *words {
+        return Some(Op::Pause(word(until)?, site));
+    }
     let scope = word(words[0])?;
     let collective = match words[1..] {
         ["barrier"] => return Some(Op::Barrier(scope, site)),

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::names::{Keyword, rule_flags};
+use super::names::Keyword;
 use crate::{
     Access, AtomicOp, Block, Collective, Edge, Function, Kernel, Location, Op, Query, Scalar,
     Storage, Terminator, Type, Value, reverse_postorder,
@@ -10,9 +10,10 @@ use crate::{
 
 impl Display for Kernel {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        let (name, explicit) =
-            (Quoted(&self.name), if self.is_explicit { " explicit" } else { "" });
-        writeln!(f, "kernel {name} sub_group_size {}{explicit}", self.sub_group_size)?;
+        let explicit = if self.is_explicit { " explicit" } else { "" };
+        let flushing = if self.flushes_denormals { " flushing" } else { "" };
+        let (name, size) = (Quoted(&self.name), self.sub_group_size);
+        writeln!(f, "kernel {name} sub_group_size {size}{explicit}{flushing}")?;
         for (file, path) in &self.files {
             writeln!(f, "{file} = {}", Quoted(path))?;
         }
@@ -78,11 +79,6 @@ impl Function {
             ty => write!(f, "    {value}: {ty} = {}", inst.op)?,
         }
         list(f, [" ", ""], &inst.args, |f, &arg| self.write_operand(f, arg))?;
-        for (word, allowed) in rule_flags(&mut { inst.rules }) {
-            if *allowed {
-                write!(f, " {word}")?;
-            }
-        }
         self.write_name(f, value)?;
         if let Some(Location { file, line, column }) = inst.location {
             write!(f, " at {file}:{line}:{column}")?;
@@ -178,6 +174,7 @@ impl Display for Op {
             Self::Fence(scope, ordering) => write!(f, "fence.{}.{}", scope.word(), ordering.word()),
             Self::Barrier(scope, site) => write!(f, "{}.barrier #{site}", scope.word()),
             Self::Collective(scope, op, site) => write!(f, "{}.{op} #{site}", scope.word()),
+            Self::Pause(until, rank) => write!(f, "pause.{} #{rank}", until.word()),
             Self::Host(service) => write!(f, "host.{}", service.word()),
             Self::Undefined => write!(f, "undefined"),
             Self::Check(site) => write!(f, "check.{site}"),

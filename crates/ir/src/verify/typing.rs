@@ -56,9 +56,7 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
         (Op::Query(query), []) => ty == Type::I64 && dimension(*query) < 3,
         (Op::Unary(op), &[x]) => x == ty && unary_takes(*op, ty),
         (Op::Binary(op), [_, _]) => all_are(ty) && binary_takes(*op, ty),
-        (Op::Ternary(TernaryOp::Fma | TernaryOp::MulAdd), [_, _, _]) => {
-            all_are(ty) && ty.is_float()
-        }
+        (Op::Ternary(TernaryOp::Fma), [_, _, _]) => all_are(ty) && ty.is_float(),
         (Op::Ternary(_), [_, _, _]) => all_are(ty) && ty.is_int(),
         (Op::Compare(predicate), &[x, y]) => {
             x == y && ty == bits_for(x) && compares_floats(*predicate) == x.is_float()
@@ -108,7 +106,9 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
             }
             _ => false,
         },
-        (Op::Fence(..) | Op::Barrier(Scope::SubGroup | Scope::Group, _), []) => ty == Type::VOID,
+        (Op::Fence(..) | Op::Pause(..) | Op::Barrier(Scope::SubGroup | Scope::Group, _), []) => {
+            ty == Type::VOID
+        }
         (Op::Collective(Scope::SubGroup, Collective::Ballot, _), [Type::BOOL]) => ty == Type::I64,
         (Op::Collective(Scope::SubGroup | Scope::Group, op, _), &[value, ref rest @ ..]) => {
             let fits = match *op {
@@ -180,7 +180,7 @@ fn unary_takes(op: UnaryOp, ty: Type) -> bool {
         Abs | Popcount | LeadingZeros | TrailingZeros | BitReverse => ty.is_int(),
         ByteSwap => ty.is_int() && ty.bits().is_multiple_of(8),
         Mantissa | Exponent => ty.is_float() && ty.bits() > 16,
-        Exp2 | Log2 | Sin | Cos => ty == Type::F32,
+        EstimatedInverseRoot | EstimatedRoot | Exp2 | Log2 | Sin | Cos => ty == Type::F32,
         FNeg | FAbs | Sqrt | Floor | Ceil | RoundToZero | RoundEven | RoundAway => ty.is_float(),
     }
 }
@@ -189,6 +189,7 @@ fn binary_takes(op: BinaryOp, ty: Type) -> bool {
     use BinaryOp::*;
     match op {
         FAdd | FSub | FMul | FDiv | FMin | FMax | CopySign => ty.is_float(),
+        EstimatedQuotient => ty == Type::F32,
         Scale => ty.is_float() && ty.bits() > 16,
         _ => ty.is_int(),
     }

@@ -39,9 +39,6 @@ pub fn extreme(b: &mut Builder<'_>, is_max: bool, x: Value, y: Value) -> Value {
     let (op, tie) =
         if is_max { (BinaryOp::FMax, BinaryOp::And) } else { (BinaryOp::FMin, BinaryOp::Or) };
     let plain = b.binary(op, x, y);
-    if b.rules.unsigned_zeros {
-        return plain;
-    }
     let [x_bits, y_bits] = [x, y].map(|value| to_bits(b, value));
     let merged = b.binary(tie, x_bits, y_bits);
     let merged = b.cast(CastOp::Bitcast, merged, b.ty(x));

@@ -132,7 +132,7 @@ impl<'c> Lifter<'_, 'c> {
                 return Ok(undefined);
             }
             Some(Builtin::Unary(op)) => Op::Unary(op),
-            Some(Builtin::Scale) => Op::Binary(BinaryOp::Scale),
+            Some(Builtin::Binary(op)) => Op::Binary(op),
             Some(Builtin::Host(service)) => Op::Host(service),
             // An image is the address of its descriptor, and a sampler has its mode for an address.
             Some(Builtin::Descriptor) => return Ok(arguments),

@@ -37,7 +37,7 @@ impl<'c> Lifter<'_, 'c> {
         let result = match (direct(name), name.strip_prefix("vector.reduce.")) {
             // Any further argument only says which inputs give poison.
             (Some((op, count)), _) => Some(b.emit(op, ty, &arguments[..count])),
-            (_, Some(operation)) => reduce(b, operation, &arguments),
+            (_, Some(operation)) => reduce(b, operation, &arguments, call.fast_math().reassociate),
             _ => expand(b, name, ty, &arguments),
         };
         Ok(smallvec![result.ok_or_else(unsupported)?])
@@ -75,7 +75,6 @@ fn direct(name: &str) -> Option<(Op, usize)> {
         "maxnum" => binary(BinaryOp::FMax),
         "copysign" => binary(BinaryOp::CopySign),
         "fma" => ternary(TernaryOp::Fma),
-        "fmuladd" => ternary(TernaryOp::MulAdd),
         "fshl" => ternary(TernaryOp::FunnelLeft),
         "fshr" => ternary(TernaryOp::FunnelRight),
         _ => return None,
@@ -114,13 +113,18 @@ fn expand(b: &mut Builder<'_>, name: &str, ty: Type, arguments: &[ir::Value]) ->
     })
 }
 
-fn reduce(b: &mut Builder<'_>, operation: &str, arguments: &[ir::Value]) -> Option<ir::Value> {
+fn reduce(
+    b: &mut Builder<'_>,
+    operation: &str,
+    arguments: &[ir::Value],
+    may_regroup: bool,
+) -> Option<ir::Value> {
     let (&vector, start) = arguments.split_last()?;
     let ty = b.ty(vector);
     let op = parse_combination(operation);
     // Sums and products of floats have a first value, and keep their order unless told otherwise.
     let mut terms = start.to_vec();
-    match op.filter(|_| ty.is_vector() && (start.is_empty() || b.rules.reassociate)) {
+    match op.filter(|_| ty.is_vector() && (start.is_empty() || may_regroup)) {
         Some(op) => terms.push(b.emit(Op::Reduce(op), ty.element(), &[vector])),
         None => terms.extend((0..ty.len).map(|index| b.extract(vector, index))),
     }

@@ -77,9 +77,9 @@ impl<'c> Lifter<'_, 'c> {
             return Ok(leaves.clone());
         }
         let block = std::mem::replace(&mut self.b.block, Function::ENTRY);
-        let (location, rules) = (self.b.location.take(), std::mem::take(&mut self.b.rules));
+        let location = self.b.location.take();
         let leaves = self.materialize(source)?;
-        (self.b.block, self.b.location, self.b.rules) = (block, location, rules);
+        (self.b.block, self.b.location) = (block, location);
         self.values.insert(source, leaves.clone());
         Ok(leaves)
     }

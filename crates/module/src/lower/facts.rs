@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use lockstep_ir::{Facts, Query};
-use lockstep_llvm::{Module, Opcode, Slot, TypeKind, Value, ValueKind};
+use lockstep_llvm::{Module, Slot, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
+use super::fixed::is_fixed;
 use crate::origin::Origins;
 use crate::prepare::aliasing::{MAX_SCOPES, keep_apart};
 use crate::vocabulary::Builtin;
@@ -16,7 +17,10 @@ const GROUP_BOUND: u64 = 1 << 16;
 
 pub fn fold<'c>(module: &Module<'c>, kernel: Value<'c>, facts: &Facts, signature: &Signature) {
     fold_queries(module, facts, signature.sub_group_size);
-    choose_exponent_unit(module, facts.exponent_unit && !signature.is_explicit);
+    // The unit and the library treat denormals alike only while they are kept.
+    let may_use_unit = !signature.is_explicit && !signature.flushes_denormals;
+    choose_exponent_unit(module, facts.exponent_unit && may_use_unit);
+    let separate = &facts.separate_buffers[..facts.separate_buffers.len().min(MAX_SCOPES)];
     let mut pointers = FxHashMap::default();
     for (offset, value) in inputs::values(module, kernel, signature) {
         match value.ty().kind() {
@@ -26,11 +30,12 @@ pub fn fold<'c>(module: &Module<'c>, kernel: Value<'c>, facts: &Facts, signature
                     value.replace_uses(value.ty().constant(known.bits as i64));
                 }
             }
-            TypeKind::Pointer(_) => pointers.extend([(value, offset)]),
+            TypeKind::Pointer(_) if separate.contains(&offset) => {
+                pointers.extend([(value, offset)])
+            }
             _ => {}
         }
     }
-    let separate = &facts.separate_buffers[..facts.separate_buffers.len().min(MAX_SCOPES)];
     let origins = Origins::new(kernel);
     keep_apart(module, kernel, separate, |at| pointers.get(&origins.of(at).root?).copied());
 }
@@ -40,24 +45,10 @@ pub fn fold<'c>(module: &Module<'c>, kernel: Value<'c>, facts: &Facts, signature
 fn choose_exponent_unit(module: &Module<'_>, is_present: bool) {
     for function in module.functions().filter(|&f| Builtin::of(f) == Some(Builtin::ExponentUnit)) {
         for call in function.users().into_iter().filter(|user| user.callee() == Some(function)) {
-            let is_used = is_present && !is_fixed(call.operand(0), &mut 64);
+            let is_used = is_present && !is_fixed(call.operand(0));
             call.replace_uses(call.ty().constant(is_used.into()));
             call.erase();
         }
-    }
-}
-
-/// Whether a value is arithmetic on constants and parameters, as far as `fuel` steps can tell.
-fn is_fixed(value: Value<'_>, fuel: &mut u32) -> bool {
-    match value.kind() {
-        ValueKind::Function => value.is_intrinsic(),
-        ValueKind::Instruction if *fuel == 0 => false,
-        ValueKind::Instruction => {
-            *fuel -= 1;
-            let reads = [Opcode::Phi, Opcode::Load, Opcode::Alloca].map(|opcode| value.is(opcode));
-            reads == [false; 3] && value.operands().all(|operand| is_fixed(operand, fuel))
-        }
-        _ => true,
     }
 }
 

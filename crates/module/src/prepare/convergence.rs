@@ -55,11 +55,7 @@ pub fn defend<'c>(module: &Module<'c>, kernel: Value<'c>, sub_group_size: u32) {
             _ => {}
         }
     }
-    for function in module.functions() {
-        if let Some(builtin) = Builtin::of(function) {
-            describe(context, function, builtin);
-        }
-    }
+    module.functions().for_each(|function| describe(context, function));
     // The host sets every bit of every argument.
     for index in 0..kernel.params().count() as u32 {
         kernel.add_attribute(Slot::Param(index), context.attribute("noundef", 0));
@@ -79,7 +75,9 @@ fn number_site<'c>(module: &Module<'c>, call: Value<'c>, callee: Value<'c>, site
     }
 }
 
-fn describe<'c>(context: &'c Context, function: Value<'c>, builtin: Builtin) {
+/// Gives a function of the vocabulary its attributes, and leaves any other alone.
+pub fn describe<'c>(context: &'c Context, function: Value<'c>) {
+    let Some(builtin) = Builtin::of(function) else { return };
     let params = (0..function.params().count() as u32).map(Slot::Param);
     params.chain([Slot::Result, Slot::Function]).for_each(|slot| function.clear_attributes(slot));
     function.reset_convention();
@@ -88,7 +86,7 @@ fn describe<'c>(context: &'c Context, function: Value<'c>, builtin: Builtin) {
         Builtin::Query(_)
         | Builtin::AddressSpace
         | Builtin::Unary(_)
-        | Builtin::Scale
+        | Builtin::Binary(_)
         | Builtin::ExponentUnit
         | Builtin::Undefined
         | Builtin::LocalMemory

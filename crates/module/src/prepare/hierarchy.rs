@@ -6,6 +6,7 @@
 use lockstep_llvm::{Block, Builder, Module, Opcode, Predicate, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::item_parts::{self, Shared};
 use super::local;
 use crate::Error;
 use crate::flow::reverse_postorder;
@@ -19,8 +20,13 @@ const PIN: &str = "lockstep.pin";
 /// Removes the marks from a kernel whose calls have been inlined.
 pub fn lower<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> {
     if !calls(module, Mark::GroupScope).is_empty() && !group_scope(kernel).is_empty() {
-        share_variables(module, kernel)?;
+        let shared = share_variables(module, kernel)?;
+        item_parts::resolve(module, kernel, calls(module, Mark::ItemAddress), &shared);
         order_effects(module, kernel);
+    }
+    for call in calls(module, Mark::ItemAddress) {
+        call.replace_uses(call.operand(0));
+        call.erase();
     }
     let marks = [Mark::GroupScope, Mark::ItemScope, Mark::ItemVariable];
     marks.into_iter().flat_map(|mark| calls(module, mark)).for_each(Value::erase);
@@ -53,7 +59,7 @@ fn group_scope(kernel: Value<'_>) -> FxHashSet<Value<'_>> {
 
 /// A variable of group scope may stay private if only that scope writes it. Each one that does
 /// goes into registers, which may reveal the writers of those whose address it held.
-fn share_variables<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> {
+fn share_variables<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<Vec<Shared<'c>>, Error> {
     let context = module.context();
     let pin = module.declare(PIN, context.void().function(&[context.pointer(0)]));
     let scope = group_scope(kernel);
@@ -75,7 +81,12 @@ fn share_variables<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Err
                     Some(Opcode::Store) => !may_point_to(&origins, writer.operand(0), variable),
                     _ => is_transfer(writer),
                 };
-                writer == pinning || is_lifetime(writer) || fills && scope.contains(&writer)
+                let is_own =
+                    writer.callee().and_then(Builtin::of) == Some(Builtin::Mark(Mark::ItemAddress));
+                writer == pinning
+                    || is_own
+                    || is_lifetime(writer)
+                    || fills && scope.contains(&writer)
             };
             own.contains(&variable) || writers(variable).into_iter().all(is_harmless)
         };
@@ -85,15 +96,17 @@ fn share_variables<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Err
         }
         released.into_iter().for_each(Value::erase);
     }
+    let mut shared = Vec::new();
     for pinning in pin.users() {
         let variable = pinning.operand(0);
         pinning.erase();
         variable.users().into_iter().filter(|&user| is_lifetime(user)).for_each(Value::erase);
         let ty = variable.allocated_type().array(variable.operand(0).as_unsigned().unwrap_or(1));
-        variable.replace_uses(local::add_variable(module, &variable.name(), ty, variable.align()));
-        variable.erase();
+        let address = local::add_variable(module, &variable.name(), ty, variable.align());
+        variable.replace_uses(address);
+        shared.push(Shared { address, twin: variable, size: module.layout().size(ty) });
     }
-    Ok(())
+    Ok(shared)
 }
 
 fn may_point_to<'c>(origins: &Origins<'c>, value: Value<'c>, variable: Value<'c>) -> bool {

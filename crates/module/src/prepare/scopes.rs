@@ -8,19 +8,25 @@ use crate::Error;
 use crate::origin::accessed_pointer;
 use crate::vocabulary::Builtin;
 
-pub fn apply(module: &Module<'_>) -> Result<(), Error> {
+/// What the library passes for the scope of an atomic function of OpenCL 1.
+const OPENCL_1: u64 = 5;
+
+/// Gives back the atomics of OpenCL 1.
+pub fn apply<'c>(module: &Module<'c>) -> Result<Vec<Value<'c>>, Error> {
     let calls = |wanted| {
         let functions = module.functions().filter(move |&f| Builtin::of(f) == Some(wanted));
         functions.flat_map(Value::users)
     };
     if calls(Builtin::Scoped).chain(calls(Builtin::Fence)).next().is_none() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     module.run_passes("function(sccp)", None)?;
+    let mut opencl_1 = Vec::new();
     for call in calls(Builtin::Scoped) {
         for user in call.users() {
             if accessed_pointer(user) == Some(call) && user.ordering().is_some() {
                 user.set_scope(module.context(), scope_name(call.operand(1)));
+                opencl_1.extend((call.operand(1).as_unsigned() == Some(OPENCL_1)).then_some(user));
             }
         }
         call.replace_uses(call.operand(0));
@@ -40,14 +46,14 @@ pub fn apply(module: &Module<'_>) -> Result<(), Error> {
         }
         call.erase();
     }
-    Ok(())
+    Ok(opencl_1)
 }
 
 fn scope_name(scope: Value<'_>) -> &'static str {
     match scope.as_unsigned() {
         Some(0 | 1) => "subgroup",
         Some(2) => "workgroup",
-        Some(3) => "device",
+        Some(3 | OPENCL_1) => "device",
         _ => "",
     }
 }

@@ -94,6 +94,7 @@ impl Costs<'_> {
             }
             Op::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem) => 24,
             Op::Binary(BinaryOp::FDiv) | Op::Unary(UnaryOp::Sqrt) => 10,
+            Op::Unary(UnaryOp::EstimatedInverseRoot) => 8,
             Op::Load(_) => 2 * inst.ty.len,
             Op::Store(_) => 3 * self.function[inst.args[2]].ty.len,
             Op::Atomic(..) if self.is_contended(value) => CONTENDED,

@@ -97,10 +97,11 @@ pub fn latency(inst: &Inst) -> u32 {
     use BinaryOp::*;
     4 * match inst.op {
         Op::Binary(FDiv | UDiv | SDiv | URem | SRem) | Op::Unary(UnaryOp::Sqrt) => 14,
+        Op::Unary(UnaryOp::EstimatedInverseRoot) => 20,
         Op::Load(_) => 6,
         Op::Binary(FAdd | FSub | FMul | FMin | FMax | Mul | Scale)
         | Op::Unary(UnaryOp::Mantissa | UnaryOp::Exponent)
-        | Op::Ternary(TernaryOp::Fma | TernaryOp::MulAdd) => 4,
+        | Op::Ternary(TernaryOp::Fma) => 4,
         Op::Compare(_) => 3,
         Op::Cast(_) if inst.ty.is_float() => 4,
         Op::Binary(_) | Op::Unary(_) | Op::Ternary(_) | Op::Select => 1,

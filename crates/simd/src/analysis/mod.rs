@@ -10,3 +10,4 @@ pub mod shapes;
 pub mod streams;
 pub mod strides;
 pub mod tables;
+pub mod waiting;

@@ -25,6 +25,8 @@ pub struct Table {
     pub bytes: u64,
     /// How many the load takes.
     pub permutations: u32,
+    /// Only the rules of C say that the load stays within it, so the code tests that.
+    pub is_presumed: bool,
 }
 
 /// The table of a load, if it has one and the machine can permute it.
@@ -52,10 +54,11 @@ pub fn table_of(
         && !access.volatile
         && word <= access.align.min(align).min(4).into()
         && function[offset].ty == Type::I32;
-    let (start, end) = match (u64::try_from(displacement), most(function, offset, DEPTH)) {
-        (Ok(least), Some(most)) => (least & !3, size.min(least + most + inst.ty.size())),
-        _ => (0, size),
+    let (start, reach) = match (u64::try_from(displacement), most(function, offset, DEPTH)) {
+        (Ok(least), Some(most)) => (least & !3, least + most + inst.ty.size()),
+        _ => (0, u64::MAX),
     };
+    let end = size.min(reach);
     let bytes = end.checked_sub(start).filter(|&bytes| bytes > 0)?;
     let permutations = bytes.div_ceil(PAIR_BYTES) * u64::from(inst.ty.len);
     (is_permutable && permutations <= MAX_PERMUTATIONS).then_some(Table {
@@ -63,6 +66,7 @@ pub fn table_of(
         start: start as i64 - displacement,
         bytes,
         permutations: permutations as u32,
+        is_presumed: matches!(root, Root::Buffer(_)) && reach > size,
     })
 }
 

@@ -2,7 +2,8 @@
 //! whole tile on one address are one operation.
 
 use lockstep_ir::{
-    AtomicOp, BinaryOp, Builder, CastOp, Edge, Op, Ordering, Predicate, Scope, Space, Type, Value,
+    AtomicOp, BinaryOp, Builder, CastOp, Edge, Odds, Op, Ordering, Predicate, Scope, Space, Type,
+    Value,
 };
 use lockstep_passes::bits::{from_int, to_int};
 use lockstep_passes::origins::Place;
@@ -51,7 +52,7 @@ impl Atomic {
     /// How memory compares with the operand when a minimum or a maximum has nothing to do.
     fn unchanged_if(self) -> Option<Predicate> {
         match self.op {
-            _ if self.ordering != Ordering::Relaxed => None,
+            _ if self.ordering == Ordering::Sequential => None,
             AtomicOp::Update(BinaryOp::UMin) => Some(Predicate::ULe),
             AtomicOp::Update(BinaryOp::UMax) => Some(Predicate::UGe),
             AtomicOp::Update(BinaryOp::SMin) => Some(Predicate::SLe),
@@ -74,9 +75,39 @@ impl Body<'_> {
         let inst = &self.source[value];
         let place = Place::of(self.source, inst.args[0], space);
         let space = place.space(self.group.kernel);
-        let is_plain = matches!(space, Space::Local | Space::Private)
-            || place.is_among(&self.group.layout.facts.copied_buffers);
+        let is_plain = matches!(space, Space::Local | Space::Private);
         let atomic = Atomic { op, space, ordering, ty: inst.ty, is_plain };
+        let copied = &self.group.layout.facts.copied_buffers;
+        match place.buffer().filter(|offset| copied.contains(offset)) {
+            Some(offset) => self.update_copy(value, atomic, offset),
+            None => self.in_place(value, atomic),
+        }
+    }
+
+    /// Updates the thread's copy of a buffer, or the real memory if any lane leaves that. Nothing
+    /// uses the result.
+    fn update_copy(&mut self, value: Value, atomic: Atomic, offset: u32) -> Vec<Wide> {
+        let bounds = self.copy_bounds(offset);
+        let is_inside = self.lies_in_copy(self.source[value].args[0], bounds);
+        let update_real = |b: &mut Builder, args: &[Value]| {
+            let real = b.ptr_add(args[0], bounds.distance);
+            atomic.emit(b, &[real, args[1]])
+        };
+        self.either(
+            is_inside,
+            |body| drop(body.in_place(value, Atomic { is_plain: true, ..atomic })),
+            |body| {
+                body.b.function[body.b.block].odds = Odds::Rare;
+                body.each(Spread::ALL, |body, vector| {
+                    body.lane_by_lane(value, vector, update_real)
+                });
+            },
+        );
+        vec![Wide::strided(bounds.distance); self.tile.vectors() as usize]
+    }
+
+    fn in_place(&mut self, value: Value, atomic: Atomic) -> Vec<Wide> {
+        let (inst, Atomic { op, is_plain, .. }) = (&self.source[value], atomic);
         let address = self.shapes.of(inst.args[0]);
         let one_address = self.lanes > 1 && address.lanes == Lanes::UNIFORM;
         let folds = one_address
@@ -199,19 +230,8 @@ impl Body<'_> {
 
     /// Plain updates are so short that a loop over the lanes would take most of the time.
     fn update_each(&mut self, value: Value, atomic: Atomic, vector: usize) -> Wide {
-        let (source, args) = (self.source, &self.source[value].args);
-        let narrowed = match source[args[0]].args[..] {
-            [base, offset]
-                if source[args[0]].op == Op::PtrAdd
-                    && source[offset].op == Op::Cast(CastOp::SExt) =>
-            {
-                let offset = source[offset].args[0];
-                (source[offset].ty == Type::I32 && self.shapes.of(base).lanes == Lanes::UNIFORM)
-                    .then_some([base, offset])
-            }
-            _ => None,
-        };
-        let Some([base, offset]) = narrowed else {
+        let args = &self.source[value].args;
+        let Some([base, offset]) = self.narrowed(args[0]) else {
             return self.lane_by_lane(value, vector, |b, args| atomic.emit(b, args));
         };
         let is_full = self.is_full(vector, Spread::ALL);

@@ -311,7 +311,7 @@ impl<'a> Body<'a> {
             return;
         }
         let inst = &self.source[value];
-        (self.b.location, self.b.rules) = (inst.location, inst.rules);
+        self.b.location = inst.location;
         if let Some(distance) = self.ahead[value] {
             self.prefetch(inst.args[0], inst.args[1], distance);
         }
@@ -340,7 +340,7 @@ impl<'a> Body<'a> {
                     self.b.emit(inst.op.clone(), Type::VOID, &[]);
                 }
             }
-            Op::Barrier(..) | Op::Collective(..) => self.synchronize(value),
+            Op::Barrier(..) | Op::Collective(..) | Op::Pause(..) => self.synchronize(value),
             Op::Get(slot) => self.values[value] = self.restore(slot),
             Op::Set(slot) => self.save(slot, inst.args[0]),
             _ => {

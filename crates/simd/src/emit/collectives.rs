@@ -50,7 +50,9 @@ impl Body<'_> {
             let next = &self.group.regions.list[region];
             let is_saved = |&value: &Value| matches!(next.function[value].op, Op::Get(slot) if self.group.kept[slot].is_none());
             let saved = instructions(&next.function).filter(is_saved).count();
-            self.remark(value, Finding::Barrier { saved, only_first: next.prefix.is_some() });
+            if next.resumes.is_none() {
+                self.remark(value, Finding::Barrier { saved, only_first: next.prefix.is_some() });
+            }
             self.wait_for(region);
         }
     }

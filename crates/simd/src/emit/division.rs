@@ -2,11 +2,10 @@
 //!
 //! Each form multiplies by a reciprocal, so that a divisor which stays the same is inverted once.
 
-use lockstep_ir::{BinaryOp, Builder, CastOp, FloatRules, Predicate, Type, Value};
+use lockstep_ir::{BinaryOp, Builder, CastOp, Predicate, Type, Value};
 
 /// Divides vectors of at most 64 bits. `divisor` may be a scalar, for all lanes.
 pub fn divide(b: &mut Builder, op: BinaryOp, dividend: Value, divisor: Value) -> Value {
-    b.rules = FloatRules::default();
     let ty = b.ty(dividend);
     let signed = matches!(op, BinaryOp::SDiv | BinaryOp::SRem);
     let is_zero = b.compare_int(Predicate::Eq, divisor, 0);

@@ -14,6 +14,7 @@ use crate::regions::Regions;
 
 pub struct Environment {
     pub scratch: Value,
+    arguments: Value,
     /// Where the records start.
     pub records: Value,
     /// The ends of local memory and of all scratch memory, as offsets.
@@ -58,6 +59,11 @@ pub fn is_fresh(b: &mut Builder, context: Value) -> Value {
 }
 
 impl Environment {
+    /// Reads the argument block.
+    pub fn argument(&self, b: &mut Builder, ty: Type, offset: u32) -> Value {
+        load(b, ty, self.arguments, offset as usize)
+    }
+
     pub fn load(
         b: &mut Builder,
         [context, scratch]: [Value; 2],
@@ -101,6 +107,7 @@ impl Environment {
         let zero = b.int(Type::I64, 0);
         let mut environment = Self {
             scratch,
+            arguments,
             records: b.ptr_add(scratch, scratch_ends[0]),
             scratch_ends,
             host: [offset_of!(Context, host), offset_of!(Context, host_state)]

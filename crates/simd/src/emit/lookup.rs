@@ -1,10 +1,11 @@
 //! A load from a small table: all of it is read, and permuted.
 
-use lockstep_ir::{Access, BinaryOp, Builder, CastOp, Op, Predicate, Type, Value};
+use lockstep_ir::{Access, BinaryOp, Builder, CastOp, Edge, Odds, Op, Predicate, Type, Value};
 use lockstep_passes::bits::from_int;
 use lockstep_passes::origins::Root;
 
 use super::body::Body;
+use super::collectives::reduce;
 use super::environment::offset_by;
 use super::memory::Transfer;
 use crate::analysis::patterns::WINDOW_LANES as LANES;
@@ -14,8 +15,40 @@ const VECTOR: Type = Type::I32.with_len(LANES);
 const VECTOR_BYTES: u64 = PAIR_BYTES / 2;
 
 impl Body<'_> {
-    /// The words of a load. Inactive lanes get some of the table's.
-    pub(super) fn look_up(&mut self, transfer: Transfer, table: Table) -> Vec<Value> {
+    /// The words of a load. `gather` gets them if a lane leads out of the table's allocation.
+    pub(super) fn look_up(
+        &mut self,
+        transfer: Transfer,
+        table: Table,
+        gather: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        if !table.is_presumed {
+            return self.permute_table(transfer, table);
+        }
+        let offsets = self.all_lanes(transfer.offset, transfer.vector);
+        let b = &mut self.b;
+        let places = b.binary_int(BinaryOp::Sub, offsets, table.start);
+        let mut is_outside = b.compare_int(Predicate::UGe, places, table.bytes);
+        if let Some(mask) = transfer.mask {
+            is_outside = b.binary(BinaryOp::And, is_outside, mask);
+        }
+        let any_outside = reduce(b, BinaryOp::Or, is_outside);
+        let [outside, inside, join] = [(); 3].map(|()| b.function.add_block());
+        b.function[outside].odds = Odds::Rare;
+        b.branch(any_outside, outside, inside);
+        self.b.block = inside;
+        let args = self.permute_table(transfer, table);
+        self.b.jump(Edge { target: join, args });
+        self.b.block = outside;
+        let args = gather(self);
+        self.b.jump(Edge { target: join, args });
+        self.b.block = join;
+        let ty = transfer.word.with_len(LANES);
+        (0..transfer.words).map(|_| self.b.function.add_param(join, ty)).collect()
+    }
+
+    /// Inactive lanes get some of the table's words.
+    fn permute_table(&mut self, transfer: Transfer, table: Table) -> Vec<Value> {
         if let Root::Buffer(at) = table.root {
             self.group.sized_buffers.borrow_mut().insert(at);
         }

@@ -389,14 +389,17 @@ impl Body<'_> {
             }
             Form::Within(window) => self.load_window(transfer, window),
             Form::Scattered(stride) => {
-                if let Some(table) = transfer.table {
-                    return self.look_up(transfer, table);
+                let gather = |body: &mut Self| {
+                    let mut words = Vec::new();
+                    for (start, len) in body.pieces(transfer) {
+                        words.extend(body.load_apart(transfer, stride, start, len));
+                    }
+                    words
+                };
+                match transfer.table {
+                    Some(table) => self.look_up(transfer, table, gather),
+                    None => gather(self),
                 }
-                let mut words = Vec::new();
-                for (start, len) in self.pieces(transfer) {
-                    words.extend(self.load_apart(transfer, stride, start, len));
-                }
-                words
             }
         }
     }

@@ -6,6 +6,7 @@ mod atomics;
 mod body;
 mod checks;
 mod collectives;
+mod copies;
 mod division;
 mod environment;
 mod flow;
@@ -250,6 +251,7 @@ impl Group<'_> {
             self.reset(b, index);
         }
         b.jump(starts[0]);
+        let pauses = self.regions.list.iter().filter(|region| region.resumes.is_some()).count();
         for (index, (region, plan)) in self.regions.list.iter().zip(plans).enumerate() {
             b.block = starts[index];
             if let (Some(slot), Some(total)) =
@@ -262,12 +264,17 @@ impl Group<'_> {
             }
             self.reset(b, index);
             self.run_tiles(b, index, plan);
-            self.resume_any(b, region.exits().map(|(_, next)| next), &starts);
+            if pauses == 0 {
+                self.resume_any(b, region.exits().map(|(_, next)| next), &starts);
+            } else {
+                // The pauses take turns, and none may be left when a barrier opens.
+                self.resume_any(b, index + 1..=pauses, &starts);
+            }
             b.jump(stragglers);
         }
         b.block = stragglers;
         if !self.regions.converges {
-            // Only a kernel whose barriers really diverge leaves any, but they still get to run.
+            // Those that have paused come first. Barriers that really diverge open all the same.
             self.resume_any(b, 1..plans.len(), &starts);
         }
         b.jump(done);

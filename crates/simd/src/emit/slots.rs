@@ -1,8 +1,9 @@
 //! What crosses a barrier: saved values, and where each lane waits.
 
-use lockstep_ir::{BinaryOp, Op, Predicate, Type, Value, Variable};
+use lockstep_ir::{BinaryOp, Op, Predicate, Type, Until, Value, Variable};
 
 use super::body::{Body, Mask, Wide};
+use super::collectives::reduce;
 use super::environment::own_access;
 use crate::analysis::shape::{Lanes, Shape, Spread};
 use crate::frame::saved_type;
@@ -96,9 +97,29 @@ impl Body<'_> {
                     body.group.offsets.waiting,
                     Type::I32.with_len(body.lanes),
                 );
-                body.b.compare_int(Predicate::Eq, places, body.site.region as u64)
+                let due = body.b.compare_int(Predicate::Eq, places, body.site.region as u64);
+                match body.group.regions.list[body.site.region].resumes {
+                    Some(Until::SubGroupCame) => body.unless_lanes_lag(due, places),
+                    _ => due,
+                }
             })
         })
+    }
+
+    /// The lanes that are due, or none while others of the sub-group are at an earlier pause.
+    fn unless_lanes_lag(&mut self, due: Value, places: Value) -> Value {
+        let (b, region) = (&mut self.b, self.site.region);
+        // A lane that has ended is at place 0, which wraps around.
+        let ranks = b.binary_int(BinaryOp::Sub, places, 1);
+        let lagging = b.compare_int(Predicate::ULt, ranks, region as u64 - 1);
+        let any_lags = reduce(b, BinaryOp::Or, lagging);
+        let any_due = reduce(b, BinaryOp::Or, due);
+        let keeps_waiting = b.binary(BinaryOp::And, any_lags, any_due);
+        let was_pending = b.get(self.group.pending[region]);
+        let is_pending = b.binary(BinaryOp::Or, was_pending, keeps_waiting);
+        b.set(self.group.pending[region], is_pending);
+        let none = b.int(b.ty(due), 0);
+        b.select(any_lags, none, due)
     }
 
     /// Notes that the active lanes wait no longer; at the start of the kernel, that none does.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use lockstep_ir::{
-    Block, Builder, Cfg, Collective, Function, Op, Terminator, Type, Value, Variable,
+    Block, Builder, Cfg, Collective, Function, Op, Terminator, Type, Until, Value, Variable,
     reverse_postorder,
 };
 use lockstep_passes::promote::promote_variables;
@@ -28,7 +28,7 @@ struct Start {
 pub fn regions(mut function: Function) -> (Vec<Region>, PrimaryMap<Variable, Type>) {
     let cuts = end_blocks_at_cuts(&mut function);
     if cuts.is_empty() {
-        return (vec![Region::new(function, None)], PrimaryMap::new());
+        return (vec![Region::new(function, None, None)], PrimaryMap::new());
     }
     let blocks: Vec<Block> = cuts.iter().map(|cut| cut.1).collect();
     let live = live_values(&function, &Cfg::new(&function), &blocks);
@@ -58,7 +58,8 @@ pub fn regions(mut function: Function) -> (Vec<Region>, PrimaryMap<Variable, Typ
         promote_variables(&mut copy, slots.next_key());
         forward_params(&mut copy);
         drop_unchanged_saves(&mut copy);
-        Region::new(copy, start.cut.and_then(|cut| combination(&function, cut, slot_of[cut])))
+        let after = start.cut.and_then(|cut| combination(&function, cut, slot_of[cut]));
+        Region::new(copy, after, start.cut.and_then(|cut| pause(&function, cut)).map(|it| it.0))
     });
     (regions.collect(), slots)
 }
@@ -76,16 +77,26 @@ fn end_blocks_at_cuts(function: &mut Function) -> Vec<(Value, Block)> {
                 function[block].terminator = Terminator::Jump(rest.into());
                 block = rest;
                 cuts.push((inst, rest));
-                if let Op::Barrier(_, number) | Op::Collective(_, _, number) =
-                    &mut function[inst].op
-                {
-                    *number = cuts.len() as u32;
-                }
             }
         }
         function[block].terminator = terminator;
     }
+    cuts.sort_by_key(|&(cut, _)| (pause(function, cut).is_none(), pause(function, cut)));
+    for (&(cut, _), region) in cuts.iter().zip(1..) {
+        if let Op::Barrier(_, number) | Op::Collective(_, _, number) | Op::Pause(_, number) =
+            &mut function[cut].op
+        {
+            *number = region;
+        }
+    }
     cuts
+}
+
+fn pause(function: &Function, cut: Value) -> Option<(Until, u32)> {
+    match function[cut].op {
+        Op::Pause(until, rank) => Some((until, rank)),
+        _ => None,
+    }
 }
 
 fn combination(function: &Function, cut: Value, slot: Option<Variable>) -> Option<Combination> {
@@ -186,7 +197,7 @@ impl Copier<'_> {
 
     fn emit_like(&mut self, value: Value, args: &[Value]) -> Value {
         let inst = &self.source[value];
-        (self.b.location, self.b.rules) = (inst.location, inst.rules);
+        self.b.location = inst.location;
         self.b.emit(inst.op.clone(), inst.ty, args)
     }
 

@@ -1,4 +1,4 @@
-//! Cuts a kernel at its group barriers and group collectives.
+//! Cuts a kernel at its group barriers, its group collectives and its pauses.
 //!
 //! A region is all that a work-item can run from the start, or from one barrier, up to the next.
 //! It is a function of its own, in which a barrier ends its block and carries the index of the
@@ -10,7 +10,7 @@ mod live;
 mod prefix;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use lockstep_ir::{BinaryOp, Block, Function, Kernel, Op, Scope, Type, Value, Variable};
+use lockstep_ir::{BinaryOp, Block, Function, Kernel, Op, Scope, Type, Until, Value, Variable};
 use lockstep_passes::instructions;
 use lockstep_passes::nest::Nest;
 use lockstep_passes::normalize::normalize;
@@ -25,7 +25,7 @@ use crate::transform::coalesce::coalesce;
 use crate::transform::interleave::Granules;
 use crate::transform::unroll::unroll_walks;
 
-/// The regions of a kernel. It starts in the first.
+/// The regions of a kernel. It starts in the first, and those after pauses come next, by rank.
 pub struct Regions {
     pub list: Vec<Region>,
     pub slots: PrimaryMap<Variable, Type>,
@@ -41,6 +41,8 @@ pub struct Region {
     pub nest: Nest,
     /// The group collective that leads here, if it is not a plain barrier.
     pub after: Option<Combination>,
+    /// The pause that leads here, if it is one.
+    pub resumes: Option<Until>,
     /// See [`prefix::prefix_test`].
     pub prefix: Option<Value>,
 }
@@ -55,20 +57,20 @@ pub struct Combination {
     pub result: Option<Variable>,
 }
 
-/// The site of a group barrier or collective; in a region, the index of the next region.
+/// The number of a group barrier, a group collective or a pause; in a region, the index of the next region.
 pub fn cut_number(op: &Op) -> Option<usize> {
     match *op {
-        Op::Barrier(Scope::Group, number) | Op::Collective(Scope::Group, _, number) => {
-            Some(number as usize)
-        }
+        Op::Barrier(Scope::Group, number)
+        | Op::Collective(Scope::Group, _, number)
+        | Op::Pause(_, number) => Some(number as usize),
         _ => None,
     }
 }
 
 impl Region {
-    fn new(mut function: Function, after: Option<Combination>) -> Self {
+    fn new(mut function: Function, after: Option<Combination>, resumes: Option<Until>) -> Self {
         normalize(&mut function);
-        Self { nest: Nest::new(&function), function, after, prefix: None }
+        Self { nest: Nest::new(&function), function, after, resumes, prefix: None }
     }
 
     /// Each block that ends at a barrier, with the region that follows.
@@ -91,16 +93,21 @@ impl Regions {
                 && layout.is_thorough
                 && unroll_walks(&mut region.function, &region.nest, shapes)
             {
-                *region = Region::new(std::mem::take(&mut region.function), region.after);
+                *region =
+                    Region::new(std::mem::take(&mut region.function), region.after, region.resumes);
                 unrolled = true;
             }
         }
         if unrolled {
             shapes = settle_slots(&list, &mut sources);
         }
-        let converges = list.iter().zip(&shapes).all(|(region, shapes)| {
-            region.exits().all(|(block, _)| shapes.schedule[block].mask_of == Some(Function::ENTRY))
-        });
+        let has_pauses = list.iter().any(|region| region.resumes.is_some());
+        let converges = !has_pauses
+            && list.iter().zip(&shapes).all(|(region, shapes)| {
+                region
+                    .exits()
+                    .all(|(block, _)| shapes.schedule[block].mask_of == Some(Function::ENTRY))
+            });
         for (region, shapes) in list.iter_mut().zip(&shapes) {
             let is_kept_once = |slot| sources.saved[slot].is_none_or(is_kept_once);
             region.prefix =
@@ -163,7 +170,10 @@ fn settle_slots(list: &[Region], sources: &mut Sources) -> Vec<Shapes> {
     loop {
         let mut changed = false;
         let mut all = Vec::new();
-        for Region { function, nest, .. } in list {
+        for region @ Region { function, nest, .. } in list {
+            // Work-items pass a pause at different times, so they can share nothing across it.
+            let is_out_of_step = region.resumes.is_some()
+                || region.exits().any(|(_, next)| list[next].resumes.is_some());
             let shapes = Shapes::new(function, nest, sources, Among::Group);
             for inst in instructions(function).map(|value| &function[value]) {
                 let Op::Set(slot) = inst.op else { continue };
@@ -171,6 +181,11 @@ fn settle_slots(list: &[Region], sources: &mut Sources) -> Vec<Shapes> {
                 let mut shape = sources.saved[slot].map_or(written, |old| old.join(written));
                 if !shape.lanes.is_exact() {
                     shape.lanes = Lanes::Varying;
+                }
+                if is_out_of_step {
+                    let lanes =
+                        if sources.layout.lanes == 1 { Lanes::UNIFORM } else { Lanes::Varying };
+                    shape = Shape::new(lanes, Spread::ALL);
                 }
                 changed |= sources.saved[slot].replace(shape) != Some(shape);
             }

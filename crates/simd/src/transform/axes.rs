@@ -10,7 +10,10 @@ pub fn may_exchange(function: &Function, axis: Dim) -> bool {
         Op::Load(access) => access.volatile,
         Op::Atomic(op, ..) => !matches!(op, AtomicOp::Update(_)),
         Op::Query(query) => matches!(query, Query::SubGroupId | Query::SubGroupLocalId),
-        _ => matches!(op, Op::Barrier(..) | Op::Collective(..) | Op::Host(_) | Op::Check(_)),
+        _ => matches!(
+            op,
+            Op::Barrier(..) | Op::Pause(..) | Op::Collective(..) | Op::Host(_) | Op::Check(_)
+        ),
     };
     let ids = [Query::GlobalId(axis), Query::LocalId(axis)].map(Op::Query);
     !ops().any(is_ordered) && ops().any(|op| ids.contains(op))

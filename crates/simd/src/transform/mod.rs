@@ -5,6 +5,7 @@ pub mod axes;
 pub mod coalesce;
 pub mod interleave;
 pub mod linear;
+pub mod pauses;
 pub mod prefetch;
 pub mod queries;
 pub mod split;

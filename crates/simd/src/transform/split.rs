@@ -36,7 +36,7 @@ pub fn split_vectors(source: &Function) -> Function {
         let mut b = Builder::new(&mut function, block);
         for &value in &source[block].insts {
             let inst = &source[value];
-            (b.location, b.rules) = (inst.location, inst.rules);
+            b.location = inst.location;
             let args: SmallVec<[&[Value]; 4]> =
                 inst.args.iter().map(|&a| &elements[a][..]).collect();
             let result = split_inst(&mut b, inst, &args);

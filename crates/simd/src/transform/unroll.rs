@@ -235,6 +235,6 @@ fn look_up(copies: &FxHashMap<Value, Value>, value: Value) -> Value {
 fn copy(b: &mut Builder, value: Value, copies: &mut FxHashMap<Value, Value>) {
     let inst = b.function[value].clone();
     let args: Vec<Value> = inst.args.iter().map(|&arg| look_up(copies, arg)).collect();
-    (b.location, b.rules) = (inst.location, inst.rules);
+    b.location = inst.location;
     copies.insert(value, b.emit(inst.op, inst.ty, &args));
 }

@@ -1,0 +1,43 @@
+//! Finds the kernels whose work-items may wait for each other through memory.
+
+use lockstep_llvm::{Opcode, Ordering, Value};
+use rustc_hash::FxHashMap;
+
+use crate::flow::reverse_postorder;
+
+/// Whether an instruction gives what another work-item may just have written.
+pub fn polls(inst: Value<'_>) -> bool {
+    match inst.opcode() {
+        Some(Opcode::Load) => inst.is_volatile() || inst.ordering().is_some(),
+        Some(Opcode::CompareExchange | Opcode::AtomicUpdate) => inst.is_used(),
+        _ => false,
+    }
+}
+
+/// Whether a loop polls or has a fence.
+pub fn may_wait(kernel: Value<'_>) -> bool {
+    let order = reverse_postorder(kernel);
+    let positions: FxHashMap<_, usize> = order.iter().copied().zip(0..).collect();
+    // A loop's blocks lie between the two ends of its edge back.
+    let mut last_poll = None;
+    for (position, block) in order.into_iter().enumerate() {
+        if block.instructions().any(|inst| polls(inst) || inst.is(Opcode::Fence)) {
+            last_poll = Some(position);
+        }
+        if block.successors().any(|next| Some(positions[&next]) <= last_poll) {
+            return true;
+        }
+    }
+    false
+}
+
+/// Makes relaxed read-modify-writes acquire and release.
+pub fn order_updates<'c>(updates: impl IntoIterator<Item = Value<'c>>) {
+    let is_update =
+        |inst: &Value<'_>| inst.is(Opcode::AtomicUpdate) || inst.is(Opcode::CompareExchange);
+    for update in updates.into_iter().filter(is_update) {
+        if update.ordering() == Some(Ordering::Relaxed) {
+            update.acquire_and_release();
+        }
+    }
+}
