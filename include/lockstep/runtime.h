@@ -7,7 +7,7 @@
 
 #include "image.h"
 
-#define LOCKSTEP_INTERFACE_VERSION 1
+#define LOCKSTEP_INTERFACE_VERSION 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -30,6 +30,14 @@ struct lockstep_kept {
     void *data;
     void (*release)(void *data);
 };
+
+// What there is one of in a process, however many libraries include the headers
+
+// A number that nothing else has. It is neither 0 nor that of the default context.
+uint64_t lockstep_serial(void);
+enum { LOCKSTEP_DEFAULT_CONTEXT = 1 };
+// The `own` of the first call: a `std::error_category`, whose library is then never unloaded.
+const void *lockstep_error_category(const void *own);
 
 // Devices, which are numbered from 0
 
@@ -108,7 +116,9 @@ struct lockstep_origin {
 
 // Null if there is no memory, if `size` is 0, or if `align` is neither 0 nor a power of two.
 void *lockstep_allocate(const struct lockstep_origin *origin, uint64_t size, uint64_t align);
-// The memory stays until the commands submitted so far have ended.
+// The memory stays until the commands that may use it have ended: of those submitted in its
+// lifetime, the kernels, the copies and fills that name it, and, unless it is the device's, the
+// calls.
 struct lockstep_error *lockstep_free(void *address);
 // 1 if `address` is within an allocation, else 0.
 uint32_t lockstep_origin_of(const void *address, struct lockstep_origin *origin);
@@ -134,6 +144,42 @@ struct lockstep_error *lockstep_buffer_part(struct lockstep_buffer *whole, uint6
 // With `settle`, the host's copy is up to date when the owner is released, and the call waits for
 // that unless it is made from the release of something kept.
 void lockstep_buffer_release(struct lockstep_buffer *buffer, uint32_t settle);
+
+// What happens to a buffer's contents after its last use.
+struct lockstep_ending {
+    // 1 leaves them in the memory that it was made with. With 0, borrowed memory gets back what it
+    // held at first, or at the last update of the host.
+    uint32_t writes_back;
+    // If it is not null, it is then lent the contents.
+    void (*write)(void *destination, const void *contents);
+    struct lockstep_kept destination;
+};
+
+// As a release with `settle`, but with a choice of ending. It also delivers the failures of
+// released queues.
+void lockstep_buffer_close(struct lockstep_buffer *buffer, struct lockstep_ending ending);
+
+// Says, before the first use, that the buffer was made with memory that the program will read.
+void lockstep_buffer_borrow(struct lockstep_buffer *buffer);
+// From now on, what borrowed memory holds is saved before a command or the host first writes it.
+void lockstep_keep_originals(void);
+// 0 if borrowed memory was written before that call, else 1.
+uint32_t lockstep_buffer_can_restore(struct lockstep_buffer *buffer);
+// Moves the host's copy of a whole buffer to memory of the library's, unless it has moved before.
+// Later uses must name the new address. There may be no hold.
+struct lockstep_error *lockstep_buffer_move(struct lockstep_buffer *buffer, uint64_t align,
+                                            void **address);
+
+struct lockstep_mutex {
+    void *address;
+    void (*lock)(void *address);
+    void (*unlock)(void *address);
+};
+
+// Names, before the first use, a mutex to hold while a command or the ending uses the buffer. What
+// the program has seen under it is never undone.
+void lockstep_buffer_guard(struct lockstep_buffer *buffer, struct lockstep_mutex mutex);
+
 // Waits until the host may use its copy. Commands that conflict wait until the hold is ended.
 struct lockstep_error *lockstep_buffer_hold(struct lockstep_buffer *buffer, uint32_t access,
                                             struct lockstep_event **hold);
@@ -163,6 +209,10 @@ enum lockstep_kernel_query {
 void lockstep_kernels(void (*visit)(void *data, const struct lockstep_kernel *kernel), void *data);
 struct lockstep_error *lockstep_kernel_number(const struct lockstep_kernel *kernel, uint32_t device,
                                               uint32_t query, uint64_t *number);
+// Lends `visit` the kernel's attributes, as OpenCL C spells them.
+struct lockstep_error *
+lockstep_kernel_attributes(const struct lockstep_kernel *kernel, uint32_t device,
+                           void (*visit)(void *data, const char *text, uint64_t size), void *data);
 // 1 if the kernel's program has the constant at `key`, or any constant if `key` is null.
 uint32_t lockstep_kernel_has_constant(const struct lockstep_kernel *kernel, const void *key);
 
@@ -172,12 +222,51 @@ struct lockstep_queue;
 
 enum lockstep_queue_bits { LOCKSTEP_IN_ORDER = 1, LOCKSTEP_PROFILED = 2 };
 
-// `report` is lent the error of a command that fails after it was submitted, before it ends.
+// `report` is lent the error of a command that fails after it was submitted, before it ends. The
+// error is printed too.
 struct lockstep_error *
 lockstep_queue_create(uint32_t device, uint32_t flags,
                       void (*report)(void *data, const struct lockstep_error *error),
                       struct lockstep_kept listener, struct lockstep_queue **queue);
-// Its commands go on, and the process waits for them as it exits.
+
+// Why a command failed: an error of the library's, or else what `lockstep_call_fail` was given.
+struct lockstep_failure {
+    const struct lockstep_error *error;
+    struct lockstep_kept thrown;
+};
+
+// Some failures of one queue, oldest first.
+struct lockstep_failures {
+    // The data of its handler's `function`.
+    void *function;
+    const struct lockstep_failure *first;
+    uint64_t count;
+};
+
+struct lockstep_handler {
+    struct lockstep_kept function;
+    // Is given the failures that are left as the queue, its context or the process ends.
+    void (*deliver)(struct lockstep_failures *failures);
+    // A serial number, or LOCKSTEP_DEFAULT_CONTEXT.
+    uint64_t context;
+    // 1 if the program gave no handler. Each failure is then also printed as it happens.
+    uint32_t is_default;
+};
+
+// A queue whose failures the library keeps until they are taken or delivered.
+struct lockstep_error *lockstep_queue_create_with_handler(uint32_t device, uint32_t flags,
+                                                          struct lockstep_handler handler,
+                                                          struct lockstep_queue **queue);
+// Those of a queue, or of any one if that is null. Null if there are none.
+struct lockstep_failures *lockstep_failures_take(struct lockstep_queue *queue);
+// For those that were taken or delivered.
+void lockstep_failures_free(struct lockstep_failures *failures);
+// Delivers the failures that came after the release of a context's queues.
+void lockstep_context_release(uint64_t context);
+// Within the function of a `lockstep_call`, adds a failure to its queue. Later commands still run.
+void lockstep_call_fail(const char *message, struct lockstep_kept thrown);
+
+// Delivers its failures. Its commands go on, and the process waits for them as it exits.
 void lockstep_queue_release(struct lockstep_queue *queue);
 struct lockstep_error *lockstep_queue_wait(struct lockstep_queue *queue);
 uint32_t lockstep_queue_is_empty(struct lockstep_queue *queue);
@@ -188,6 +277,7 @@ enum lockstep_operation_kind {
     LOCKSTEP_FILL = 2,
     LOCKSTEP_CALL = 3,
     LOCKSTEP_HINT = 4,
+    LOCKSTEP_ALLOW = 5,
 };
 
 // The start of each of the structures below.
@@ -200,7 +290,7 @@ struct lockstep_operation {
 struct lockstep_launch {
     struct lockstep_operation operation;
     const struct lockstep_kernel *kernel;
-    // The function object. It holds a buffer as its host address, in an aligned word.
+    // The function object. Its accessors hold the host addresses of their buffers.
     const void *body;
     uint32_t dims;
     // 0 leaves the size of a group to the device.
@@ -209,6 +299,15 @@ struct lockstep_launch {
     uint64_t local_bytes;
     const struct lockstep_constant *constants;
     uint64_t constant_count;
+};
+
+// Says which accessors the launches after it may have. The compiler's map of a function object
+// locates them, and each starts with a serial number, or with 0 if it needs no permission.
+struct lockstep_allowed {
+    struct lockstep_operation operation;
+    const uint64_t *placeholders;
+    uint64_t placeholder_count;
+    uint32_t local_accessors;
 };
 
 // `extent[2]` slices of `extent[1]` rows of `extent[0]` bytes; rows and slices are a pitch apart.
@@ -240,7 +339,8 @@ struct lockstep_call {
 
 enum lockstep_hint_kind { LOCKSTEP_PREFETCH = 0, LOCKSTEP_ADVISE = 1, LOCKSTEP_UPDATE_HOST = 2 };
 
-// Says where memory should be, and changes none of it.
+// Says where memory should be. An update of the host names a buffer, and also reaches the memory
+// that it has borrowed.
 struct lockstep_hint {
     struct lockstep_operation operation;
     uint32_t what;

@@ -95,6 +95,126 @@ static void host_memory_is_written_as_asked(queue &queue) {
     expect(host[0] == 2);
 }
 
+static void write_back_is_cancelled_at_any_time(queue &queue) {
+    std::vector<int> host(96, 1), other(96);
+    const auto run = [&](auto use) {
+        buffer numbers(host);
+        use(numbers);
+    };
+    run([&](auto &numbers) {
+        add(queue, numbers, 10);
+        host_accessor{numbers}[1] = 7;
+        numbers.set_write_back(false);
+    });
+    run([&](auto &numbers) {
+        buffer<int> part(numbers, 32, 32);
+        add(queue, part, 10).wait();
+        numbers.set_final_data(other.begin());
+    });
+    expect(host == std::vector(96, 1) && other[31] == 1 && other[32] == 11 && other[64] == 1);
+    run([&](auto &numbers) {
+        buffer<int> part(numbers, 32, 32);
+        numbers.set_write_back(false);
+        add(queue, part, 10).wait();
+        expect(host[32] == 1 && host_accessor(numbers)[32] == 11);
+    });
+    run([&](auto &numbers) { add(queue, numbers, 1), numbers.set_final_data(host.begin()); });
+    expect(host == std::vector(96, 2));
+
+    // What update_host has shown stays.
+    for (const bool is_early : {true, false}) {
+        const int shown = host[0] + 1;
+        run([&](auto &numbers) {
+            numbers.set_write_back(!is_early);
+            add(queue, numbers, 1);
+            queue.update_host(accessor(numbers, read_only)).wait();
+            expect(host[95] == shown);
+            add(queue, numbers, 10);
+            numbers.set_write_back(false);
+        });
+        expect(host[95] == shown);
+    }
+}
+
+static void final_data_is_written_only_with_results(queue &queue) {
+    const std::vector<int> given(32, 1);
+    const auto first_after = [&](auto use) {
+        std::vector<int> target(32, -1);
+        {
+            buffer numbers(given.begin(), given.end());
+            numbers.set_final_data(target.data());
+            use(numbers);
+        }
+        return target[0];
+    };
+    int seen = 0;
+    expect(first_after([&](auto &numbers) { read(queue, numbers, seen); }) == -1 && seen == 1);
+    expect(first_after([&](auto &numbers) { numbers.set_write_back(); }) == 1);
+    expect(first_after([&](auto &numbers) {
+               buffer<int> part(numbers, 0, 8);
+               add(queue, part, 2);
+           }) == 3);
+}
+
+static void a_mutex_is_held_while_commands_run(queue &queue) {
+    std::mutex mutex;
+    int host[2] = {1, 1};
+    buffer<int> first(host, 1, property::buffer::use_mutex(mutex));
+    buffer<int> second(host + 1, 1, property::buffer::use_mutex(mutex));
+    mutex.lock();
+    const event added = add(queue, first, 10);
+    bool was_free = true;
+    const event looked = queue.submit([&](handler &commands) {
+        accessor a(first, commands, read_only_host_task), b(second, commands, read_only_host_task);
+        commands.host_task([&] { was_free = mutex.try_lock(); });
+    });
+    queue.single_task([] {}).wait();
+    expect(!has_completed(added) && host[0] == 1);
+    host[0] = 5;
+    mutex.unlock();
+    looked.wait();
+    expect(!was_free && mutex.try_lock() && host[0] == 15);
+    mutex.unlock();
+}
+
+static void reinterpreted_elements_are_aligned(queue &queue) {
+    alignas(64) int host[1 + 32] = {};
+    {
+        buffer<int> numbers(host + 1, 32);
+        Gate gate(queue);
+        add(queue, numbers, 1, gate.event);
+        auto vectors = numbers.reinterpret<int16>();
+        queue.submit([&](handler &commands) {
+            accessor wide(vectors, commands);
+            accessor narrow(numbers, commands, read_only);
+            commands.single_task(
+                [=] { wide[1] += narrow[0] + int(std::uintptr_t(&wide[0]) % 64); });
+        });
+        gate.open();
+        expect(std::uintptr_t(&host_accessor(vectors)[0]) % 64 == 0);
+    }
+    expect(host[0] == 0 && host[1] == 1 && host[32] == 2);
+}
+
+// The bytes of an accessor are not one, and neither is its buffer's address.
+static void only_accessors_are_taken_for_accessors(queue &queue) {
+    std::uintptr_t host = 0;
+    const auto address = std::uintptr_t(&host);
+    {
+        buffer cell(&host, range(1));
+        const accessor placeholder(cell);
+        queue.submit([&](handler &commands) {
+            const local_accessor<int> tile(1, commands);
+            std::array<std::uint64_t, 32> bytes{};
+            std::memcpy(&bytes[0], &tile, sizeof tile);
+            std::memcpy(&bytes[16], &placeholder, sizeof placeholder);
+            commands.single_task([out = accessor(cell, commands), unset = local_accessor<int>(),
+                                  bytes, address] { out[0] = address + bytes[31] + unset.size(); });
+        });
+    }
+    expect(host == address);
+}
+
 static void boxes_are_copied_in_order(queue &queue) {
     std::vector<int> from(4 * 5 * 6), to(7 * 9, -1);
     std::iota(from.begin(), from.end(), 0);
@@ -169,6 +289,11 @@ int main() {
     uses_are_ordered(queue);
     parts_are_independent(queue);
     host_memory_is_written_as_asked(queue);
+    write_back_is_cancelled_at_any_time(queue);
+    final_data_is_written_only_with_results(queue);
+    a_mutex_is_held_while_commands_run(queue);
+    reinterpreted_elements_are_aligned(queue);
+    only_accessors_are_taken_for_accessors(queue);
     boxes_are_copied_in_order(queue);
     misuse_is_refused(queue);
     threads_share_buffers();

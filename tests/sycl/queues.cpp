@@ -2,6 +2,9 @@
 
 #include <list>
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "expect.hpp"
 
 using namespace sycl;
@@ -56,20 +59,73 @@ static void blocked_host_tasks_hold_up_nothing(queue &queue) {
     expect(last == 1);
 }
 
-static void errors_reach_their_handler() {
+static bool is_mapped(const void *address) {
+    const std::uintptr_t page = sysconf(_SC_PAGESIZE);
+    return msync(reinterpret_cast<void *>(std::uintptr_t(address) / page * page), 1, MS_ASYNC) == 0;
+}
+
+// The blocks are too large to be kept for reuse, and are hardly touched.
+static void freed_memory_stays_only_for_its_users(int *cell) {
+    const std::size_t size = 300 << 20;
+    queue work(cpu_selector_v), other(cpu_selector_v);
+    Gate before(other);
+    other.single_task(before.event, [] {});
+    char *unused = malloc_shared<char>(size, work);
+    free(unused, work);
+    expect(!is_mapped(unused));
+
+    char *used = malloc_device<char>(size, work);
+    Gate early(other), late(other);
+    const event user = other.single_task(early.event, [=] { *cell = used[0] = 4; });
+    const event bystander = other.single_task(late.event, [] {});
+    free(used, work);
+    late.open();
+    bystander.wait();
+    expect(is_mapped(used));
+    early.open();
+    user.wait();
+    expect(*cell == 4 && !is_mapped(used));
+    before.open();
+    other.wait();
+}
+
+static event fail(queue &queue, event after = {}) {
+    return queue.submit([&](handler &commands) {
+        commands.depends_on(after);
+        commands.host_task([] { throw exception(errc::accessor); });
+    });
+}
+
+static void errors_reach_their_handler(queue &other) {
     int caught = 0;
     const auto rethrow = [&](const exception_list &errors) {
         caught += int(errors.size());
         std::rethrow_exception(*errors.begin());
     };
-    const event failed = queue(context(rethrow), device()).submit([](handler &commands) {
-        commands.host_task([] { throw exception(errc::accessor); });
-    });
+    queue throwing{context(rethrow), device()};
+    const event failed = fail(throwing);
     failed.wait();
     expect(caught == 0);
     expect_error(errc::accessor, [&] { failed.wait_and_throw(); });
     failed.wait_and_throw();
     expect(caught == 1);
+
+    // Those that nobody asks for are delivered as their queue ends, or else their context.
+    const auto count = [&](const exception_list &errors) { caught += int(errors.size()); };
+    {
+        const context owner(count);
+        Gate gate(other);
+        event late;
+        {
+            queue brief{owner, device()};
+            fail(brief).wait();
+            late = fail(brief, gate.event);
+        }
+        expect(caught == 2);
+        gate.open();
+        late.wait();
+    }
+    expect(caught == 3);
 }
 
 static void misuse_is_refused(queue &queue, int *cell) {
@@ -90,7 +146,8 @@ static void misuse_is_refused(queue &queue, int *cell) {
     });
     expect_error(errc::kernel_not_supported,
                  [&] { queue.single_task([]() [[sycl::device_has(aspect::image)]] {}); });
-    expect_error(errc::runtime, [&] {
+    expect_error(errc::invalid, [&] { queue.get_device().get_info<info::device::profile>(); });
+    expect_error(errc::invalid, [&] {
         queue.submit(
             [&](handler &commands) { commands.fill(cell, 1, 1), commands.fill(cell, 1, 1); });
     });
@@ -152,7 +209,8 @@ int main() {
     int *cell = malloc_shared<int>(2, queue);
     commands_are_ordered(queue, cell);
     blocked_host_tasks_hold_up_nothing(queue);
-    errors_reach_their_handler();
+    freed_memory_stays_only_for_its_users(cell);
+    errors_reach_their_handler(queue);
     extensions_are_accepted();
     misuse_is_refused(queue, cell);
     constants_and_globals_reach_kernels(queue, cell);

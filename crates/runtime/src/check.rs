@@ -40,13 +40,12 @@ struct Process;
 
 impl Extents {
     pub fn new(
-        arguments: &Arguments,
+        addresses: impl Iterator<Item = usize>,
         all_locals: u64,
         size_at: impl Fn(usize) -> Option<usize>,
     ) -> Self {
-        let words = arguments.bytes().as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word));
-        let buffers =
-            words.filter_map(|start| Some(start..start + size_at(start as usize)? as u64));
+        let buffer_at = |start| Some(start as u64..(start + size_at(start)?) as u64);
+        let buffers = addresses.filter_map(buffer_at);
         Self { buffers: buffers.collect(), locals: Vec::new(), all_locals }
     }
 

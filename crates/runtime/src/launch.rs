@@ -54,7 +54,8 @@ impl Arguments {
         bytes.flat_map(|bytes| bytes.as_chunks().0).copied().map(usize::from_ne_bytes)
     }
 
-    pub(crate) fn bytes(&self) -> &[u8] {
+    /// The whole block.
+    pub fn bytes(&self) -> &[u8] {
         // SAFETY: lines are plain bytes with no padding, and cover `len`.
         unsafe { std::slice::from_raw_parts(self.lines.as_ptr().cast(), self.len) }
     }
@@ -151,7 +152,13 @@ impl<'a> Command<'a> {
         }
         let plan = kernel.plan(&request)?;
         check_scratch(plan.scratch_bytes(), device)?;
-        let extents = || Box::new(Extents::new(&arguments, shape.local_argument_bytes, &borrowed));
+        let extents = || {
+            Box::new(Extents::new(
+                arguments.addresses(kernel),
+                shape.local_argument_bytes,
+                &borrowed,
+            ))
+        };
         Ok(Self::Launch(Launch {
             extents: plan.sites().map(|_| extents()),
             plan,

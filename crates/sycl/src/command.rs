@@ -2,32 +2,22 @@
 //!
 //! Whatever can fail or take long, such as compiling, is done before any lock is taken.
 
-use std::ffi::c_void;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use lockstep_runtime::{Command, Device, Event, Keep, Order, Submission};
+use lockstep_runtime::{Allocation, Command, Device, Event, Intent, Keep, Order, Submission, Use};
 use smallvec::SmallVec;
 
-use crate::buffer::{Access, Events, Turn};
+use crate::buffer::{Access, Buffer, Guard, Locked, Turn};
 use crate::error::{Error, Result, Status, status};
-use crate::event::Handle;
+use crate::event::{Events, Handle, is_left_behind, is_settled};
 use crate::kept::Kept;
-use crate::kernel::{Bound, Request};
+use crate::operation::{self, Header, Operation};
+use crate::pending::{Reach, Ticket};
 use crate::places::Places;
+use crate::program::Program;
 use crate::queue::Queue;
-use crate::region::{Region, Steps};
-use crate::slice;
-
-// The values of `lockstep_operation_kind`.
-const LAUNCH: u32 = 0;
-const COPY: u32 = 1;
-const FILL: u32 = 2;
-const CALL: u32 = 3;
-const HINT: u32 = 4;
-
-// The values of `lockstep_hint_kind`.
-const PREFETCH: u32 = 0;
-const UPDATE_HOST: u32 = 2;
+use crate::region::Steps;
+use crate::{exit, failures, slice};
 
 // The values of `lockstep_order_bits`.
 const AFTER_EARLIER: u32 = 1;
@@ -45,44 +35,38 @@ struct Group<'a> {
     kept: Kept,
 }
 
-/// A `lockstep_operation`.
-#[repr(C)]
-struct Header {
-    kind: u32,
-    next: *const Header,
+/// The mutexes of a group's buffers, once its first command has locked them.
+type Locks = Arc<OnceLock<Vec<Arc<Locked>>>>;
+
+/// What the commands of a group own together. The fields are dropped in this order.
+struct Owned {
+    _locks: Option<Locks>,
+    _kept: Kept,
+    _staging: Vec<Allocation>,
 }
 
-/// A `lockstep_fill`, after its header.
-#[repr(C)]
-struct Fill {
-    to: Region,
-    pattern: *const u8,
-    pattern_size: u64,
+/// What a command keeps if it outlives its submission. The fields are dropped in this order.
+struct Resources {
+    _owned: Arc<Option<Owned>>,
+    _buffers: SmallVec<[Buffer; 4]>,
+    _programs: SmallVec<[Arc<Program>; 1]>,
+    _memory: SmallVec<[Arc<Allocation>; 2]>,
+    _ticket: Ticket,
 }
 
-/// A `lockstep_call`, after its header.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Call {
-    function: extern "C" fn(*mut c_void),
-    data: usize,
-}
-
-/// A `lockstep_hint`, after its header.
-#[repr(C)]
-struct Hint {
-    what: u32,
-    advice: i32,
-    address: usize,
-    size: usize,
-}
-
-enum Operation<'a> {
-    Hint(&'a Hint),
-    Launch(Bound),
-    Copy(&'a [Region; 2]),
-    Fill(&'a Region, &'a [u8]),
-    Call(Call),
+/// The commands of a group, as they enter their queue one behind the other.
+struct Chain<'a> {
+    queue: &'a Queue,
+    operations: &'a [Operation<'a>],
+    accesses: &'a [Access<'a>],
+    after_earlier: bool,
+    /// What the next command follows.
+    needs: Events,
+    first: Option<Event>,
+    owned: Option<Owned>,
+    /// Takes over `owned` when a command needs that. If the command ends within its submission,
+    /// this reference keeps the user's code from being run under the locks.
+    shared: Option<Arc<Option<Owned>>>,
 }
 
 #[unsafe(no_mangle)]
@@ -101,131 +85,118 @@ unsafe extern "C" fn lockstep_submit(
 /// # Safety
 /// The group is as the interface says, and what its operations reach outlives them.
 unsafe fn submit(queue: &Queue, group: Group) -> Result<Event> {
+    exit::AFTER_QUEUES.set();
     // SAFETY: by the caller.
     let (operations, events, accesses) = unsafe {
-        let accesses = slice(group.accesses, group.access_count);
         (
-            read(group.operations, queue.line.device())?,
+            operation::read(group.operations, queue.line.device())?,
             slice(group.events, group.event_count),
-            accesses,
+            slice(group.accesses, group.access_count),
         )
     };
-    let is_for_host = |operation: &Operation| {
-        matches!(operation, Operation::Call(_) | Operation::Hint(Hint { what: UPDATE_HOST, .. }))
-    };
-    let device =
-        if operations.iter().any(is_for_host) { Device::cpu() } else { queue.line.device() };
+    let is_for_host = operations.iter().any(Operation::is_for_host);
+    let device = if is_for_host { Device::cpu() } else { queue.line.device() };
     let mut steps = Steps::default();
-    let places = Places::new(accesses, device)?;
     // SAFETY: by the caller.
-    unsafe { plan(queue.line.device(), &operations, &places, &mut steps) }?;
-    let Steps { commands, staging } = &mut steps;
+    unsafe { operation::plan(queue, &operations, &Places::new(accesses, device)?, &mut steps) }?;
+    let Steps { mut commands, staging } = steps;
+    accesses.iter().try_for_each(Access::prepare)?;
 
-    let unfinished = events.iter().filter_map(|event| event.lend()).filter(|e| !e.has_ended());
-    let mut needs: Events = unfinished.map(|event| Event::clone(&event)).collect();
-    let after_earlier = group.order & AFTER_EARLIER != 0;
-    let before_later = group.order & BEFORE_LATER != 0;
-    let last = commands.pop().unwrap_or(Command::Marker);
-
-    // If the command ends within this call, `shared` keeps the user's code from being run under
-    // the locks.
-    let (mut owned, mut shared) = (Some((group.kept, std::mem::take(staging))), None);
-    let mut keep = || -> Keep {
-        let owned = Arc::clone(shared.get_or_insert_with(|| Arc::new(owned.take())));
-        let buffers: SmallVec<[_; 4]> = accesses.iter().map(|used| used.buffer.clone()).collect();
-        let programs = operations.iter().filter_map(|operation| match operation {
-            Operation::Launch(bound) => Some(Arc::clone(&bound.program)),
-            _ => None,
-        });
-        Box::new((owned, buffers, programs.collect::<SmallVec<[_; 1]>>()))
-    };
-    let mut enqueue = |command, needs: &[Event], uses: &[_], before_later| {
-        let order = Order { after_earlier, before_later };
-        let event = queue.line.submit(
-            command,
-            Submission { needs, uses, order, wants_event: true },
-            &mut keep,
-        );
-        event.ok_or_else(|| Error::Internal("a command has no event".into()))
+    let (locking, locks) = lock_mutexes(accesses).unzip();
+    let given = events.iter().filter_map(|event| event.lend());
+    let mut chain = Chain {
+        queue,
+        operations: &operations,
+        accesses,
+        after_earlier: group.order & AFTER_EARLIER != 0,
+        needs: given.filter(|event| !is_settled(event)).map(|event| Event::clone(&event)).collect(),
+        first: None,
+        owned: Some(Owned { _locks: locks, _kept: group.kept, _staging: staging }),
+        shared: None,
     };
 
-    let mut turn = Turn::take(accesses);
-    turn.add_conflicts(&mut needs);
+    let mut turn = Turn::take(accesses, None);
+    chain.needs.extend(turn.conflicts());
+    let needs_lost_command = chain.needs.iter().any(is_left_behind);
     // Until the turn was taken, another thread could give a buffer its mirror.
-    let (mut first, mut uses) = (None, Places::new(accesses, device)?.uses);
-    for command in commands.drain(..) {
-        let event = enqueue(command, &needs, &std::mem::take(&mut uses), false)?;
-        first.get_or_insert_with(|| event.clone());
-        needs = Events::from_elem(event, 1);
+    let mut uses = Places::new(accesses, device)?.uses;
+    // The program may change a buffer while its mutex is free, and must then find the results.
+    let results = uses_under_mutex(accesses, Intent::Read)?;
+    if let Some(locking) = locking {
+        chain.add(locking, &uses_under_mutex(accesses, Intent::Change)?)?;
     }
-    let event = enqueue(last, &needs, &uses, before_later)?;
-    if let Some(first) = first {
-        event.time_from(first);
+    let last = if results.is_empty() { commands.pop() } else { None };
+    let last = last.unwrap_or(Command::Marker);
+    for command in commands {
+        chain.add(command, &std::mem::take(&mut uses))?;
     }
+    uses.extend(results);
+    let event = chain.finish(last, &uses, group.order & BEFORE_LATER != 0)?;
     turn.record(&event);
+    if needs_lost_command {
+        failures::tell_of_fork();
+    }
     Ok(event)
 }
 
-/// # Safety
-/// `header` is null, or starts a list of operations that lives for `'a`.
-unsafe fn read<'a>(
-    mut header: *const Header,
-    device: Device,
-) -> Result<SmallVec<[Operation<'a>; 1]>> {
-    let mut operations = SmallVec::new();
-    // SAFETY: by the caller.
-    while let Some(&Header { kind, next }) = unsafe { header.as_ref() } {
-        // SAFETY: the kind gives the type of what follows the header.
-        operations.extend(unsafe {
-            let rest = header.add(1);
-            match kind {
-                LAUNCH => (*rest.cast::<Request>()).bind(device)?.map(Operation::Launch),
-                COPY => Some(Operation::Copy(&*rest.cast())),
-                FILL => {
-                    let Fill { to, pattern, pattern_size } = &*rest.cast();
-                    Some(Operation::Fill(to, slice(*pattern, *pattern_size)))
-                }
-                CALL => Some(Operation::Call(*rest.cast())),
-                HINT => Some(Operation::Hint(&*rest.cast())),
-                _ => return Err(Error::UnknownOperation(kind)),
-            }
-        });
-        header = next;
+/// The command that locks the mutexes of some buffers, if they have any, and where it puts them.
+fn lock_mutexes(accesses: &[Access]) -> Option<(Command<'static>, Locks)> {
+    let mut guards: Vec<Arc<Guard>> =
+        accesses.iter().filter_map(|access| access.buffer.guard().cloned()).collect();
+    if guards.is_empty() {
+        return None;
     }
-    Ok(operations)
+    // One order for all commands rules out a deadlock.
+    guards.sort_unstable_by_key(Arc::as_ptr);
+    let locks = Locks::default();
+    let filled = Arc::clone(&locks);
+    let lock = move || _ = filled.set(guards.iter().map(|guard| guard.lock()).collect());
+    Some((Command::host(lock), locks))
 }
 
-/// # Safety
-/// What the operations reach outlives them.
-unsafe fn plan<'a>(
-    device: Device,
-    operations: &'a [Operation],
-    places: &Places,
-    steps: &mut Steps<'a>,
-) -> Result {
-    for operation in operations {
-        match operation {
-            Operation::Launch(Bound { kernel, arguments, shape, .. }) => {
-                let (arguments, sizes) = (places.arguments(arguments), |at| places.size_at(at));
-                // SAFETY: by the caller.
-                steps
-                    .commands
-                    .push(unsafe { Command::launch(device, kernel, arguments, shape, sizes) }?);
-            }
-            Operation::Copy([from, to]) => {
-                // SAFETY: by the caller.
-                unsafe { steps.copy(&places.region(from), &places.region(to)) }?
-            }
-            // SAFETY: by the caller.
-            Operation::Fill(to, pattern) => unsafe { steps.fill(&places.region(to), pattern) }?,
-            &Operation::Call(Call { function, data }) => {
-                steps.commands.push(Command::host(move || function(data as *mut c_void)));
-            }
-            Operation::Hint(Hint { what: PREFETCH, address, size, .. }) => {
-                device.prefetch(*address..address.saturating_add(*size));
-            }
-            Operation::Hint(_) => {}
-        }
+/// The uses that bring the buffers with a mutex from the GPU.
+fn uses_under_mutex(accesses: &[Access], intent: Intent) -> Result<Vec<Use>> {
+    let guarded = accesses.iter().filter(|access| access.buffer.guard().is_some());
+    guarded.filter_map(|access| access.on_host(intent).transpose()).collect()
+}
+
+impl<'a> Chain<'a> {
+    fn add(&mut self, command: Command<'a>, uses: &[Use]) -> Result {
+        let event = self.enqueue(command, uses, false)?;
+        self.first.get_or_insert_with(|| event.clone());
+        self.needs = Events::from_elem(event, 1);
+        Ok(())
     }
-    Ok(())
+
+    /// Adds the last command, whose event stands for all.
+    fn finish(&mut self, command: Command<'a>, uses: &[Use], before_later: bool) -> Result<Event> {
+        let event = self.enqueue(command, uses, before_later)?;
+        if let Some(first) = self.first.take() {
+            event.time_from(first);
+        }
+        Ok(event)
+    }
+
+    fn enqueue(&mut self, command: Command<'a>, uses: &[Use], before_later: bool) -> Result<Event> {
+        let Self { queue, operations, accesses, after_earlier, .. } = *self;
+        let order = Order { after_earlier, before_later };
+        let submission = Submission { needs: &self.needs, uses, order, wants_event: true };
+        let keep = || -> Keep {
+            let owned = self.shared.get_or_insert_with(|| Arc::new(self.owned.take()));
+            let programs = operations.iter().filter_map(|operation| match operation {
+                Operation::Launch(bound) => Some(Arc::clone(&bound.program)),
+                _ => None,
+            });
+            let reach = operations.iter().map(Operation::reach).max().unwrap_or(Reach::None);
+            Box::new(Resources {
+                _owned: Arc::clone(owned),
+                _buffers: accesses.iter().map(|access| access.buffer.clone()).collect(),
+                _programs: programs.collect(),
+                _memory: operations.iter().flat_map(Operation::named_memory).collect(),
+                _ticket: Ticket::new(reach, &queue.listener),
+            })
+        };
+        let event = queue.line.submit(command, submission, keep);
+        event.ok_or_else(|| Error::Internal("a command has no event".into()))
+    }
 }

@@ -8,7 +8,7 @@ use lockstep_runtime::{ALIGNMENT, Device, DeviceKind};
 
 use crate::error::{Error, Result, Status, or_default, status};
 
-const INTERFACE_VERSION: u32 = 1;
+const INTERFACE_VERSION: u32 = 2;
 
 // The values of `lockstep_device_number_query`.
 const DEVICE_ASPECTS: u32 = 0;

@@ -1,6 +1,7 @@
 //! Errors, and the guard that keeps panics from crossing into C.
 
 use std::ffi::{CString, c_char};
+use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use lockstep_runtime::{CompileError, Failure, OutOfMemory, panic_message};
@@ -66,6 +67,10 @@ pub enum Refusal {
     TooManyItems(Vec<u64>),
     #[error("it needs {needed} bytes of local memory, and there are {limit}")]
     LocalMemory { needed: u64, limit: u64 },
+    #[error("it has a placeholder accessor that was not given to require()")]
+    PlaceholderNotRequired,
+    #[error("only an nd_range or a hierarchical kernel can have a local accessor")]
+    LocalAccessorWithoutGroups,
 }
 
 /// The values of `sycl::errc` that the library gives.
@@ -75,6 +80,7 @@ enum Code {
     Runtime = 1,
     Kernel = 2,
     NdRange = 4,
+    KernelArgument = 6,
     Build = 7,
     Invalid = 8,
     MemoryAllocation = 9,
@@ -109,6 +115,9 @@ impl Error {
                 | Refusal::Indivisible { .. }
                 | Refusal::TooManyItems(_) => Code::NdRange,
                 Refusal::LocalMemory { .. } => Code::MemoryAllocation,
+                Refusal::PlaceholderNotRequired | Refusal::LocalAccessorWithoutGroups => {
+                    Code::KernelArgument
+                }
             },
         }
     }
@@ -143,6 +152,9 @@ pub struct Report {
     text: CString,
 }
 
+// SAFETY: the pointer leads into the text, which the report owns.
+unsafe impl Send for Report {}
+
 /// What a function that can fail returns.
 pub type Status = Option<Box<Report>>;
 
@@ -163,6 +175,11 @@ pub fn status(body: impl FnOnce() -> Result) -> Status {
 /// Runs the body of a function that has no error to give: a panic gives zero or null.
 pub fn or_default<T: Default>(body: impl FnOnce() -> T) -> T {
     catch_unwind(AssertUnwindSafe(body)).unwrap_or_default()
+}
+
+/// Says on the standard error stream what the program may never ask about.
+pub fn print_error(message: std::fmt::Arguments) {
+    let _ = std::io::stderr().write_all(format!("lockstep: error: {message}\n").as_bytes());
 }
 
 #[unsafe(no_mangle)]

@@ -3,14 +3,18 @@
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 
-use lockstep_runtime::{Event, Status as Progress, wait};
+use lockstep_runtime::{Event, Failure, Status as Progress, wait};
+use smallvec::SmallVec;
 
 use crate::error::{Error, Status, or_default, status};
+use crate::failures;
 
 // The values of `lockstep_status`.
 const SUBMITTED: u32 = 0;
 const RUNNING: u32 = 1;
 const COMPLETE: u32 = 2;
+
+pub type Events = SmallVec<[Event; 4]>;
 
 /// A `lockstep_event *`: null, or one reference to an event, which the caller owns.
 #[derive(Clone, Copy)]
@@ -20,6 +24,10 @@ pub struct Handle(*const ());
 impl Handle {
     pub fn new(event: Event) -> Self {
         Self(event.into_raw())
+    }
+
+    pub fn address(self) -> usize {
+        self.0 as usize
     }
 
     /// The event, with the reference left to the caller.
@@ -32,6 +40,24 @@ impl Handle {
     pub fn take(self) -> Option<Event> {
         self.lend().map(ManuallyDrop::into_inner)
     }
+}
+
+/// Whether it was pending when the process forked, and this is the child.
+pub fn is_left_behind(event: &Event) -> bool {
+    event.status() == Progress::Ended(Err(Failure::Forked))
+}
+
+/// Whether it has ended, and its queue has been told of any failure.
+pub fn is_settled(event: &Event) -> bool {
+    event.has_ended() && !is_left_behind(event)
+}
+
+/// Waits for events whose results the program is about to use.
+pub fn wait_for(events: &[Event]) {
+    if events.iter().any(is_left_behind) {
+        failures::tell_of_fork();
+    }
+    wait(events);
 }
 
 #[unsafe(no_mangle)]
@@ -49,6 +75,10 @@ extern "C" fn lockstep_event_status(event: Handle) -> u32 {
     match event.lend().map(|event| event.status()) {
         Some(Progress::Pending) => SUBMITTED,
         Some(Progress::Running) => RUNNING,
+        Some(Progress::Ended(Err(Failure::Forked))) => {
+            or_default(failures::tell_of_fork);
+            COMPLETE
+        }
         Some(Progress::Ended(_)) | None => COMPLETE,
     }
 }
@@ -56,8 +86,8 @@ extern "C" fn lockstep_event_status(event: Handle) -> u32 {
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_event_wait(event: Handle) -> Status {
     status(|| {
-        if let Some(event) = event.lend().filter(|event| !event.has_ended()) {
-            wait(std::slice::from_ref(&event));
+        if let Some(event) = event.lend().filter(|event| !is_settled(event)) {
+            wait_for(std::slice::from_ref(&event));
         }
         Ok(())
     })

@@ -20,6 +20,8 @@ unsafe impl Send for Kept {}
 unsafe impl Sync for Kept {}
 
 impl Kept {
+    pub const NOTHING: Self = Self { data: std::ptr::null_mut(), release: None };
+
     pub fn data(&self) -> *mut c_void {
         self.data
     }

@@ -1,5 +1,6 @@
 //! Kernels: what they need of a device and of a launch.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use lockstep_codegen::gpu;
@@ -47,15 +48,16 @@ pub struct Bound {
     pub program: Arc<Program>,
     pub kernel: Kernel,
     pub arguments: Arguments,
-    pub shape: Shape,
+    /// Nothing if there are no work-items.
+    pub shape: Option<Shape>,
 }
 
 impl Request {
-    /// Builds the kernel's program if need be. Gives nothing if there are no work-items.
+    /// Builds the kernel's program if need be.
     ///
     /// # Safety
     /// The request's pointers are as the interface says.
-    pub unsafe fn bind(&self, device: Device) -> Result<Option<Bound>> {
+    pub unsafe fn bind(&self, device: Device) -> Result<Bound> {
         // SAFETY: by the caller.
         let constants = unsafe { slice(self.constants, self.constant_count) }.iter();
         // SAFETY: by the caller.
@@ -67,13 +69,13 @@ impl Request {
         let refuse = |refusal| Error::Launch { kernel: signature.name.clone(), refusal };
 
         check_support(self.kernel, signature, device).map_err(refuse)?;
-        if self.global.contains(&0) {
-            return Ok(None);
-        }
-        let shape = self.shape(signature, device).map_err(refuse)?;
-        let needed = kernel.local_bytes(device)?.saturating_add(self.local_bytes);
-        if needed > device.local_bytes() {
-            return Err(refuse(Refusal::LocalMemory { needed, limit: device.local_bytes() }));
+        let mut shape = None;
+        if !self.global.contains(&0) {
+            shape = Some(self.shape(signature, device).map_err(refuse)?);
+            let needed = kernel.local_bytes(device)?.saturating_add(self.local_bytes);
+            if needed > device.local_bytes() {
+                return Err(refuse(Refusal::LocalMemory { needed, limit: device.local_bytes() }));
+            }
         }
         // The local memory is at offset 0, which the zeroed block already says.
         let mut arguments = Arguments::new(signature.argument_bytes as usize);
@@ -81,7 +83,7 @@ impl Request {
             // SAFETY: the kernel was made from the function object's type, and so has its size.
             arguments.set(body.offset as usize, unsafe { slice(self.body, body.size.into()) });
         }
-        Ok(Some(Bound { program, kernel, arguments, shape }))
+        Ok(Bound { program, kernel, arguments, shape })
     }
 
     fn shape(&self, signature: &Signature, device: Device) -> std::result::Result<Shape, Refusal> {
@@ -163,6 +165,22 @@ extern "C" fn lockstep_kernel_number(
             REQUIRED_SUB_GROUP_SIZE => signature.required_sub_group_size.unwrap_or(0).into(),
             _ => 0,
         };
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_kernel_attributes(
+    record: &KernelRecord,
+    device: u32,
+    visit: extern "C" fn(*mut c_void, *const u8, u64),
+    data: *mut c_void,
+) -> Status {
+    status(|| {
+        let device = device::numbered(device)?;
+        let program = Module::of(record.image()?).program(device, std::iter::empty())?;
+        let text = &program.kernel(record)?.signature().attributes;
+        visit(data, text.as_ptr(), text.len() as u64);
         Ok(())
     })
 }

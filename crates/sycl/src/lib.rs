@@ -3,17 +3,25 @@
 //!
 //! This crate is internal: its only interface is the C one, which the driver library exports. It
 //! finds and builds the device code that executables carry, and turns the use of buffers into
-//! edges of the command graph. Memory, scheduling and threads belong to `lockstep-runtime`.
+//! edges of the command graph. It keeps failures until a handler takes them, and finishes commands
+//! as the process exits. Memory, scheduling and threads belong to `lockstep-runtime`.
 
+mod accessors;
 mod buffer;
 mod command;
 mod device;
 mod error;
 mod event;
+mod exit;
+mod failures;
+mod fork;
 mod image;
 mod kept;
 mod kernel;
+mod operation;
+mod pending;
 mod places;
+mod process;
 mod program;
 mod queue;
 mod region;

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use lockstep_module::{Field, FieldKind};
 use lockstep_runtime::{Arguments, Device, Use};
 
-use crate::buffer::Access;
+use crate::buffer::{Access, Buffer};
 use crate::error::Result;
 use crate::region::Region;
 
@@ -22,7 +23,7 @@ impl<'a> Places<'a> {
         let (mut moved, mut uses) = (Vec::new(), Vec::new());
         for access in accesses {
             if let Some((address, needed)) = access.on(device)? {
-                moved.extend(device.is_gpu().then(|| (access.buffer.addresses().clone(), address)));
+                moved.extend(device.is_gpu().then(|| (access.buffer.addresses(), address)));
                 uses.push(needed);
             }
         }
@@ -33,7 +34,13 @@ impl<'a> Places<'a> {
     /// The size of the largest buffer that starts at an address of the host's.
     pub fn size_at(&self, address: usize) -> Option<usize> {
         let buffers = self.accesses.iter().map(|access| access.buffer.addresses());
-        buffers.filter(|buffer| buffer.start == address).map(ExactSizeIterator::len).max()
+        buffers.filter(|buffer| buffer.start == address).map(|buffer| buffer.len()).max()
+    }
+
+    /// The buffer that lies at exactly these addresses of the host's.
+    pub fn buffer_at(&self, addresses: Range<usize>) -> Option<&'a Buffer> {
+        let mut buffers = self.accesses.iter().map(|access| access.buffer);
+        buffers.find(|buffer| buffer.addresses() == addresses)
     }
 
     pub fn region(&self, region: &Region) -> Region {
@@ -44,14 +51,24 @@ impl<'a> Places<'a> {
         region
     }
 
-    /// A function object holds a buffer as its first address, in an aligned word.
-    pub fn arguments<'b>(&self, given: &'b Arguments) -> Cow<'b, Arguments> {
-        let mut arguments = Cow::Borrowed(given);
-        for (host, start) in &self.moved {
-            let words = arguments.to_mut().bytes_mut().as_chunks_mut().0.iter_mut();
-            let naming = words.filter(|word| **word == host.start.to_ne_bytes());
-            naming.for_each(|word| *word = start.to_ne_bytes());
+    /// Points the accessors among a kernel's arguments at their buffers.
+    pub fn arguments<'b>(&self, fields: &[Field], given: &'b Arguments) -> Cow<'b, Arguments> {
+        if self.moved.is_empty() {
+            return Cow::Borrowed(given);
         }
-        arguments
+        // A union may hold an accessor, and so may the captures of a module that has no map.
+        let may_be_accessor =
+            |field: &&Field| matches!(field.kind, FieldKind::AccessorData | FieldKind::Opaque);
+        let mut arguments = given.clone();
+        for field in fields.iter().filter(may_be_accessor) {
+            for word in arguments.bytes_mut()[field.range()].as_chunks_mut().0 {
+                let address = usize::from_ne_bytes(*word);
+                if let Some((_, start)) = self.moved.iter().find(|(host, _)| host.start == address)
+                {
+                    *word = start.to_ne_bytes();
+                }
+            }
+        }
+        Cow::Owned(arguments)
     }
 }

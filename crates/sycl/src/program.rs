@@ -11,16 +11,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::device;
 use crate::error::{Error, Result, Status, or_default, status};
+use crate::fork::ProcessLock;
 use crate::image::{GlobalRecord, Image, KernelRecord, address_of};
 
 /// How many sets of specialization constants a module keeps programs for.
 const MAX_PROGRAMS: usize = 64;
 
 /// By the address of their images.
-static MODULES: Mutex<BTreeMap<usize, Arc<Module>>> = Mutex::new(BTreeMap::new());
+static MODULES: ProcessLock<BTreeMap<usize, Arc<Module>>> = ProcessLock::new(BTreeMap::new());
 /// By the address of their records, and by whether they are the GPU's. All programs that name a
 /// variable share its storage.
-static GLOBALS: Mutex<BTreeMap<(usize, bool), Arc<Allocation>>> = Mutex::new(BTreeMap::new());
+static GLOBALS: ProcessLock<BTreeMap<(usize, bool), Arc<Allocation>>> =
+    ProcessLock::new(BTreeMap::new());
 
 /// The key of a specialization constant, and its value.
 pub type Constant<'a> = (usize, &'a [u8]);
@@ -44,7 +46,7 @@ impl Module {
     /// Also registers it, since a static object may launch a kernel before its file has done so.
     pub fn of(image: &'static Image) -> Arc<Self> {
         let new = || Arc::new(Self { images: image.with_imports(), programs: Mutex::default() });
-        Arc::clone(lock(&MODULES).entry(address_of(image)).or_insert_with(new))
+        MODULES.with(|modules| Arc::clone(modules.entry(address_of(image)).or_insert_with(new)))
     }
 
     pub fn constant_keys(&self) -> impl Iterator<Item = usize> {
@@ -60,12 +62,17 @@ impl Module {
         let own = given.filter(|&(key, _)| self.constant_keys().any(|known| known == key));
         let mut values: Values = own.map(|(key, value)| (key, value.into())).collect();
         values.sort_unstable();
+        // A fork waits for the compiler, and so does not copy the lock while it is held.
+        compiling(|| self.find_or_build(device, values))
+    }
+
+    fn find_or_build(&self, device: Device, values: Values) -> Result<Arc<Program>> {
         let key = (device.is_gpu(), values);
         let mut programs = lock(&self.programs);
         if let Some(program) = programs.get(&key) {
             return Ok(Arc::clone(program));
         }
-        let program = Arc::new(compiling(|| self.build(device, &key.1))?);
+        let program = Arc::new(self.build(device, &key.1)?);
         if programs.len() == MAX_PROGRAMS {
             programs.retain(|(_, values), _| values.is_empty());
         }
@@ -122,8 +129,12 @@ unsafe fn write(address: usize, bytes: &[u8]) -> Result {
     Ok(Command::Transfer(copy).run_now()?)
 }
 
+fn loaded_images() -> Vec<&'static Image> {
+    MODULES.with(|modules| modules.values().map(|module| module.images[0]).collect())
+}
+
 fn storage_of(device: Device, record: &GlobalRecord) -> Result<Arc<Allocation>> {
-    match lock(&GLOBALS).entry((address_of(record), device.is_gpu())) {
+    GLOBALS.with(|globals| match globals.entry((address_of(record), device.is_gpu())) {
         Entry::Occupied(known) => Ok(Arc::clone(known.get())),
         Entry::Vacant(place) => {
             let value = record.first_value();
@@ -132,7 +143,7 @@ fn storage_of(device: Device, record: &GlobalRecord) -> Result<Arc<Allocation>> 
             unsafe { write(memory.address(), value) }?;
             Ok(Arc::clone(place.insert(Arc::new(memory))))
         }
-    }
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -143,13 +154,12 @@ extern "C" fn lockstep_register_module(image: &'static Image) {
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_unregister_module(image: &Image) {
     or_default(|| {
-        let mut modules = lock(&MODULES);
-        modules.remove(&address_of(image));
+        let _removed = MODULES.with(|modules| modules.remove(&address_of(image)));
         // A library that is loaded later may put other variables at these addresses.
         for (record, _) in image.globals() {
-            let mut named = modules.values().flat_map(|module| module.images[0].globals());
+            let mut named = loaded_images().into_iter().flat_map(Image::globals);
             if !named.any(|(other, _)| std::ptr::eq(other, record)) {
-                lock(&GLOBALS).retain(|&(key, _), _| key != address_of(record));
+                GLOBALS.with(|globals| globals.retain(|&(key, _), _| key != address_of(record)));
             }
         }
     });
@@ -161,10 +171,9 @@ extern "C" fn lockstep_kernels(
     data: *mut c_void,
 ) {
     or_default(|| {
-        let images: Vec<_> = lock(&MODULES).values().map(|module| module.images[0]).collect();
         // The kernel of an inline function is in each module that uses it.
         let mut seen = FxHashSet::default();
-        let kernels = images.into_iter().flat_map(Image::kernels);
+        let kernels = loaded_images().into_iter().flat_map(Image::kernels);
         kernels.filter(|&kernel| seen.insert(address_of(kernel))).for_each(|k| visit(data, k));
     });
 }

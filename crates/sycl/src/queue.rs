@@ -1,57 +1,47 @@
-//! Queues, and the list of them that freeing memory and leaving the process consult.
+//! Queues: a line of the runtime's commands, and the listener for their failures.
 
-use std::ffi::{c_int, c_void};
-use std::sync::{Arc, Mutex};
+use std::ffi::c_void;
+use std::sync::Arc;
 
-use lockstep_runtime::{Event, Failure, Mode, Watcher, lock, wait};
+use lockstep_runtime::{Event, Failure, Mode, Watcher, wait};
+use smallvec::SmallVec;
 
-use crate::device;
-use crate::error::{Error, Report, Status, or_default, status};
+use crate::error::{Report, Result, Status, or_default, status};
+use crate::failures::{Handler, Listener, Recipient};
+use crate::fork::Section;
 use crate::kept::Kept;
+use crate::{device, exit};
 
 // The values of `lockstep_queue_bits`.
 const IN_ORDER: u32 = 1;
 const PROFILED: u32 = 2;
 
-unsafe extern "C" {
-    /// Stands in for `atexit`, which the driver library turns off for LLVM's sake.
-    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
-}
-
 /// A `lockstep_queue`.
 pub struct Queue {
-    pub line: Arc<lockstep_runtime::Queue>,
+    pub line: lockstep_runtime::Queue,
+    pub listener: Arc<Listener>,
 }
 
-struct Queues {
-    live: Vec<Arc<lockstep_runtime::Queue>>,
-    /// What released queues have left to run.
-    orphans: Vec<Event>,
-    exit_waits: bool,
-}
+impl Queue {
+    fn new(device: u32, flags: u32, recipient: Recipient) -> Result<Self> {
+        let mode = Mode { out_of_order: flags & IN_ORDER == 0, profiled: flags & PROFILED != 0 };
+        let listener = Listener::new(recipient);
+        let told = Arc::clone(&listener);
+        let watcher: Watcher = Arc::new(move |failure| match failure {
+            // The message is printed, and the process ends as it does for the host's `assert`.
+            Failure::Assertion => std::process::abort(),
+            Failure::Forked => told.tell_of_fork(),
+            _ => told.tell(failure),
+        });
+        let line = lockstep_runtime::Queue::new(device::numbered(device)?, mode, Some(watcher));
+        exit::AFTER_QUEUES.set();
+        Ok(Self { line, listener })
+    }
 
-static QUEUES: Mutex<Queues> =
-    Mutex::new(Queues { live: Vec::new(), orphans: Vec::new(), exit_waits: false });
-
-/// Events whose end means that every command submitted so far has ended.
-pub fn all_unfinished() -> Vec<Event> {
-    let mut queues = lock(&QUEUES);
-    queues.orphans.retain(|event| !event.has_ended());
-    let live = queues.live.iter().flat_map(|line| line.unfinished());
-    live.chain(queues.orphans.iter().cloned()).collect()
-}
-
-/// Live queues are not waited for: a program that calls `exit` in mid-work means to leave.
-extern "C" fn wait_for_orphans(_: c_int, _: *mut c_void) {
-    or_default(|| {
-        let mut queues = lock(&QUEUES);
-        queues.exit_waits = false;
-        let orphans = std::mem::take(&mut queues.orphans);
-        drop(queues);
-        if !lockstep_runtime::is_host_thread() {
-            wait(&orphans);
-        }
-    });
+    fn unfinished(&self) -> SmallVec<[Event; 2]> {
+        let _section = Section::enter();
+        self.line.unfinished()
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -59,20 +49,24 @@ extern "C" fn lockstep_queue_create(
     device: u32,
     flags: u32,
     report: extern "C" fn(*mut c_void, &Report),
-    listener: Kept,
+    data: Kept,
     queue: &mut Option<Box<Queue>>,
 ) -> Status {
     status(|| {
-        let mode = Mode { out_of_order: flags & IN_ORDER == 0, profiled: flags & PROFILED != 0 };
-        let watcher: Watcher = Arc::new(move |failure| match failure {
-            // The message is printed, and the process ends as it does for the host's `assert`.
-            Failure::Assertion => std::process::abort(),
-            _ => report(listener.data(), &Error::Failed(failure).into()),
-        });
-        let line =
-            Arc::new(lockstep_runtime::Queue::new(device::numbered(device)?, mode, Some(watcher)));
-        lock(&QUEUES).live.push(Arc::clone(&line));
-        *queue = Some(Box::new(Queue { line }));
+        *queue = Some(Box::new(Queue::new(device, flags, Recipient::Callback { report, data })?));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_queue_create_with_handler(
+    device: u32,
+    flags: u32,
+    handler: Handler,
+    queue: &mut Option<Box<Queue>>,
+) -> Status {
+    status(|| {
+        *queue = Some(Box::new(Queue::new(device, flags, Recipient::Handler(handler))?));
         Ok(())
     })
 }
@@ -81,27 +75,26 @@ extern "C" fn lockstep_queue_create(
 extern "C" fn lockstep_queue_release(queue: Option<Box<Queue>>) {
     or_default(|| {
         let Some(queue) = queue else { return };
-        let mut queues = lock(&QUEUES);
-        queues.live.retain(|line| !Arc::ptr_eq(line, &queue.line));
-        queues.orphans.retain(|event| !event.has_ended());
-        queues.orphans.extend(queue.line.unfinished());
-        if !queues.orphans.is_empty() && !std::mem::replace(&mut queues.exit_waits, true) {
-            // SAFETY: the handler does not unwind, and the library is never unloaded. One that is
-            // added while the process exits runs next.
-            unsafe { on_exit(wait_for_orphans, std::ptr::null_mut()) };
+        if !queue.unfinished().is_empty() {
+            exit::AFTER_RELEASE.set();
         }
+        queue.listener.release_queue();
     });
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_queue_wait(queue: &Queue) -> Status {
     status(|| {
-        queue.line.finish();
+        queue.listener.tell_of_fork();
+        wait(&queue.unfinished());
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_queue_is_empty(queue: &Queue) -> u32 {
-    or_default(|| queue.line.unfinished().is_empty().into())
+    or_default(|| {
+        queue.listener.tell_of_fork();
+        queue.unfinished().is_empty().into()
+    })
 }

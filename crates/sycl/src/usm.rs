@@ -1,17 +1,23 @@
 //! Unified shared memory: allocations that remember where they came from.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::Arc;
 
-use lockstep_runtime::{Allocation, Event, Kind, lock};
+use lockstep_runtime::{Allocation, Device, Kind};
 
+use crate::device;
 use crate::error::{Error, Status, or_default, status};
-use crate::{device, queue};
+use crate::fork::ProcessLock;
+use crate::pending::{self, Freed, Reach};
+use crate::process::next_serial;
 
 // The values of `lockstep_memory_kind`.
 const HOST: u32 = 0;
+const DEVICE: u32 = 1;
 const SHARED: u32 = 2;
-const TEMPORARY: u32 = 3;
+
+/// By their addresses.
+static LIVE: ProcessLock<BTreeMap<usize, Block>> = ProcessLock::new(BTreeMap::new());
 
 /// A `lockstep_origin`.
 #[derive(Clone, Copy)]
@@ -22,11 +28,37 @@ struct Origin {
     context: usize,
 }
 
-static LIVE: Mutex<BTreeMap<usize, (Allocation, Origin)>> = Mutex::new(BTreeMap::new());
+#[derive(Clone)]
+struct Block {
+    memory: Arc<Allocation>,
+    origin: Origin,
+    serial: u64,
+}
+
+/// The live allocation that an address lies in, which a command may keep past its `free`.
+pub fn memory_holding(address: usize) -> Option<Arc<Allocation>> {
+    block_holding(address).map(|block| block.memory)
+}
+
+fn block_holding(address: usize) -> Option<Block> {
+    LIVE.with(|live| {
+        let (start, block) = live.range(..=address).next_back()?;
+        (address - start < block.memory.size()).then(|| block.clone())
+    })
+}
+
+fn allocate(device: Device, kind: Kind, size: usize, align: usize) -> Option<Allocation> {
+    // After a fault or a fork the GPU gives nothing, and its context's CPU still needs host memory.
+    let is_lost = || device.is_gpu() && Allocation::on(device, kind, 1, 1).is_err();
+    match Allocation::on(device, kind, size, align) {
+        Err(_) if kind == Kind::Host && is_lost() => Allocation::new(size, align).ok(),
+        allocated => allocated.ok(),
+    }
+}
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_allocate(origin: &Origin, size: usize, align: usize) -> usize {
-    let allocate = || {
+    let address = or_default(|| {
         let device = device::numbered(origin.device).ok()?;
         if size == 0 || !(align == 0 || align.is_power_of_two()) {
             return None;
@@ -36,12 +68,13 @@ extern "C" fn lockstep_allocate(origin: &Origin, size: usize, align: usize) -> u
             SHARED => Kind::Shared,
             _ => Kind::Device,
         };
-        let memory = Allocation::on(device, kind, size, align).ok()?;
+        let memory = Arc::new(allocate(device, kind, size, align)?);
         let address = memory.address();
-        lock(&LIVE).insert(address, (memory, *origin));
+        let block = Block { memory, origin: *origin, serial: next_serial() };
+        LIVE.with(|live| live.insert(address, block));
         Some(address)
-    };
-    or_default(allocate).unwrap_or(0)
+    });
+    address.unwrap_or(0)
 }
 
 #[unsafe(no_mangle)]
@@ -50,23 +83,21 @@ extern "C" fn lockstep_free(address: usize) -> Status {
         if address == 0 {
             return Ok(());
         }
-        let (memory, origin) = lock(&LIVE).remove(&address).ok_or(Error::NotAllocated(address))?;
-        // Code that was written for CUDA frees without waiting.
-        let users = if origin.kind == TEMPORARY { Vec::new() } else { queue::all_unfinished() };
-        if !users.is_empty() {
-            Event::after_all(&users, Box::new(memory));
-        }
+        let block = LIVE.with(|live| live.remove(&address)).ok_or(Error::NotAllocated(address))?;
+        let users: &[Reach] = match block.origin.kind {
+            HOST | SHARED => &[Reach::AnyMemory, Reach::HostMemory],
+            DEVICE => &[Reach::AnyMemory],
+            _ => &[],
+        };
+        let freed = Freed { serial: block.serial, _memory: block.memory };
+        users.iter().for_each(|&reach| pending::keep_for(reach, &freed));
         Ok(())
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_origin_of(address: usize, found: &mut Origin) -> u32 {
-    or_default(|| match lock(&LIVE).range(..=address).next_back() {
-        Some((start, (memory, origin))) if address - start < memory.size() => {
-            *found = *origin;
-            1
-        }
-        _ => 0,
-    })
+    let Some(block) = or_default(|| block_holding(address)) else { return 0 };
+    *found = block.origin;
+    1
 }

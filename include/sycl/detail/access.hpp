@@ -4,6 +4,8 @@
 
 #include <type_traits>
 
+#include "abi.hpp"
+
 namespace sycl {
 
 enum class access_mode { read, write, read_write, discard_write, discard_read_write, atomic };
@@ -62,17 +64,16 @@ inline constexpr access_mode default_mode =
     std::is_const_v<T> ? access_mode::read : access_mode::read_write;
 } // namespace detail
 
-class handler;
-
 template <class T> class buffer_allocator;
 template <class T, int Dims = 1, class Allocator = buffer_allocator<std::remove_const_t<T>>>
-class buffer;
+class LOCKSTEP_VERSIONED buffer;
 
 template <class T, int Dims = 1, access_mode Mode = detail::default_mode<T>,
           target Target = target::device,
           access::placeholder Placeholder = access::placeholder::false_t>
-class accessor;
-template <class T, int Dims = 1> class local_accessor;
-template <class T, int Dims = 1, access_mode Mode = detail::default_mode<T>> class host_accessor;
+class LOCKSTEP_VERSIONED accessor;
+template <class T, int Dims = 1> class LOCKSTEP_VERSIONED local_accessor;
+template <class T, int Dims = 1, access_mode Mode = detail::default_mode<T>>
+class LOCKSTEP_VERSIONED host_accessor;
 
 } // namespace sycl

@@ -9,10 +9,19 @@ namespace sycl {
 
 namespace detail {
 
+// The compiler knows the next two structures by their names, and tells the library where they lie.
+
+// The start of an accessor's buffer, which the library replaces for a device with its own memory.
+template <class T> struct accessor_data {
+    T *start = nullptr;
+};
+
 // What a command group needs to know of an accessor. It does not own the buffer.
 struct binding {
+    // The identity of a placeholder, or 0. The library reads it here, at the start.
+    std::uint64_t placeholder = 0;
+    std::uint64_t identity = 0;
     buffer_state *buffer = nullptr;
-    accessor_identity identity;
     // Of `lockstep_access_bits`.
     std::uint64_t bits = 0;
 };
@@ -36,11 +45,15 @@ constexpr std::uint32_t access_bits(access_mode mode) noexcept {
 class host_hold {
 public:
     explicit host_hold(const binding &held) : buffer_(held.buffer->shared_from_this()) {
+        buffer_->pin();
         check(lockstep_buffer_hold(buffer_->handle(), std::uint32_t(held.bits), &hold_));
     }
     host_hold(const host_hold &) = delete;
     host_hold &operator=(const host_hold &) = delete;
-    ~host_hold() { lockstep_hold_end(hold_); }
+    ~host_hold() {
+        lockstep_hold_end(hold_);
+        buffer_->unpin();
+    }
 
 private:
     std::shared_ptr<buffer_state> buffer_;
@@ -48,7 +61,7 @@ private:
 };
 
 // Only an accessor for the host owns anything, so that the others can be copied as bytes.
-template <bool OnHost> struct hold_if {};
+template <bool OnHost> struct LOCKSTEP_VERSIONED hold_if {};
 template <> struct hold_if<true> {
     std::shared_ptr<host_hold> hold;
 };
@@ -71,7 +84,7 @@ template <class T, int Dims> struct any_buffer {
 };
 
 template <class T, int Dims, access_mode Mode, bool OnHost>
-class buffer_storage : protected hold_if<OnHost> {
+class LOCKSTEP_VERSIONED buffer_storage : protected hold_if<OnHost> {
     static constexpr int N = at_least_one<Dims>;
     using source = any_buffer<T, N>;
     using list = const property_list &;
@@ -93,9 +106,15 @@ public:
     buffer_storage(source from, range<N> extent, id<N> offset, any_tag, list properties = {})
         : buffer_storage(from, extent, offset, properties) {}
     buffer_storage(source from, range<N> extent, id<N> offset, list properties) {
-        bind(from, extent, offset, properties, OnHost ? 0 : accessor_identity::placeholder);
-        if constexpr (OnHost)
+        bind(from, extent, offset, properties);
+        if constexpr (OnHost) {
             this->hold = std::make_shared<host_hold>(state_);
+        } else {
+            state_.placeholder = state_.identity;
+            // Nothing tells when its last copy is gone.
+            from.state->pin();
+        }
+        data_.start = static_cast<T *>(from.state->address());
     }
     buffer_storage(source from, range<N> extent, id<N> offset)
         : buffer_storage(from, extent, offset, property_list()) {}
@@ -113,12 +132,13 @@ public:
         : buffer_storage(from, commands, extent, offset, properties) {}
     buffer_storage(source from, group &commands, range<N> extent, id<N> offset,
                    list properties = {}) {
-        bind(from, extent, offset, properties, 0);
+        bind(from, extent, offset, properties);
         require(commands, state_);
+        data_.start = static_cast<T *>(from.state->address());
     }
 
     id<N> get_offset() const noexcept { return offset_; }
-    bool is_placeholder() const noexcept { return state_.identity.mark != 0; }
+    bool is_placeholder() const noexcept { return state_.placeholder != 0; }
 
     template <class Property> bool has_property() const noexcept {
         return std::is_same_v<Property, property::no_init> && state_.bits & has_no_init;
@@ -136,18 +156,18 @@ protected:
     template <class U, access_mode From>
     void share(const buffer_storage<U, Dims, From, OnHost> &other) noexcept {
         static_cast<hold_if<OnHost> &>(*this) = other;
-        start_ = other.start_;
+        data_.start = other.data_.start;
         whole_ = other.whole_;
         extent_ = other.extent_;
         offset_ = other.offset_;
         state_ = other.state_;
     }
 
-    T *start() const noexcept { return start_; }
-    T *first() const noexcept { return start_ + linearize(offset_, whole_); }
+    T *start() const noexcept { return data_.start; }
+    T *first() const noexcept { return start() + linearize(offset_, whole_); }
     const range<N> &extent() const noexcept { return extent_; }
     const range<N> &whole() const noexcept { return whole_; }
-    std::uint64_t identity() const noexcept { return state_.identity.number; }
+    std::uint64_t identity() const noexcept { return state_.identity; }
 
     lockstep_region region() const noexcept {
         lockstep_region box{first(), {1, 1, 1}, {}};
@@ -167,24 +187,24 @@ private:
         return Dims == 0 && from.extent.size() != 0 ? unit_range<N>() : from.extent;
     }
 
-    void bind(const source &from, range<N> extent, id<N> offset, list properties,
-              std::uint64_t mark) {
+    void bind(const source &from, range<N> extent, id<N> offset, list properties) {
         const bool fresh = properties.has_property<property::no_init>();
         demand(!fresh || Mode != access_mode::read, errc::invalid,
                "an accessor that only reads cannot have no_init");
         demand(fits(extent, offset, from.extent), errc::invalid,
                "the accessor reaches outside its buffer");
-        state_ = {from.state, {mark, next_serial()}, access_bits(Mode) | (fresh ? has_no_init : 0)};
+        state_ = {0, lockstep_serial(), from.state, access_bits(Mode) | (fresh ? has_no_init : 0)};
         if (extent == from.extent && (fresh || Mode == access_mode::discard_write ||
                                       Mode == access_mode::discard_read_write))
             state_.bits |= LOCKSTEP_DISCARDS;
-        start_ = static_cast<T *>(from.state->fix_address());
+        from.state->note_accessor(Mode != access_mode::read);
+        from.state->align_to(alignof(T));
         whole_ = from.extent;
         extent_ = extent;
         offset_ = offset;
     }
 
-    T *start_ = nullptr;
+    accessor_data<T> data_;
     range<N> whole_, extent_;
     id<N> offset_;
     binding state_;

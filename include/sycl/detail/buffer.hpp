@@ -47,6 +47,8 @@ class buffer : public detail::by_reference<buffer<T, Dims, Allocator>>,
     using element = std::remove_const_t<T>;
     // Not deducible, or a property would be taken for one.
     using given_allocator = std::enable_if_t<true, Allocator>;
+    // Depends on `T`, so that only a member that is used instantiates a template with it.
+    using always_void = std::conditional_t<true, void, T>;
     using source = detail::buffer_state::source;
     template <class U>
     using rebound =
@@ -176,6 +178,7 @@ public:
     }
 
     template <class Destination = std::nullptr_t> void set_final_data(Destination to = nullptr) {
+        detail::keep_originals<always_void>();
         if constexpr (std::is_null_pointer_v<Destination>)
             state_->set_final_data(nullptr);
         else if constexpr (detail::is_owning_pointer<Destination>)
@@ -187,11 +190,15 @@ public:
             write_back_with([to](const T *from, std::size_t count) { write(from, count, to); });
     }
 
-    void set_write_back(bool enabled = true) { state_->set_write_back(enabled); }
+    void set_write_back(bool enabled = true) {
+        detail::keep_originals<always_void>();
+        state_->set_write_back(enabled);
+    }
 
     template <class U, int N> buffer<U, N, rebound<U>> reinterpret(range<N> extent) const {
         detail::demand(detail::bytes_of(extent, sizeof(U)) == byte_size(), errc::invalid,
                        "a reinterpreted buffer must have the same size in bytes");
+        state_->align_to(alignof(U));
         if constexpr (std::is_constructible_v<rebound<U>, const Allocator &>)
             return {state_, extent, rebound<U>(allocator_), 0};
         else
@@ -234,7 +241,7 @@ private:
             });
         }
         create(origin, memory.get(), memory, properties);
-        return state_->fix_address();
+        return state_->address();
     }
 
     void borrow(T *data, std::shared_ptr<const void> memory, const property_list &properties) {
@@ -242,9 +249,8 @@ private:
             allocate(source::none, properties);
             return;
         }
-        create(source::borrowed, data, std::move(memory), properties);
-        if (std::is_const_v<T>)
-            state_->fix_address();
+        const source origin = std::is_const_v<T> ? source::constant : source::borrowed;
+        create(origin, data, std::move(memory), properties);
     }
 
     template <class Iterator>

@@ -15,20 +15,19 @@ namespace sycl::detail {
 struct queue_state {
     LOCKSTEP_APART queue_state(const context &group, const device &member,
                                const async_handler &handler, const property_list &given)
-        : owner(group), where(member), properties(given),
-          errors(new async_errors(handler ? handler : inside::state(group)->handler)) {
+        : owner(group), where(member), properties(given) {
         demand_member(group, member);
         const std::uint32_t flags =
             (given.has_property<property::queue::in_order>() ? LOCKSTEP_IN_ORDER : 0) |
             (given.has_property<property::queue::enable_profiling>() ? LOCKSTEP_PROFILED : 0);
-        using listener = std::shared_ptr<async_errors>;
-        const auto report = [](void *data, const lockstep_error *error) noexcept {
-            async_errors::add(
-                *static_cast<listener *>(data),
-                std::make_exception_ptr(exception(errc(error->code), error->message)));
-        };
-        check(lockstep_queue_create(inside::state(member), flags, report,
-                                    give(new listener(errors)), &handle));
+        const context_state &shared = *inside::state(group);
+        const async_handler &chosen = handler ? handler : shared.handler;
+        const lockstep_handler on_failure{
+            give(new async_handler(chosen)),
+            [](lockstep_failures *failures) noexcept { deliver(failures); }, shared.serial,
+            !chosen};
+        check(
+            lockstep_queue_create_with_handler(inside::state(member), flags, on_failure, &handle));
     }
     queue_state(const queue_state &) = delete;
     queue_state &operator=(const queue_state &) = delete;
@@ -37,7 +36,6 @@ struct queue_state {
     context owner;
     device where;
     property_list properties;
-    std::shared_ptr<async_errors> errors;
     lockstep_queue *handle = nullptr;
 };
 
@@ -55,12 +53,14 @@ public:
             ::operator delete(const_cast<lockstep_operation *>(std::exchange(next, next->next)));
         for (lockstep_event *earlier : events_)
             lockstep_event_release(earlier);
+        for (const std::shared_ptr<buffer_state> &buffer : pinned_)
+            buffer->unpin();
     }
 
     bool has_operation() const noexcept { return first_; }
 
     void depend_on(const event &earlier) {
-        if (lockstep_event_status(inside::state(earlier)) == LOCKSTEP_COMPLETE)
+        if (!inside::state(earlier))
             return;
         events_.add(inside::state(earlier));
         lockstep_event_retain(inside::state(earlier));
@@ -72,7 +72,10 @@ public:
         if (const std::size_t offset = wanted.buffer->offset())
             demand(offset % number_of(queue.where, LOCKSTEP_DEVICE_BUFFER_ALIGN_BYTES) == 0,
                    errc::invalid, "a sub-buffer must start at a multiple of mem_base_addr_align");
-        required_.add({wanted.buffer->shared_from_this(), wanted.identity.number});
+        pinned_.add(wanted.buffer->shared_from_this());
+        wanted.buffer->pin();
+        if (wanted.placeholder)
+            placeholders_.add(wanted.placeholder);
         accesses_.add({wanted.buffer->handle(), std::uint32_t(wanted.bits)});
     }
 
@@ -111,7 +114,6 @@ public:
             launch.local[i] = shape.local[i];
             launch.offset[i] = shape.offset[i];
         }
-        check_accessors(static_cast<const char *>(body), size);
     }
 
     void copy(const lockstep_region &from, const lockstep_region &to) {
@@ -145,11 +147,12 @@ public:
         for (auto *next = first_; next; next = const_cast<lockstep_operation *>(next->next))
             if (next->kind == LOCKSTEP_LAUNCH)
                 finish(*reinterpret_cast<lockstep_launch *>(next), values);
-        check_placeholders();
         demand(!kernels || !has_kernel_ || has_bundled_kernel_, errc::kernel_not_supported,
                "the kernel is not in the bundle");
         using objects = decltype(kept_);
-        const lockstep_command whole{first_,
+        const lockstep_allowed allowed{
+            {LOCKSTEP_ALLOW, first_}, placeholders_.begin(), placeholders_.size(), has_groups};
+        const lockstep_command whole{&allowed.operation,
                                      events_.begin(),
                                      events_.size(),
                                      accesses_.begin(),
@@ -171,11 +174,6 @@ public:
     bool has_groups = false;
 
 private:
-    struct requirement {
-        std::shared_ptr<buffer_state> buffer;
-        std::uint64_t accessor;
-    };
-
     // Adds an operation, which is followed in memory by a copy of `bytes`.
     template <class Operation>
     Operation &append(std::uint32_t kind, const void *bytes = "", std::size_t size = 0) {
@@ -195,34 +193,14 @@ private:
         launch.local_bytes = local_bytes_;
         launch.constants = values.begin();
         launch.constant_count = values.size();
-        has_bundled_kernel_ |= kernels && find_named(kernels->kernels, launch.kernel->name);
-    }
-
-    void check_accessors(const char *body, std::size_t size) {
-        for (std::size_t at = 0; at + sizeof(accessor_identity) <= size; at += 8) {
-            accessor_identity found;
-            std::memcpy(&found, body + at, sizeof found);
-            if (found.mark == accessor_identity::placeholder)
-                placeholders_.add(found.number);
-            demand(has_groups || found.mark != accessor_identity::local, errc::kernel_argument,
-                   "only an nd_range or a hierarchical kernel can have a local accessor");
-        }
-    }
-
-    void check_placeholders() const {
-        for (const std::uint64_t captured : placeholders_) {
-            bool is_required = false;
-            for (const requirement &known : required_)
-                is_required |= known.accessor == captured;
-            demand(is_required, errc::kernel_argument,
-                   "the kernel has a placeholder accessor that was not given to require()");
-        }
+        has_bundled_kernel_ |=
+            kernels && find_named(kernels->kernels, launch.kernel->name, launch.kernel);
     }
 
     lockstep_operation *first_ = nullptr, *last_ = nullptr;
     list<lockstep_event *> events_;
     list<lockstep_access> accesses_;
-    list<requirement> required_;
+    list<std::shared_ptr<buffer_state>> pinned_;
     list<std::shared_ptr<const void>> kept_;
     list<std::uint64_t> placeholders_;
     std::size_t local_bytes_ = 0;

@@ -16,6 +16,13 @@ struct context_state {
     std::vector<device> devices;
     async_handler handler;
     property_list properties;
+    // Its identity. The default context has many states, which all have the same.
+    std::uint64_t serial;
+
+    LOCKSTEP_APART ~context_state() {
+        if (serial != LOCKSTEP_DEFAULT_CONTEXT)
+            lockstep_context_release(serial);
+    }
 };
 
 } // namespace detail
@@ -40,11 +47,9 @@ public:
 
     explicit context(const std::vector<device> &members, const property_list &properties = {})
         : context(members, async_handler(), properties) {}
-    LOCKSTEP_APART explicit context(const std::vector<device> &members, async_handler handler,
-                                    const property_list &properties = {})
-        : state_(new detail::context_state{members, std::move(handler), properties}) {
-        detail::demand(!members.empty(), errc::invalid, "a context needs a device");
-    }
+    explicit context(const std::vector<device> &members, async_handler handler,
+                     const property_list &properties = {})
+        : context(members, std::move(handler), properties, lockstep_serial()) {}
 
     platform get_platform() const { return {}; }
     std::vector<device> get_devices() const { return state_->devices; }
@@ -52,16 +57,23 @@ public:
 
 private:
     friend detail::inside;
-    const void *identity() const noexcept { return state_.get(); }
+    friend platform;
+
+    LOCKSTEP_APART context(const std::vector<device> &members, async_handler handler,
+                           const property_list &properties, std::uint64_t serial)
+        : state_(new detail::context_state{members, std::move(handler), properties, serial}) {
+        detail::demand(!members.empty(), errc::invalid, "a context needs a device");
+    }
+
+    const void *identity() const noexcept {
+        return state_ ? reinterpret_cast<void *>(state_->serial) : nullptr;
+    }
 
     std::shared_ptr<const detail::context_state> state_;
 };
 
 LOCKSTEP_APART inline context platform::khr_get_default_context() const {
-    struct holder {
-        context value{platform()};
-    };
-    return detail::immortal<holder>().value;
+    return context(get_devices(), async_handler(), {}, LOCKSTEP_DEFAULT_CONTEXT);
 }
 
 inline context platform::ext_oneapi_get_default_context() const {

@@ -16,14 +16,6 @@ namespace detail {
 // An accessor of no dimensions has one element.
 template <int Dims> inline constexpr int at_least_one = Dims > 0 ? Dims : 1;
 
-// What tells accessors apart. An accessor that some launches must refuse also has a mark, by which
-// it is found in the bytes of a kernel.
-struct accessor_identity {
-    enum : std::uint64_t { local = 0x7ff4c1a95e02d6b3, placeholder = 0x7ff693e1b8407c5d };
-
-    std::uint64_t mark = 0, number = 0;
-};
-
 // Walks a box within a larger array.
 template <class T, int Dims> class box_iterator {
 public:

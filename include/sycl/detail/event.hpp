@@ -12,9 +12,8 @@ namespace sycl {
 
 class event : public detail::backend_object<event> {
 public:
-    event() noexcept : identity_(detail::next_serial()) {}
-    event(const event &other) noexcept
-        : state_(other.state_), identity_(other.identity_), errors_(other.errors_) {
+    event() noexcept : identity_(lockstep_serial()) {}
+    event(const event &other) noexcept : state_(other.state_), identity_(other.identity_) {
         lockstep_event_retain(state_);
     }
     event(event &&other) noexcept { swap(other); }
@@ -29,7 +28,7 @@ public:
         std::vector<event> list;
         const auto add = [](void *data, lockstep_event *earlier) noexcept {
             lockstep_event_retain(earlier);
-            static_cast<std::vector<event> *>(data)->push_back(event(earlier, nullptr));
+            static_cast<std::vector<event> *>(data)->push_back(event(adopt(), earlier));
         };
         lockstep_event_waits(state_, add, &list);
         return list;
@@ -43,11 +42,11 @@ public:
 
     void wait_and_throw() const {
         wait();
-        detail::async_errors::deliver_all();
+        detail::deliver_all();
     }
     static void wait_and_throw(const std::vector<event> &events) {
         wait(events);
-        detail::async_errors::deliver_all();
+        detail::deliver_all();
     }
 
     template <class Descriptor> typename Descriptor::return_type get_profiling_info() const {
@@ -59,22 +58,20 @@ public:
 private:
     friend detail::inside;
     friend class handler;
-    event(lockstep_event *owned, std::shared_ptr<detail::async_errors> errors) noexcept
-        : state_(owned), identity_(-reinterpret_cast<std::uintptr_t>(owned)),
-          errors_(std::move(errors)) {}
+    // With one parameter, a braced list of events could be taken for it.
+    struct adopt {};
+    event(adopt, lockstep_event *owned) noexcept
+        : state_(owned), identity_(-reinterpret_cast<std::uintptr_t>(owned)) {}
     std::uint64_t identity() const noexcept { return identity_; }
 
     void swap(event &other) noexcept {
         std::swap(state_, other.state_);
         std::swap(identity_, other.identity_);
-        errors_.swap(other.errors_);
     }
 
     lockstep_event *state_ = nullptr;
     // A serial number if there is no state, and else the negated address, which is above them all.
     std::uint64_t identity_ = 0;
-    // Keeps its queue's errors, in case it outlives the queue.
-    std::shared_ptr<detail::async_errors> errors_;
 };
 
 namespace info {

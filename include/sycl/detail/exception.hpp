@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <exception>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <system_error>
 
@@ -39,8 +38,6 @@ template <> struct std::is_error_code_enum<sycl::errc> : std::true_type {};
 
 namespace sycl {
 
-class context;
-
 namespace detail {
 
 struct error_category final : std::error_category {
@@ -58,7 +55,9 @@ struct error_category final : std::error_category {
 } // namespace detail
 
 inline const std::error_category &sycl_category() noexcept {
-    return detail::immortal<detail::error_category>();
+    // It is never destroyed, so that the destructors of static objects can use it.
+    [[clang::no_destroy]] static const detail::error_category own{};
+    return *static_cast<const std::error_category *>(lockstep_error_category(&own));
 }
 
 inline std::error_code make_error_code(errc code) noexcept { return {int(code), sycl_category()}; }
@@ -104,7 +103,7 @@ struct device_error : exception {
 };
 
 namespace detail {
-class async_errors;
+inline void deliver(lockstep_failures *failures);
 } // namespace detail
 
 class exception_list {
@@ -121,7 +120,7 @@ public:
     iterator end() const { return begin() + size(); }
 
 private:
-    friend detail::async_errors;
+    friend void detail::deliver(lockstep_failures *);
     detail::list<value_type> errors_;
 };
 
@@ -146,67 +145,56 @@ LOCKSTEP_APART inline void check(lockstep_error *error) {
     throw thrown;
 }
 
-// The errors of one queue that no handler has seen yet.
-class async_errors {
-public:
-    explicit async_errors(async_handler handler) : handler_(std::move(handler)) {}
-
-    LOCKSTEP_APART static void add(const std::shared_ptr<async_errors> &to,
-                                   std::exception_ptr error) {
-        registry &all = immortal<registry>();
-        const std::lock_guard<std::mutex> lock(all.mutex);
-        if (!std::exchange(to->is_listed_, true))
-            all.with_errors.add(to);
-        to->pending_.errors_.add(std::move(error));
+// The text of the exception that is being handled.
+LOCKSTEP_APART inline const char *current_message() noexcept {
+    try {
+        throw;
+    } catch (const std::exception &known) {
+        return known.what();
+    } catch (...) {
+        return "an exception of an unknown type";
     }
+}
 
-    LOCKSTEP_APART void deliver() {
-        exception_list errors;
-        {
-            const std::lock_guard<std::mutex> lock(immortal<registry>().mutex);
-            errors.errors_.swap(pending_.errors_);
-        }
-        if (errors.size() != 0)
-            handler_ ? handler_(std::move(errors)) : terminate_with(errors);
-    }
+// Hands the exception that a host task has thrown to its queue.
+LOCKSTEP_APART inline void fail_host_task() noexcept {
+    lockstep_call_fail(current_message(), give(new std::exception_ptr(std::current_exception())));
+}
 
-    // An event does not know the queues of all that it waited for, so it serves every queue.
-    LOCKSTEP_APART static void deliver_all() {
-        registry &all = immortal<registry>();
-        std::unique_lock<std::mutex> lock(all.mutex);
-        for (; !all.with_errors.empty(); lock.lock()) {
-            const std::shared_ptr<async_errors> next = all.with_errors.take_last().lock();
-            if (next)
-                next->is_listed_ = false;
-            lock.unlock();
-            if (next)
-                next->deliver();
+[[noreturn]] inline void default_handler(const exception_list &errors) {
+    for (const std::exception_ptr &error : errors) {
+        try {
+            std::rethrow_exception(error);
+        } catch (...) {
+            std::fprintf(stderr, "error: asynchronous exception: %s\n", current_message());
         }
     }
+    std::fflush(nullptr);
+    std::terminate();
+}
 
-private:
-    struct registry {
-        std::mutex mutex;
-        list<std::weak_ptr<async_errors>> with_errors;
-    };
-
-    [[noreturn]] static void terminate_with(const exception_list &errors) {
-        for (const std::exception_ptr &error : errors) {
-            try {
-                std::rethrow_exception(error);
-            } catch (const std::exception &known) {
-                std::fprintf(stderr, "error: asynchronous exception: %s\n", known.what());
-            } catch (...) {
-                std::fputs("error: asynchronous exception of an unknown type\n", stderr);
-            }
-        }
-        std::terminate();
+// Calls the handler of some failures, and frees them.
+LOCKSTEP_APART inline void deliver(lockstep_failures *failures) {
+    const struct owner {
+        lockstep_failures *failures;
+        ~owner() { lockstep_failures_free(failures); }
+    } owned{failures};
+    exception_list errors;
+    for (std::uint64_t i = 0; i < failures->count; i++) {
+        const auto &[error, thrown] = failures->first[i];
+        errors.errors_.add(
+            error ? std::make_exception_ptr(exception(errc(error->code), error->message))
+                  : *static_cast<std::exception_ptr *>(thrown.data));
     }
+    const async_handler &handler = *static_cast<async_handler *>(failures->function);
+    handler ? handler(std::move(errors)) : default_handler(errors);
+}
 
-    async_handler handler_;
-    exception_list pending_;
-    bool is_listed_ = false;
-};
+// An event does not know the queues of all that it waited for, so it serves every queue.
+LOCKSTEP_APART inline void deliver_all() {
+    while (lockstep_failures *failures = lockstep_failures_take(nullptr))
+        deliver(failures);
+}
 
 } // namespace detail
 } // namespace sycl

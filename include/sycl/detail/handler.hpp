@@ -119,21 +119,18 @@ public:
     template <class Function> void host_task(Function &&function) {
         struct task {
             std::decay_t<Function> function;
-            std::shared_ptr<detail::async_errors> errors;
         };
         const auto run = [](void *data) noexcept {
-            task &self = *static_cast<task *>(data);
             try {
                 if constexpr (std::is_invocable_v<std::decay_t<Function> &>)
-                    self.function();
+                    static_cast<task *>(data)->function();
                 else
-                    self.function(interop_handle(0));
+                    static_cast<task *>(data)->function(interop_handle(0));
             } catch (...) {
-                detail::async_errors::add(self.errors, std::current_exception());
+                detail::fail_host_task();
             }
         };
-        begin().call(run, std::shared_ptr<task>(
-                              new task{std::forward<Function>(function), command_.queue.errors}));
+        begin().call(run, std::shared_ptr<task>(new task{std::forward<Function>(function)}));
     }
 
     // Unified shared memory
@@ -195,6 +192,9 @@ public:
 
     template <class T, int Dims, access_mode Mode, class U>
     void copy(const storage<T, Dims, Mode> &from, U *to) {
+        // A buffer may lie in the very memory that it is copied to.
+        if (static_cast<void *>(to) == from.start() && from.extent() == from.whole())
+            return update_host(from);
         begin().copy(use(from), detail::linear_region(to, bytes(from)));
     }
     template <class U, class T, int Dims, access_mode Mode>
@@ -242,10 +242,10 @@ private:
 
     explicit handler(const detail::queue_state &owner) noexcept : command_(owner) {}
 
-    event submit() { return {command_.submit(), command_.queue.errors}; }
+    event submit() { return {event::adopt(), command_.submit()}; }
 
     detail::command &begin() {
-        detail::demand(!command_.has_operation(), errc::runtime,
+        detail::demand(!command_.has_operation(), errc::invalid,
                        "a command group can have only one kernel, copy or host task");
         return command_;
     }
@@ -263,6 +263,8 @@ private:
     template <class Name, class Functor, class Body>
     void launch(const Body &body, const detail::launch_shape &shape) {
         using name = std::conditional_t<std::is_same_v<Name, detail::unnamed>, Functor, Name>;
+        if constexpr (detail::may_be_local(__builtin_sycl_unique_stable_name(name)))
+            detail::note_record<name, Body, Functor>();
         command_.launch(lockstep::kernel_of<name, Body, Functor>(), std::addressof(body),
                         sizeof(Body), shape);
     }

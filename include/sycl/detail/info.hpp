@@ -69,7 +69,9 @@ LOCKSTEP_INFO(driver_version, std::string,
 LOCKSTEP_INFO(backend_version, std::string,
               lockstep_device_text(detail::inside::state(self), LOCKSTEP_DEVICE_VERSION))
 LOCKSTEP_NUMBER(vendor_id, std::uint32_t, VENDOR_ID)
-LOCKSTEP_INFO(profile, std::string, "FULL_PROFILE")
+LOCKSTEP_INFO(profile, std::string,
+              (detail::fail(errc::invalid, "only a device of the OpenCL backend has a profile"),
+               ""))
 LOCKSTEP_INFO(aspects, std::vector<aspect>, detail::aspects_of(self))
 LOCKSTEP_INFO(extensions, std::vector<std::string>, {})
 LOCKSTEP_INFO(built_in_kernels, std::vector<std::string>, {})

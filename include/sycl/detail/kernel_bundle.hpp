@@ -5,6 +5,7 @@
 
 #include <string_view>
 
+#include "../../lockstep/compiler.hpp"
 #include "context.hpp"
 #include "specialization.hpp"
 
@@ -45,11 +46,39 @@ inline std::string_view type_name_of(const char *kernel_name) noexcept {
     return {kernel_name, std::strcspn(kernel_name, ".")};
 }
 
-inline const kernel_id *find_named(const std::vector<kernel_id> &ids, const char *name) noexcept {
+// Whether a stable name may be that of a type that only one file can name, so that another file may
+// have another type of that name. Such a name has an unnamed namespace, or the L of `static`.
+constexpr bool may_be_local(const char *name) noexcept {
+    for (; *name; name++)
+        if ((name[0] == 'L' && name[1] >= '1' && name[1] <= '9') ||
+            (name[0] == '_' && __builtin_strncmp(name, "_GLOBAL__N", 10) == 0))
+            return true;
+    return false;
+}
+
+// A kernel that has such a type for its name, if there is one.
+template <class Name> inline const lockstep_kernel *record_named = nullptr;
+
+// A launch calls this, and so it also runs when the launch's code is loaded.
+template <class Name, class Body, class Functor>
+__attribute__((constructor(101))) void note_record() {
+    if (!record_named<Name>)
+        record_named<Name> = lockstep::kernel_of<Name, Body, Functor>();
+}
+
+// `known` is null, or a kernel of that name, which tells the file that a local name belongs to.
+inline const kernel_id *find_named(const std::vector<kernel_id> &ids, const char *name,
+                                   const lockstep_kernel *known) noexcept {
+    const lockstep_module *file = known && may_be_local(name) ? known->module : nullptr;
     for (const kernel_id &candidate : ids)
-        if (type_name_of(candidate.get_name()) == type_name_of(name))
+        if (type_name_of(candidate.get_name()) == type_name_of(name) &&
+            (!file || inside::state(candidate)->module == file))
             return &candidate;
     return nullptr;
+}
+
+template <class Name> const kernel_id *find_named(const std::vector<kernel_id> &ids) noexcept {
+    return find_named(ids, __builtin_sycl_unique_stable_name(Name), record_named<Name>);
 }
 
 inline std::uint64_t number_of(const kernel_id &subject, const device &where, std::uint32_t query) {
@@ -105,7 +134,7 @@ inline bundle bundle_for(const context &owner, const std::vector<device> &device
 
 template <class Name> kernel_id get_kernel_id() {
     const std::vector<kernel_id> ids = get_kernel_ids();
-    const kernel_id *found = detail::find_named(ids, __builtin_sycl_unique_stable_name(Name));
+    const kernel_id *found = detail::find_named<Name>(ids);
     detail::demand(found, errc::runtime, "no kernel has this name");
     return *found;
 }
@@ -241,7 +270,7 @@ private:
     const void *identity() const noexcept { return state_.get(); }
 
     template <class Name> const kernel_id *named() const noexcept {
-        return detail::find_named(state_->kernels, __builtin_sycl_unique_stable_name(Name));
+        return detail::find_named<Name>(state_->kernels);
     }
 
     std::shared_ptr<state> state_;
@@ -253,10 +282,25 @@ inline kernel_bundle<bundle_state::executable> kernel::get_kernel_bundle() const
 
 inline context kernel::get_context() const { return bundle_->owner; }
 
+namespace detail {
+
+template <class Kernel> std::string attributes_of(const Kernel &subject) {
+    std::string text;
+    const auto assign = [](void *data, const char *start, std::uint64_t size) noexcept {
+        static_cast<std::string *>(data)->assign(start, size);
+    };
+    const device where = subject.get_kernel_bundle().get_devices()[0];
+    check(lockstep_kernel_attributes(inside::state(inside::state(subject)), inside::state(where),
+                                     assign, &text));
+    return text;
+}
+
+} // namespace detail
+
 namespace info::kernel {
 LOCKSTEP_INFO(num_args, std::uint32_t,
               (detail::fail(errc::invalid, "a kernel that is written in C++ has no arguments"), 0))
-LOCKSTEP_INFO(attributes, std::string, {})
+LOCKSTEP_INFO(attributes, std::string, detail::attributes_of(self))
 } // namespace info::kernel
 
 // Here `self` is a function that answers a `lockstep_kernel_query`.

@@ -12,7 +12,8 @@ namespace detail {
 // Reserves local memory in a command group, and gives its offset. See handler.hpp.
 inline std::size_t reserve_local(handler &commands, std::size_t size, std::size_t align);
 
-template <class T, int Dims> class local_storage {
+// The compiler knows this class by its name, and the library reads its first member.
+template <class T, int Dims> class LOCKSTEP_VERSIONED local_storage {
     static constexpr int N = at_least_one<Dims>;
 
 public:
@@ -53,18 +54,18 @@ protected:
     }
     const range<N> &extent() const noexcept { return extent_; }
     const range<N> &whole() const noexcept { return extent_; }
-    std::uint64_t identity() const noexcept { return identity_.number; }
+    std::uint64_t identity() const noexcept { return identity_; }
 
 private:
     void reserve(range<N> extent, handler &commands) {
         offset_ = std::uint32_t(reserve_local(commands, bytes_of(extent, sizeof(T)), alignof(T)));
         extent_ = extent;
-        identity_ = {accessor_identity::local, next_serial()};
+        identity_ = lockstep_serial();
     }
 
+    std::uint64_t identity_ = 0;
     std::uint32_t offset_ = 0;
     range<N> extent_;
-    accessor_identity identity_;
 };
 
 template <class T, int Dims, bool IsAtomic = false>

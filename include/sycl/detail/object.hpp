@@ -2,11 +2,11 @@
 
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 
 #include "../../lockstep/runtime.h"
+#include "abi.hpp"
 #include "index.hpp"
 
 // For plumbing that gains nothing from being inlined, while every file would pay to optimize it.
@@ -51,18 +51,6 @@ struct identity_hash {
 // Hands an object that was made with `new` to the library.
 template <class T> lockstep_kept give(T *object) noexcept {
     return {object, [](void *data) { delete static_cast<T *>(data); }};
-}
-
-// A number that nothing else has, and never 0.
-inline std::uint64_t next_serial() noexcept {
-    static std::atomic<std::uint64_t> last{0};
-    return last.fetch_add(1, std::memory_order_relaxed) + 1;
-}
-
-// An object that is never destroyed, so that the destructors of static objects can use it.
-template <class T> T &immortal() {
-    static T &object = *new T;
-    return object;
 }
 
 } // namespace detail

@@ -7,8 +7,6 @@
 
 namespace sycl {
 
-class queue;
-
 namespace detail {
 
 enum class property_key {

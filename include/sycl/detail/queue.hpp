@@ -69,7 +69,10 @@ public:
     }
 
     void wait() { detail::check(lockstep_queue_wait(state_->handle)); }
-    void throw_asynchronous() { state_->errors->deliver(); }
+    void throw_asynchronous() {
+        if (lockstep_failures *failures = lockstep_failures_take(state_->handle))
+            detail::deliver(failures);
+    }
     void wait_and_throw() {
         wait();
         throw_asynchronous();

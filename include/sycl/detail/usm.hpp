@@ -106,7 +106,8 @@ inline device get_pointer_device(const void *address, const context &owner) {
     return device::get_devices()[origin.device];
 }
 
-template <class T, usm::alloc Kind, std::size_t Alignment = 0> class usm_allocator {
+template <class T, usm::alloc Kind, std::size_t Alignment = 0>
+class LOCKSTEP_VERSIONED usm_allocator {
     static_assert(Kind != usm::alloc::device, "the host cannot make objects in device memory");
 
 public:

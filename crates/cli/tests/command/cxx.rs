@@ -120,6 +120,16 @@ fn device_code_links_across_objects_archives_and_shared_libraries() {
 }
 
 #[test]
+fn a_plugin_shares_the_state_of_its_process() {
+    let folder = project();
+    succeeds(
+        &mut folder.command("c++ -shared -fPIC -fvisibility=hidden plugin.cpp -o libplugin.so"),
+    );
+    succeeds(&mut folder.command("c++ -DPROGRAM plugin.cpp -ldl -o program"));
+    succeeds(Command::new(folder.path("program")).current_dir(&folder.0));
+}
+
+#[test]
 fn plain_files_and_questions_go_to_clang() {
     let folder = Folder::new();
     fs::hard_link(env!("CARGO_BIN_EXE_lockstep-cxx"), folder.path("lockstep-cxx")).unwrap();
