@@ -59,6 +59,15 @@ const LEVELS: [(&str, &str); 4] = [
     ("x86-64-v4", "avx512bw avx512cd avx512dq avx512f avx512vl"),
 ];
 
+/// The instructions beyond their level that LLVM uses unasked, each with the processors that have it.
+const EXTENSIONS: [(&str, &[&str]); 5] = [
+    ("sse4a", &["znver1", "znver2", "znver3", "znver4", "znver5"]),
+    ("gfni", &["alderlake", "icelake-server", "sapphirerapids", "znver4", "znver5"]),
+    ("avxvnni", &["alderlake", "sapphirerapids", "znver5"]),
+    ("avx512vbmi2", &["icelake-server", "sapphirerapids", "znver4", "znver5"]),
+    ("avx512fp16", &["sapphirerapids"]),
+];
+
 /// An operating system and a processor.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
@@ -66,6 +75,9 @@ pub struct Target {
     cpu: Arc<str>,
     features: Arc<str>,
     vectors: Vectors,
+    /// What the vectorizer is told in place of the truth. See [`Self::with_machine`].
+    #[serde(skip)]
+    machine: Option<Machine>,
 }
 
 impl Target {
@@ -85,6 +97,7 @@ impl Target {
                 cpu: host_cpu().into(),
                 features: features.into(),
                 vectors,
+                machine: None,
             }
         });
         HOST.clone()
@@ -115,7 +128,13 @@ impl Target {
         })?;
         // Every processor with AVX-512 can prefetch for a write, though the level does not say so.
         let features = if cpu == "x86-64-v4" { "+prfchw" } else { "" };
-        Ok(Self { triple: triple.into(), cpu: cpu.into(), features: features.into(), vectors })
+        Ok(Self {
+            triple: triple.into(),
+            cpu: cpu.into(),
+            features: features.into(),
+            vectors,
+            machine: None,
+        })
     }
 
     /// The targets that code is made for ahead of time, the least capable first: the named
@@ -126,6 +145,37 @@ impl Target {
             _ => vec![cpu],
         };
         cpus.into_iter().map(|cpu| Self::new(triple, cpu)).collect()
+    }
+
+    /// Every processor that can be named, under Linux.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let triples = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];
+        CPUS.into_iter().filter_map(move |(cpu, _)| {
+            triples.into_iter().find_map(|triple| Self::new(triple, Some(cpu)).ok())
+        })
+    }
+
+    /// The processor's extensions that this machine lacks.
+    pub fn extensions_missing_here(&self) -> Vec<&'static str> {
+        let host = Self::host();
+        let own = EXTENSIONS.into_iter().filter(|(_, cpus)| cpus.contains(&&*self.cpu));
+        own.map(|(name, _)| name).filter(|&name| host.features().all(|has| has != name)).collect()
+    }
+
+    /// The processor without any feature that this machine lacks, so that its code is sure to run
+    /// if [`Self::runs_here`].
+    pub fn limited_to_host(self) -> Self {
+        let host = Self::host();
+        let absent = host.features.split(',').filter(|item| item.starts_with('-'));
+        let features: Vec<_> = self.features.split_terminator(',').chain(absent).collect();
+        Self { triple: host.triple.clone(), features: features.join(",").into(), ..self }
+    }
+
+    /// This processor's instructions, but vectorized as for another machine. Tests run the choices
+    /// for processors that they do not have this way. Only permutations need the real thing.
+    pub fn with_machine(self, machine: Machine) -> Self {
+        let permutes = machine.permutes && self.has_avx512();
+        Self { machine: Some(Machine { permutes, ..machine }), ..self }
     }
 
     /// Which level of x86-64 it is, from 1; 0 for any other processor.
@@ -169,6 +219,9 @@ impl Target {
 
     /// What the vectorizer needs to know of the processor.
     pub fn machine(&self) -> Machine {
+        if let Some(machine) = self.machine {
+            return machine;
+        }
         let (vector_bytes, registers) = match self.vectors {
             Vectors::Sse => (16, 16),
             Vectors::Avx2 => (32, 16),

@@ -38,7 +38,7 @@ impl Draft {
     }
 
     /// Replaces parts, outermost first, for as long as the source still `fails`.
-    pub fn shrink(mut self, fails: impl Fn(&str) -> bool) -> Self {
+    pub fn shrink(mut self, mut fails: impl FnMut(&str) -> bool) -> Self {
         loop {
             let (before, mut position) = (self.0.len(), 0);
             while let Some((part, simpler)) = self.part_from(position) {

@@ -4,36 +4,59 @@
 //!   only where the whole group arrives, and nothing jumps over one unless the whole group does.
 //! - **Races.** A work-item writes only the slots that it owns, and reads those of others only
 //!   between two barriers with no write between. Shared counters take commutative updates.
-//! - **Bounds.** The launch is chosen first, so the range of each index is known.
+//! - **Bounds.** The launches are chosen first, so the range of each index is known.
 //! - **Arithmetic.** What may overflow is unsigned. Floats take only correctly rounded operations,
-//!   and neither the bits of a NaN nor the outcome of a tie between zeros is ever looked at.
+//!   and neither the bits of a NaN nor the outcome of a tie between zeros is ever looked at. Only a
+//!   kernel with [`Feature::Rounding`] has several right results, of which it must keep to one.
 
+mod aliases;
+mod atomics;
+mod components;
 mod control;
+mod dice;
 mod expression;
+mod feature;
 mod group;
 mod index;
+mod locks;
 mod memory;
 mod patterns;
+mod pointers;
+mod protocol;
+mod rounding;
 mod shape;
 mod types;
+mod waits;
 
 use std::cell::{Cell, RefCell};
-use std::ops::RangeInclusive;
+use std::collections::BTreeSet;
+use std::fmt::Display;
 
+use self::dice::Dice;
+pub use self::feature::{Feature, features};
 use self::index::Index;
 use self::memory::{Input, Output};
 use self::shape::Shape;
 use self::types::Type;
 use crate::draft::{Draft, optional};
 
-/// The kernel `k<seed>`, with its launch. Kernels of different seeds can share a program.
+/// The kernel `k<seed>`, with its launches. Kernels of different seeds can share a program.
 pub fn generate(seed: u64) -> Draft {
-    let dice = Dice(RefCell::new(fastrand::Rng::with_seed(seed)));
+    let dice = Dice::new(seed);
+    let features = feature::choose(&dice);
+    let launches = if features.contains(&Feature::Series) { dice.within(2..=3) } else { 1 };
+    let relaxation =
+        features.contains(&Feature::Rounding).then(|| dice.pick(rounding::RELAXATIONS));
+    // Most faults need few statements, and a long kernel takes the time of many short ones.
+    let statements = if features.is_empty() { dice.pick(&[4, 6, 18]) } else { 2 };
     let mut generator = Generator {
-        shape: Shape::new(&dice),
+        shape: Shape::new(&dice, launches, features.contains(&Feature::Waits)),
+        features,
+        relaxed_options: relaxation.map(|(options, _)| options),
+        has_floats: relaxation.is_none_or(|(_, keeps_special_values)| keeps_special_values),
         index_type: dice.pick(&["int", "int", "int", "uint", "long", "ulong"]),
         is_plain: dice.one_in(2),
-        budget: Cell::new(dice.within(2..=18)),
+        budget: Cell::new(dice.within(1..=statements)),
         ..Generator::default()
     };
     generator.dice = dice;
@@ -78,6 +101,11 @@ struct Variable {
 struct Generator {
     dice: Dice,
     shape: Shape,
+    features: Vec<Feature>,
+    /// The build options, if rounding is left open.
+    relaxed_options: Option<&'static str>,
+    /// Any expression may be of floats, and so may be a NaN or infinite.
+    has_floats: bool,
     index_type: &'static str,
     /// Keeps to loads, sums and 32-bit types, as most real kernels do. Only code that is this
     /// light gets wide tiles.
@@ -85,6 +113,10 @@ struct Generator {
     /// How many more statements to write.
     budget: Cell<i64>,
     names: Cell<u32>,
+    /// The runners that the kernel is not for.
+    skipped: RefCell<BTreeSet<&'static str>>,
+    /// The lines that declare buffers which are no parameters.
+    memory: RefCell<String>,
     parameters: RefCell<String>,
     declarations: RefCell<String>,
     /// Statements that fold memory into the result, `h`.
@@ -99,7 +131,8 @@ struct Generator {
 impl Generator {
     fn kernel(&self, seed: u64) -> String {
         let ids = self.ids();
-        let mut levels = vec![Level::Item; self.dice.within(1..=3) as usize];
+        let most_variables = if self.is_short() { 1 } else { 3 };
+        let mut levels = vec![Level::Item; self.dice.within(1..=most_variables) as usize];
         levels.push(Level::Group);
         levels.extend(self.shape.sub_group.map(|_| Level::SubGroup));
         levels.into_iter().for_each(|level| self.declare_variable(level));
@@ -115,15 +148,32 @@ impl Generator {
             }
         }
         format!(
-            "// launch: {}\n{}kernel void k{seed}(global ulong *result /*{}*/{}) {{\n\
+            "{}{}kernel void k{seed}(global ulong *result /*{}*/{}) {{\n\
              {ids}{}{body}finish:;\nulong h = 0;\n{}result[g] = h;\n}}\n",
-            self.shape,
+            self.header(),
             self.attributes(),
             8 * self.shape.items(),
             self.parameters.borrow(),
             self.declarations.borrow(),
             self.epilogue.borrow(),
         )
+    }
+
+    /// Whether few statements are left to write.
+    fn is_short(&self) -> bool {
+        self.budget.get() <= 3
+    }
+
+    /// The comments before the kernel.
+    fn header(&self) -> String {
+        let launch = |(number, grid)| match number {
+            0 => format!("// launch: {grid}\n"),
+            _ => optional(&format!("// then: {grid}\n")),
+        };
+        let mut header: String = self.shape.spellings().enumerate().map(launch).collect();
+        header.extend(self.relaxed_options.map(|options| format!("// relaxed: {options}\n")));
+        header.extend(self.skipped.borrow().iter().map(|runner| format!("// skip: {runner}\n")));
+        header + &self.memory.borrow()
     }
 
     fn attributes(&self) -> String {
@@ -140,7 +190,7 @@ impl Generator {
 
     fn declare_variable(&self, level: Level) {
         let (name, ty) = (self.name("v"), self.any_type());
-        let value = self.expression(&Scope::default(), ty, level, 1);
+        let value = self.expression(&Scope::default(), ty, level, (!self.is_short()).into());
         self.declare(&format!("{ty} {name} = {value};"));
         self.observe(&name, ty);
         self.variables.borrow_mut().push(Variable { name, ty, level });
@@ -155,10 +205,34 @@ impl Generator {
     }
 
     /// Adds a parameter, given the bytes that it points to or its value, and returns its name.
-    fn parameter(&self, ty: &str, prefix: &str, number: i64) -> String {
+    fn parameter(&self, ty: &str, prefix: &str, comment: impl Display) -> String {
         let name = self.name(prefix);
-        *self.parameters.borrow_mut() += &optional(&format!(", {ty} {name} /*{number}*/"));
+        *self.parameters.borrow_mut() += &optional(&format!(", {ty} {name} /*{comment}*/"));
         name
+    }
+
+    /// Adds a buffer that only the comments of parameters can name, and returns its name.
+    fn memory(&self, prefix: &str, bytes: i64) -> String {
+        let name = self.name(prefix);
+        *self.memory.borrow_mut() += &optional(&format!("// memory: {name} {bytes}\n"));
+        name
+    }
+
+    /// A parameter's comment with a value for each launch, which is often the one before.
+    fn for_each_launch(&self, value: impl Fn() -> String) -> String {
+        let mut values = vec![value()];
+        for before in 0..self.shape.launches() - 1 {
+            values.push(if self.dice.one_in(3) { values[before].clone() } else { value() });
+        }
+        // The last value serves all launches that follow.
+        while values.len() > 1 && values.last() == values.get(values.len() - 2) {
+            values.pop();
+        }
+        values.join(" | ")
+    }
+
+    fn skip(&self, runner: &'static str) {
+        self.skipped.borrow_mut().insert(runner);
     }
 
     /// Makes the kernel's result depend on a value at its end.
@@ -173,37 +247,5 @@ impl Generator {
     fn level_up_to(&self, limit: Level) -> Level {
         let middle = if self.shape.sub_group.is_some() { Level::SubGroup } else { limit };
         self.dice.pick(&[Level::Group, middle, limit, limit]).min(limit)
-    }
-}
-
-/// Random choices, through a shared reference so that calls can nest.
-#[derive(Default)]
-struct Dice(RefCell<fastrand::Rng>);
-
-impl Dice {
-    fn within(&self, range: RangeInclusive<i64>) -> i64 {
-        self.0.borrow_mut().i64(range)
-    }
-
-    fn below(&self, end: i64) -> i64 {
-        self.within(0..=end - 1)
-    }
-
-    fn one_in(&self, times: i64) -> bool {
-        self.below(times) == 0
-    }
-
-    fn pick<T: Clone>(&self, choices: &[T]) -> T {
-        choices[self.below(choices.len() as i64) as usize].clone()
-    }
-
-    /// One of the first `limit` things of a kind, made now if it does not exist yet.
-    fn old_or_new<T: Clone>(&self, all: &RefCell<Vec<T>>, limit: i64, new: impl Fn() -> T) -> T {
-        let old = all.borrow().get(self.below(limit) as usize).cloned();
-        old.unwrap_or_else(|| {
-            let made = new();
-            all.borrow_mut().push(made.clone());
-            made
-        })
     }
 }

@@ -1,36 +1,33 @@
-//! Compares compiled kernels with the interpreter. This crate is internal to Lockstep and has no
-//! stable API.
+//! Generates kernels, and compares their compiled code with the interpreter and with itself. This
+//! crate is internal to Lockstep and has no stable API.
 //!
-//! A case is the OpenCL C source of one kernel, which says in comments how it is run:
+//! A [`Case`] is the OpenCL C source of one kernel, which says in comments how it is run:
 //!
 //! ```c
 //! // launch: 20,3 / 8,2 + 5,0
 //! kernel void k(global int *out /*240*/, local int *tile /*64*/, int rows /*3*/) { … }
 //! ```
 //!
-//! The launch is `GLOBAL / LOCAL + OFFSET`, where `LOCAL` may be `any` and the offset may be left
-//! out. After a pointer stands the size of its memory in bytes, and after an integer its value.
-//! Buffers and other arguments get contents that depend only on their names.
-//!
-//! [`generate`] writes such cases, so a failure can go into `tests/files` as it is printed.
+//! `docs/testing.md` has the whole notation. [`generate`] writes such cases, so a failure can go
+//! into `tests/files` as it is printed.
 
 mod campaign;
 mod case;
-mod check;
-mod compare;
 mod draft;
 mod generate;
-mod gpu;
-mod guarded;
 mod isolate;
+mod judge;
+mod run;
 mod variant;
+mod vectorized;
 
-pub use campaign::{Finding, campaign};
+pub use campaign::{Campaign, Finding};
 pub use case::Case;
-pub use compare::Outcome;
 pub use draft::Draft;
-pub use generate::generate;
-pub use variant::{Runner, Variant};
+pub use generate::{Feature, features, generate};
+pub use judge::Judge;
+pub use run::Outcome;
+pub use variant::{Runner, Variant, coverage};
 
 /// Why a case did not pass.
 #[derive(Debug, thiserror::Error)]
@@ -50,10 +47,22 @@ pub enum Failure {
     /// Compiled code wrote next to this memory.
     #[error("overrun: a store went past `{0}`")]
     Overrun(String),
-    /// Compiled code left other bytes in a buffer than the interpreter did.
-    #[error("difference: `{buffer}` has {found:02x?} from byte {offset}, not {expected:02x?}")]
+    /// A streaming store may still be under way when the code comes to this.
+    #[error("unfenced: a streaming store can pass {0}")]
+    Unfenced(String),
+    /// A launch, counted from 0, left other bytes in a buffer than it should have.
+    #[error(
+        "difference: after launch {launch}, `{buffer}` has {found:02x?} from byte {offset}, \
+         not {expected:02x?}"
+    )]
     #[allow(missing_docs)]
-    Difference { buffer: String, offset: usize, found: Vec<u8>, expected: Vec<u8> },
+    Difference { launch: usize, buffer: String, offset: usize, found: Vec<u8>, expected: Vec<u8> },
+}
+
+impl From<lockstep_module::Error> for Failure {
+    fn from(error: lockstep_module::Error) -> Self {
+        Self::Compile(error.into())
+    }
 }
 
 impl Failure {

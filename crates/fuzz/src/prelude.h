@@ -1,7 +1,12 @@
 // Comes before every kernel that is checked.
 
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#ifndef RELAXED
 #pragma OPENCL FP_CONTRACT OFF
+#endif
+
+// Two spellings of one thing. The first is compiled, and the second is interpreted.
+#define twin(tested, plain) tested
 
 typedef struct {
     int key;
@@ -13,6 +18,28 @@ typedef struct {
 typedef struct {
     int entries[6];
 } Table;
+
+// Ways to pass pointers by value.
+
+typedef struct {
+    global void *at[4];
+} Pointers;
+
+typedef struct {
+    long start;
+    global void *at;
+} Span;
+
+typedef struct {
+    Span spans[4];
+} Spans;
+
+typedef struct {
+    union {
+        ulong bits;
+        global void *at;
+    } words[4];
+} Words;
 
 constant Table primes = {{2, 3, 5, 7, 11, 13}};
 

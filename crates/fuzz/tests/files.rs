@@ -6,14 +6,12 @@
 use std::fs;
 
 use lockstep_codegen::Target;
-use lockstep_fuzz::{Case, Variant};
+use lockstep_fuzz::{Case, Judge, Variant};
 
 fn check(file: &str) {
     let text = fs::read_to_string(format!("{}/tests/files/{file}", env!("CARGO_MANIFEST_DIR")));
-    let text = text.unwrap();
-    let sources = text.split("// launch:").skip(1).map(|rest| format!("// launch:{rest}"));
-    let sources: Vec<_> = sources.collect();
-    let cases = Case::build(&sources.iter().map(String::as_str).collect::<Vec<_>>());
+    let sources = Case::split(&text.unwrap());
+    let cases = Case::build(&sources);
     let target = Target::new("x86_64-unknown-linux-gnu", Some("icelake-server")).unwrap();
     for (case, source) in cases.unwrap_or_else(|error| panic!("{error}")).iter().zip(&sources) {
         let (name, output) = (case.name(), case.vectorized(&target).unwrap());
@@ -23,11 +21,11 @@ fn check(file: &str) {
                 assert_eq!(output.contains(text), wanted, "{name}: `{text}` in\n{output}");
             }
         }
-        let expected = case.interpret().unwrap_or_else(|error| panic!("{name}: {error}"));
+        let mut judge = Judge::new(case).unwrap_or_else(|error| panic!("{name}: {error}"));
         for variant in Variant::sweep() {
             // Printed first, so that a crash has a name.
             println!("{name} ({variant})");
-            case.compare(&variant, &expected).unwrap_or_else(|error| panic!("{error}"));
+            judge.judge(&variant).unwrap_or_else(|error| panic!("{error}"));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The checker, on generated kernels that have lost a barrier.
 
 use lockstep_check::Kind;
-use lockstep_fuzz::{Case, generate};
+use lockstep_fuzz::{Case, features, generate};
 
 const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
 
@@ -9,7 +9,9 @@ const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
 #[test]
 fn a_needed_barrier_is_missed() {
     let (mut needed, build) = (0, |source: &str| Case::build(&[source]).unwrap().remove(0));
-    for source in (0..100).map(|seed| generate(seed).source()) {
+    // A kernel that waits in a loop might never end without its barrier.
+    let seeds = (0..).filter(|&seed| features(seed).is_empty());
+    for source in seeds.take(100).map(|seed| generate(seed).source()) {
         let expected = build(&source).interpret().unwrap();
         let places = source.match_indices(BARRIER).filter(|(at, _)| !source[..*at].ends_with('_'));
         for (at, _) in places.take(4) {

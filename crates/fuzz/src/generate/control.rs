@@ -22,6 +22,9 @@ impl Scope {
 impl Generator {
     pub(super) fn statement(&self, scope: &Scope) -> String {
         self.budget.set(self.budget.get() - 1);
+        if let Some(statement) = self.feature_statement(scope) {
+            return optional(&(statement + "\n"));
+        }
         let may_nest = self.budget.get() > 0;
         let may_loop = may_nest && scope.repeats < MAX_REPEATS / 2;
         let chosen = match self.dice.below(32) {
@@ -127,8 +130,9 @@ impl Generator {
         let (i, ty) = (self.name("i"), self.index_type);
         let level = self.dice.pick(&[Level::Group, self.level_up_to(Level::Item)]);
         let trips = self.dice.pick(&[2, 3, 4, 5, 8, 17]).min(MAX_REPEATS / (scope.repeats + 1));
-        let bound = match self.dice.below(2) {
-            0 => self.number(trips),
+        let bound = match self.dice.below(5) {
+            0 | 1 => self.number(trips),
+            2 => self.changing(trips - 2..=trips).text,
             _ => format!("({ty}){}", self.value_below(scope, level, trips + 1)),
         };
         let mut counter = Index::below(&i, trips, level);

@@ -166,7 +166,10 @@ impl Generator {
                 format!("{}({} * ({ty})({factor}))", pick(&["sin", "cos"]), operand())
             }
             8 => format!("{}({})", pick(&["exp10", "log", "log2", "cosh", "erfc"]), operand()),
-            6 => format!("fma({}, {}, {})", operand(), operand(), operand()),
+            6 => {
+                let name = if self.relaxed_options.is_some() { "mad" } else { "fma" };
+                format!("{name}({}, {}, {})", operand(), operand(), operand())
+            }
             _ => format!("({}({}, {}) + ({ty})(0))", pick(&["fmin", "fmax"]), operand(), operand()),
         }
     }

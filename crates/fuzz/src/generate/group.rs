@@ -1,11 +1,11 @@
 //! What work-items do together: barriers, shared tiles and collectives.
 
 use super::types::{Kind, Type};
-use super::{Generator, Level, Scope, Variable};
+use super::{Feature, Generator, Level, Scope, Variable};
 
-const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
+pub const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
 const SUB_GROUP_BARRIER: &str = "sub_group_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);";
-const FOLDS: &[&str] = &["reduce", "scan_inclusive", "scan_exclusive"];
+pub const FOLDS: &[&str] = &["reduce", "scan_inclusive", "scan_exclusive"];
 
 impl Generator {
     /// An array that a group shares, in which work-item `l` owns element `l`.
@@ -27,10 +27,7 @@ impl Generator {
                     let pointer = format!("global {ty} *{}", self.dice.pick(&["", "restrict"]));
                     let all =
                         self.parameter(&pointer, "a", width * height * depth * len * ty.bytes());
-                    let group = format!(
-                        "(get_group_id(2) * {height} + get_group_id(1)) * {width} + get_group_id(0)"
-                    );
-                    format!("global {ty} *{name} = {all} + ({group}) * {len};")
+                    format!("global {ty} *{name} = {all} + {} * {len};", self.group_number())
                 }
                 _ => format!("local {ty} {name}[{len}];"),
             };
@@ -39,6 +36,24 @@ impl Generator {
             self.observe(&format!("{name}[l]"), ty);
             Variable { name, ty, level: Level::Item }
         })
+    }
+
+    /// A number for each group, below the most groups that there are.
+    pub(super) fn group_number(&self) -> String {
+        let [width, height, _] = self.shape.groups();
+        format!("((get_group_id(2) * {height} + get_group_id(1)) * {width} + get_group_id(0))")
+    }
+
+    /// The prefix of some collectives that all of their work-items would reach here.
+    pub(super) fn gathering(&self, scope: &Scope) -> Option<&'static str> {
+        match scope.level {
+            _ if !self.shape.has_groups => None,
+            Level::Group if self.shape.sub_group.is_none() || self.dice.one_in(2) => {
+                Some("work_group")
+            }
+            Level::Group | Level::SubGroup => self.shape.sub_group.map(|_| "sub_group"),
+            Level::Item => None,
+        }
     }
 
     /// Reads any element of a tile that nobody writes.
@@ -111,13 +126,13 @@ impl Generator {
         self.declare(&format!("local uint {bins}[{len}];"));
         let bin =
             || format!("{bins}[{}]", self.value_below(scope, self.level_up_to(Level::Item), len));
+        let (operation, value) =
+            (self.commutative_operation(), self.value(scope, Type::UINT, Level::Item));
         format!(
             "for (int i = l; i < {len}; i += n) {bins}[i] = 0x5555;\n{BARRIER}\n\
-             if ({}) {}(&{}, {});\n{BARRIER}\n{}\n{BARRIER}",
+             if ({}) {};\n{BARRIER}\n{}\n{BARRIER}",
             self.condition(scope, Level::Item, 0),
-            self.commutative_atomic(),
-            bin(),
-            self.value(scope, Type::UINT, Level::Item),
+            self.atomic_update(operation, "local", Type::UINT, &format!("&{}", bin()), &value),
             self.assign(Level::Item, &bin(), Type::UINT),
         )
     }
@@ -167,13 +182,15 @@ impl Generator {
     pub(super) fn sub_group_statement(&self, scope: &Scope) -> Option<String> {
         const SIZE: &str = "get_sub_group_size()";
         self.shape.sub_group.filter(|_| !scope.scattered)?;
+        // Work-items that have waited for each other need not meet again at once.
+        let active = || (!self.has(Feature::Waits)).then(|| self.active_collective(scope));
         if scope.level == Level::Item {
-            return Some(self.active_collective(scope));
+            return active();
         }
         let lane =
             || format!("(uint){} % {SIZE}", self.index(scope, self.level_up_to(Level::Item), 1));
         Some(match self.dice.below(8) {
-            0 => self.active_collective(scope),
+            0 => active()?,
             1 => {
                 let Variable { name, ty, .. } = self.tile();
                 let element = format!("{name}[l - get_sub_group_local_id() + {}]", lane());

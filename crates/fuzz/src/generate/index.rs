@@ -1,8 +1,9 @@
 //! Ids, and the index arithmetic whose patterns a vectorizer looks for.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
-use super::{Generator, Level, Scope};
+use super::{Feature, Generator, Level, Scope};
 use crate::draft::optional;
 
 /// Keeps buffers small, and products far from overflow.
@@ -71,6 +72,13 @@ impl Generator {
         }
     }
 
+    /// An argument of the index type that may have another value in each launch.
+    pub(super) fn changing(&self, range: RangeInclusive<i64>) -> Index {
+        let values = self.for_each_launch(|| self.dice.within(range.clone()).to_string());
+        let text = self.parameter(self.index_type, "c", values);
+        Index { text, min: *range.start(), max: *range.end(), level: Level::Group }
+    }
+
     /// A call of a work-item function.
     pub(super) fn query(&self, level: Level) -> String {
         let mut names = vec!["get_global_size(D)", "get_global_offset(D)", "get_work_dim()"];
@@ -97,6 +105,15 @@ impl Generator {
         let x = self.index(scope, level, depth - 1);
         let small = self.dice.pick(&[2, 2, 3, 4, 4, 5, 8, 16, self.shape.global[0]]);
         let (text, min, max) = match self.dice.below(18) {
+            _ if x.min >= 0 && self.has(Feature::Series) && self.dice.one_in(2) => {
+                let y = self.changing(1..=small);
+                match self.dice.below(4) {
+                    0 => (format!("({x} * {y})"), x.min, x.max * y.max),
+                    1 => (format!("({x} / {y})"), 0, x.max),
+                    2 => (format!("({x} % {y})"), 0, y.max - 1),
+                    _ => (format!("min({x}, {y})"), 0, y.max),
+                }
+            }
             0..=2 => {
                 let y = self.term(scope, self.level_up_to(level));
                 (format!("({x} + {y})"), x.min + y.min, x.max + y.max)

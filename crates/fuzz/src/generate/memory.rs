@@ -1,7 +1,7 @@
-//! Loads, stores and atomics: on buffers, private arrays and structures.
+//! Loads and stores: on buffers, private arrays and structures.
 
 use super::types::{Kind, Type};
-use super::{Generator, Level, Scope, Variable};
+use super::{Feature, Generator, Level, Scope, Variable};
 
 /// The fields of the prelude's `Record`, which has no padding.
 const FIELDS: [(&str, Type); 5] = [
@@ -61,7 +61,10 @@ impl Generator {
             let space = self.dice.pick(&["global", "const global", "const global", "constant"]);
             let element = ty.map_or("Record".into(), |ty| ty.to_string());
             let pointer = format!("{space} {element} *{}", self.dice.pick(&["", "restrict"]));
-            let bytes = len * ty.map_or(RECORD_BYTES, Type::bytes);
+            let size = ty.map_or(RECORD_BYTES, Type::bytes);
+            let spare =
+                || if self.has(Feature::Series) { self.dice.pick(&[0, 0, 3, 900]) } else { 0 };
+            let bytes = self.for_each_launch(|| ((len + spare()) * size).to_string());
             Input { name: self.parameter(&pointer, "in", bytes), ty, len }
         });
         let (field, ty) = ty.map_or_else(|| self.field(), |ty| (String::new(), ty));
@@ -86,7 +89,9 @@ impl Generator {
     }
 
     fn field(&self) -> (String, Type) {
-        let (name, ty) = self.dice.pick(&FIELDS);
+        let mut fields = FIELDS.to_vec();
+        fields.retain(|(_, ty)| self.has_floats || !ty.is_float());
+        let (name, ty) = self.dice.pick(&fields);
         (format!(".{name}"), ty)
     }
 
@@ -225,48 +230,5 @@ impl Generator {
             "{{\nRecord two[2] = {{{buffer}[g]}};\ntwo[{changed}]{field} = {value};\n\
              {buffer}[g] = two[{kept}];\n}}"
         )
-    }
-
-    fn atomic(&self, scope: &Scope) -> String {
-        let ty = Type { bits: self.dice.pick(&[32, 32, 64]), ..self.integer_type() };
-        let buffer = |len| self.parameter(&format!("global {ty} *"), "counts", len * ty.bytes());
-        let value = || self.value(scope, ty, Level::Item);
-        let operation = self.commutative_atomic();
-        match self.dice.below(6) {
-            0 => {
-                let place = format!("{} + g", buffer(self.shape.items()));
-                let call = match self.dice.below(3) {
-                    0 => format!("atom_cmpxchg({place}, {}, {})", value(), value()),
-                    1 => format!("atom_xchg({place}, {})", value()),
-                    _ => format!("{operation}({place}, {})", value()),
-                };
-                self.assign(Level::Item, &call, ty)
-            }
-            // Who gets which ticket is open, but the set of tickets is not.
-            1 => {
-                let counts = buffer(2);
-                let ticket = format!("({ty})((ulong)atom_inc({counts}) * 2654435761u)");
-                format!("atom_xor({counts} + 1, {ticket});")
-            }
-            // Small whole numbers add up exactly in any order.
-            2 => {
-                let sums = self.parameter("global float *", "sums", 4 * 3);
-                let place = format!("(global atomic_float *){sums} + {}", self.subscript(scope, 3));
-                format!("atomic_fetch_add({place}, (float)({} & 7));", value())
-            }
-            _ => {
-                let len = self.dice.pick(&[1, 2, 7, 64]);
-                format!(
-                    "{operation}({} + {}, {});",
-                    buffer(len),
-                    self.subscript(scope, len),
-                    value()
-                )
-            }
-        }
-    }
-
-    pub(super) fn commutative_atomic(&self) -> String {
-        format!("atom_{}", self.dice.pick(&["add", "add", "sub", "min", "max", "and", "or", "xor"]))
     }
 }

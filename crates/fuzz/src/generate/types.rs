@@ -90,7 +90,7 @@ impl Generator {
     pub(super) fn scalar_type(&self) -> Type {
         let bits = self.width(&[16, 32, 32, 32, 32, 32, 64, 64]);
         let float = Type { kind: Kind::Float, bits, len: 1 };
-        if self.dice.one_in(4) { float } else { self.integer_type() }
+        if self.has_floats && self.dice.one_in(4) { float } else { self.integer_type() }
     }
 
     pub(super) fn any_type(&self) -> Type {

@@ -1,0 +1,12 @@
+//! The ways to run a case.
+
+mod checked;
+mod cpu;
+mod gpu;
+mod guarded;
+mod interpreted;
+mod threads;
+
+/// The contents of each buffer after a launch.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Outcome(pub(crate) Vec<Vec<u8>>);
