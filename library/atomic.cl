@@ -25,7 +25,7 @@ __generic void *__lockstep_scoped_generic(volatile __generic void *object, int s
 
 #define OLD_UPDATE(space, T, name, operation)                                                      \
     BUILTIN T name(volatile space T *object, T value) {                                            \
-        return operation(OLD(space, T, object), value, __ATOMIC_RELAXED);  \
+        return operation(OLD(space, T, object), value, __ATOMIC_RELAXED);                          \
     }
 #define OLD_ATOMICS(space, T, prefix)                                                              \
     OLD_UPDATE(space, T, prefix##add, __atomic_fetch_add)                                          \
@@ -39,7 +39,7 @@ __generic void *__lockstep_scoped_generic(volatile __generic void *object, int s
     BUILTIN T prefix##inc(volatile space T *object) { return prefix##add(object, (T)1); }          \
     BUILTIN T prefix##dec(volatile space T *object) { return prefix##sub(object, (T)1); }          \
     BUILTIN T prefix##cmpxchg(volatile space T *object, T expected, T value) {                     \
-        space T *scoped = OLD(space, T, object);                           \
+        space T *scoped = OLD(space, T, object);                                                   \
         return compare_exchange(scoped, expected, value, memory_order_relaxed);                    \
     }
 

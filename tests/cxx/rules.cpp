@@ -15,7 +15,7 @@ struct Shape {
     virtual int sides() const { return 0; }
 };
 
-struct Square : virtual Shape {  // error: virtual bases
+struct Square : virtual Shape { // error: virtual bases
     int sides() const override;
 };
 
@@ -54,8 +54,8 @@ int main() {
     q.single_task([=] { *p = pointer(1); });            // error: indirect call
     q.single_task([=] { *p = ((Shape *)p)->sides(); }); // error: indirect call
     q.single_task([=] { new (p) Square; });
-    q.single_task([=] { *p = int(*p * 0.5L); });        // error: unsupported
-    q.single_task([=] { asm("nop"); });                 // error: unsupported
-    q.single_task([=] { *p = numbers[0]; });            // error: capture
-    q.single_task([p, &on_stack] { *p = on_stack; });   // error: capture
+    q.single_task([=] { *p = int(*p * 0.5L); });      // error: unsupported
+    q.single_task([=] { asm("nop"); });               // error: unsupported
+    q.single_task([=] { *p = numbers[0]; });          // error: capture
+    q.single_task([p, &on_stack] { *p = on_stack; }); // error: capture
 }

@@ -20,7 +20,9 @@ impl Case {
     /// missing fence shows only if another core reads within nanoseconds.
     pub(crate) fn check_fences(&self, target: &Target) -> Result<(), Failure> {
         let (kernel, mut facts) = self.lowered(target)?;
-        let written = buffer_uses(&kernel).into_iter().filter(|it| it.1 == BufferUse::Written);
+        let pointers: Vec<_> = self.launches[0].buffers.iter().filter_map(|it| it.offset).collect();
+        let uses = buffer_uses(&kernel, &pointers);
+        let written = uses.into_iter().filter(|it| it.1 == BufferUse::Written);
         facts.streamed_buffers = written.map(|(offset, _)| offset).collect();
         match first_passed(&self.group_function(&kernel, &facts, target)?) {
             Some(passed) => Err(Failure::Unfenced(passed)),
@@ -31,8 +33,7 @@ impl Case {
     fn lowered(&self, target: &Target) -> Result<(Kernel, Facts), Error> {
         let launch = &self.launches[0];
         let sizes = launch.buffers.iter().filter_map(|it| Some((it.offset?, it.len() as u64)));
-        let exponent_unit = target.has_avx512();
-        let facts = Facts { sized_buffers: sizes.collect(), exponent_unit, ..launch.facts() };
+        let facts = target.with_facts(Facts { sized_buffers: sizes.collect(), ..launch.facts() });
         Ok((self.program.prepare(self.index)?.lower(&facts, Simplify::Yes)?, facts))
     }
 

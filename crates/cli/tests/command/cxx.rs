@@ -150,3 +150,14 @@ fn mistakes_are_clangs_to_explain() {
     assert!(errors(&mut folder.command("c++ bad.cpp")).starts_with("bad.cpp:2:10: error"));
     assert!(errors(&mut folder.command("c++ none.cpp")).contains("no such file"));
 }
+
+/// The first seeds. The `lockstep-fuzz-cxx` binary runs any number of them.
+#[test]
+fn generated_kernels_agree_with_the_host() {
+    let folder = Folder::new();
+    let runner = lockstep_fuzz_cxx::Runner::new(&folder.path("lockstep")).unwrap();
+    for batch in lockstep_fuzz_cxx::campaign(&runner, 0..25) {
+        let (findings, _) = batch.unwrap();
+        assert!(findings.is_empty(), "{}", findings[0]);
+    }
+}
