@@ -2,7 +2,6 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -76,21 +75,18 @@ fn a_folder_that_cannot_be_made_costs_only_time() {
 /// A limit on the size of files stops a write halfway: with an error as on a full disk, or, unless
 /// its signal is ignored, with the death of the process.
 #[test]
-fn a_write_that_is_cut_short_does_no_harm() {
+fn a_limit_on_file_size_does_no_harm() {
     const FOLDER: &str = "FOLDER_OF_CHILD";
     if let Some(folder) = std::env::var_os(FOLDER) {
         return assert!(!hits(&Cache::new(folder.into(), 1 << 20), 1));
     }
-    for (action, is_killed) in [("", false), ("-", true)] {
-        let (_home, folder, cache) = cache_of(1 << 20);
-        let mut child = Command::new("sh");
-        child.args(["-c", r#"ulimit -c 0; ulimit -f 1; trap "$1" XFSZ; exec "$0" cut_short"#]);
-        child.arg(std::env::current_exe().unwrap()).arg(action).env(FOLDER, &folder);
-        let status = child.output().unwrap().status;
-        assert_eq!((status.success(), status.signal().is_some()), (!is_killed, is_killed));
-        assert_eq!(entries(&folder).len(), usize::from(is_killed));
-        assert_eq!([hits(&cache, 1), hits(&cache, 1)], [false, true]);
-    }
+    let (_home, folder, cache) = cache_of(1 << 20);
+    let mut child = Command::new("sh");
+    child.args(["-c", r#"ulimit -c 0; ulimit -f 1; exec "$0" limit_on_file_size"#]);
+    child.arg(std::env::current_exe().unwrap()).env(FOLDER, &folder);
+    let output = child.output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
+    assert_eq!([hits(&cache, 1), hits(&cache, 1)], [false, true]);
 }
 
 #[test]

@@ -7,14 +7,16 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::Errno;
-use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
 
-/// Enough for source that is nested as deep as Clang allows. Linux leaves 128 MiB below any stack.
-const STACK_BYTES: u64 = 96 << 20;
+/// What Clang says when it crashes.
+pub(crate) const CRASH_NOTICE: &str = "PLEASE submit a bug report";
+
+/// Runs its arguments on a stack for source that is nested as deep as Clang allows.
+const ON_LARGE_STACK: &str = r#"ulimit -s 98304 2>/dev/null; exec "$@""#;
 
 /// Why Clang could not be run.
 #[derive(Debug, thiserror::Error)]
@@ -61,6 +63,19 @@ pub(crate) fn identity() -> Option<(u64, u64, std::time::SystemTime)> {
 
 /// Runs `command` to its end, with `input` as its standard input.
 pub(crate) fn run(command: &mut Command, input: &[u8]) -> Result<Run, Error> {
+    let first = run_once(command, input)?;
+    let is_killed = first.status.is_some_and(|status| status.code().is_none());
+    if !is_killed && memchr::memmem::find(&first.log, CRASH_NOTICE.as_bytes()).is_none() {
+        return Ok(first);
+    }
+    // Clang's parser recurses, and the usual 8 MiB end before its limit on brackets does.
+    let mut again = Command::new("/bin/sh");
+    again.args(["-c", ON_LARGE_STACK, "sh"]).arg(command.get_program()).args(command.get_args());
+    again.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    Ok(run_once(&mut again, input).unwrap_or(first))
+}
+
+fn run_once(command: &mut Command, input: &[u8]) -> Result<Run, Error> {
     let (mut stdin, stdout, stderr) = (memory_file()?, memory_file()?, memory_file()?);
     stdin.write_all(input)?;
     stdin.rewind()?;
@@ -71,23 +86,12 @@ pub(crate) fn run(command: &mut Command, input: &[u8]) -> Result<Run, Error> {
         io::ErrorKind::NotFound => Error::Missing(command.get_program().to_owned()),
         _ => error.into(),
     })?;
-    enlarge_stack(&child);
     let status = match child.wait() {
         Ok(status) => Some(status),
         Err(error) if Errno::from_io_error(&error) == Some(Errno::CHILD) => None,
         Err(error) => return Err(error.into()),
     };
     Ok(Run { output: contents(stdout)?, log: contents(stderr)?, status })
-}
-
-/// Clang's parser recurses, and the usual 8 MiB end before its limit on brackets does.
-pub(crate) fn enlarge_stack(child: &Child) {
-    let Rlimit { current, maximum } = getrlimit(Resource::Stack);
-    if current.is_some_and(|bytes| bytes < STACK_BYTES) {
-        let current = Some(STACK_BYTES.min(maximum.unwrap_or(u64::MAX)));
-        // A child that has ended, or that may not be changed, keeps the stack that it has.
-        let _ = prlimit(Some(Pid::from_child(child)), Resource::Stack, Rlimit { current, maximum });
-    }
 }
 
 fn memory_file() -> io::Result<File> {

@@ -115,7 +115,7 @@ pub fn compile(
     if !run.output.is_empty() && run.status.is_none_or(|status| status.success()) {
         return Ok(Compiled { bitcode: run.output, log });
     }
-    Err(match log.split_once("PLEASE submit a bug report") {
+    Err(match log.split_once(clang::CRASH_NOTICE) {
         Some((before, _)) => Error::Crashed { log: before.to_owned() },
         None if log.contains("error") => Error::Rejected { log },
         None => Error::Crashed { log },

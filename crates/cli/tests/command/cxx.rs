@@ -53,7 +53,7 @@ fn marked_errors(file: &str) -> String {
     let log = errors(&mut folder.command(&format!("c++ -c {file} -o out.o")));
     let source = fs::read_to_string(folder.path(file)).unwrap();
     let marked = (1..).zip(source.lines()).filter_map(|(number, line)| {
-        Some((number, line.split_once("; // ").or_else(|| line.split_once("  // "))?.1))
+        Some((number, line.split_once(" // ").filter(|(code, _)| !code.trim().is_empty())?.1))
     });
     let mut expected_errors = 0;
     for (number, mark) in marked {

@@ -146,9 +146,7 @@ impl Job {
 
 /// Runs a command on this process's streams.
 pub fn run_to_end(command: &mut Command) -> Result<(), Error> {
-    let mut child = command.spawn().map_err(about(command.get_program()))?;
-    crate::clang::enlarge_stack(&child);
-    let status = child.wait().map_err(about(command.get_program()))?;
+    let status = command.status().map_err(about(command.get_program()))?;
     if status.code().is_none() {
         eprintln!("error: `{}` ended with {status}", command.get_program().display());
     }
