@@ -14,8 +14,7 @@ static void test_groups(void) {
     EXPECT(groups_launch(&range, out, 4 * 24, 4 * 24) == LOCKSTEP_AOT_OK);
     for (uint32_t i = 0; i < 100; i++) {
         uint32_t me = i % 24, size = i < 96 ? 24 : 4, first = i - me + 7, last = first + size - 1;
-        uint32_t highest = (me | 15) < size ? me | 15 : size - 1;
-        EXPECT(out[i] == 3 * (last - me) + 3 * (first + last) * size / 2 + i / 24 + highest);
+        EXPECT(out[i] == 3 * (last - me) + 3 * (first + last) * size / 2 + i / 24 + size - 1);
     }
     EXPECT(groups_launch(&range, out, 4, (size_t)-1) == LOCKSTEP_AOT_TOO_MUCH_LOCAL_MEMORY);
     range.local[0] = 5000;

@@ -36,7 +36,8 @@ kernel void relaxed_flag(global int *x, global atomic_int *flag) {
     }
 }
 
-kernel void too_narrow(global int *x, local int *given) {
+__attribute__((intel_reqd_sub_group_size(16))) kernel void too_narrow(global int *x,
+                                                                      local int *given) {
     given[l] = g;
     sub_group_barrier(CLK_LOCAL_MEM_FENCE);
     if (l >= 16)

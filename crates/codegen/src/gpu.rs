@@ -18,9 +18,6 @@ use crate::{Error, Listing, text};
 /// The most bytes of arguments: NVIDIA's 4 KiB, less what a launch adds.
 pub const MAX_ARGUMENT_BYTES: u32 = 3840;
 
-/// The sub-group sizes that a kernel may ask of NVIDIA's GPUs.
-pub const SUB_GROUP_SIZES: [u32; 5] = [1, 4, 8, 16, 32];
-
 /// No pass here copies a block, so each barrier stays where it was verified.
 /// Address spaces are inferred twice: for the parameter, and then for the pointers that it holds.
 const PASSES: &str = concat!(

@@ -32,9 +32,6 @@ pub use target::{Target, host_vector_bytes};
 /// The most work-items in a group.
 pub const MAX_GROUP_SIZE: usize = 4096;
 
-/// The sub-group sizes that a kernel may ask for.
-pub const SUB_GROUP_SIZES: [u32; 6] = [1, 4, 8, 16, 32, 64];
-
 /// Why there is no code for a kernel.
 #[allow(missing_docs)]
 #[derive(Clone, Debug, thiserror::Error)]

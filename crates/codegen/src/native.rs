@@ -67,7 +67,10 @@ impl Native {
             entries.iter().find(|(name, _)| *name == program.kernels()[kernel].name)?;
         let mut native: Self = postcard::from_bytes(entry).ok()?;
         native.offers.retain(|offer| settings.target.runs_code_for(&offer.target));
-        (settings.lanes.is_none() && !settings.is_eager && !settings.checks).then_some(native)
+        let is_usual = settings.lanes.is_none() && !settings.is_eager && !settings.checks;
+        // The user may have chosen another size of sub-groups since.
+        let is_same = *native.prepared.signature() == program.kernels()[kernel];
+        (is_usual && is_same).then_some(native)
     }
 
     /// The variant for a launch, if one was foreseen.

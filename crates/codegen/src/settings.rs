@@ -64,6 +64,7 @@ impl Settings {
             names_code: is_on("LOCKSTEP_PERF_MAP"),
             ..Self::default()
         };
+        lockstep_module::chosen_sub_group_size()?;
         if let Some(value) = read("LOCKSTEP_LANES") {
             let lanes = value.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= 64);
             let refusal = || refuse("LOCKSTEP_LANES", value, "a power of two up to 64");

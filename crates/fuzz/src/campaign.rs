@@ -6,6 +6,9 @@ use std::{fmt, io};
 use crate::isolate::{Child, Stop};
 use crate::{Case, Feature, Judge, Variant, features, generate};
 
+/// The verdicts up to the first failure, and the batches that are still to be run.
+type Progress = (Vec<Option<Finding>>, Vec<Vec<Trial>>);
+
 /// Kernels in one process.
 const BATCH: usize = 20;
 
@@ -99,8 +102,7 @@ impl Batch {
         Ok(Self { trials, child })
     }
 
-    /// The verdicts up to the first failure, and the batches that are still to be run.
-    fn finish(self) -> io::Result<(Vec<Option<Finding>>, Vec<Vec<Trial>>)> {
+    fn finish(self) -> io::Result<Progress> {
         let Self { mut trials, child } = self;
         let Some(Stop { mut steps, failure }) = child.finish()? else {
             return Ok((trials.iter().map(|_| None).collect(), Vec::new()));

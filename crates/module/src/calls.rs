@@ -13,6 +13,19 @@ const MAX_INSTRUCTIONS: u64 = 2_000_000;
 /// Clang puts the body of a kernel in a function with this prefix.
 const BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 
+/// Checks the calls of each kernel, as far as the module defines them.
+pub fn check_calls(module: &Module<'_>) -> Result<(), Error> {
+    module.aliases().for_each(|alias| alias.replace_uses(alias.operand(0)));
+    let mut checker = CallChecker::new(module);
+    for kernel in module.functions().filter(|function| function.is_kernel()) {
+        match checker.check(kernel) {
+            Err(Error::Kernel { cause: Cause::UnresolvedCall(_), .. }) => checker.stack.clear(),
+            checked => checked?,
+        }
+    }
+    Ok(())
+}
+
 /// Walks call graphs, and each function once for all kernels.
 pub struct CallChecker<'c> {
     context: &'c Context,

@@ -5,15 +5,18 @@
 //! ```text
 //! "LOCKSTEP"  version  CRC-32 of the rest  kind  unit count
 //! each unit:      form (0 bitcode, 1 SPIR-V)  code  constant count  constants  machine code
+//!                 default sub-group size (0 for that of the release that runs it)
 //! each constant:  id  value
 //! ```
 //!
 //! The machine code is a byte string too, and may be empty. A release ignores that of any other.
+//! Version 1 has no sub-group size, and its kernels were written for 16.
 
 use crate::{Error, Unit};
 
 const MAGIC: &[u8] = b"LOCKSTEP";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+const VERSION_1_SUB_GROUP_SIZE: u32 = 16;
 
 /// How far a program has been built.
 #[allow(missing_docs)]
@@ -43,6 +46,7 @@ pub fn write(kind: Kind, units: &[Unit]) -> Vec<u8> {
             string(&mut body, value);
         }
         string(&mut body, &unit.native);
+        number(&mut body, unit.stored_sub_group_size.unwrap_or(0));
     }
     [MAGIC, &VERSION.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body].concat()
 }
@@ -51,21 +55,23 @@ pub fn write(kind: Kind, units: &[Unit]) -> Vec<u8> {
 pub fn read(binary: &[u8]) -> Result<(Kind, Vec<Unit>), Error> {
     let rest = binary.strip_prefix(MAGIC).ok_or(Error::Container("Lockstep did not write it"))?;
     let mut reader = Reader(rest);
-    if reader.number()? != VERSION {
+    let version = reader.number()?;
+    if !(1..=VERSION).contains(&version) {
         return Err(Error::Container("its version is unknown"));
     }
     // LLVM's reader is not proof against damaged bitcode.
     if reader.number()? != crc32fast::hash(reader.0) {
         return Err(DAMAGED);
     }
-    reader.body()
+    reader.body(version)
 }
 
 /// The program binaries that lie whole within a file, such as an executable.
 pub fn find_all(file: &[u8]) -> impl Iterator<Item = Vec<Unit>> {
     memchr::memmem::find_iter(file, MAGIC).filter_map(|start| {
-        let mut reader = Reader(file.get(start + MAGIC.len() + 8..)?);
-        reader.body().ok()?;
+        let mut reader = Reader(&file[start + MAGIC.len()..]);
+        let (version, _checksum) = (reader.number().ok()?, reader.number().ok()?);
+        reader.body(version).ok()?;
         Some(read(&file[start..file.len() - reader.0.len()]).ok()?.1)
     })
 }
@@ -75,14 +81,14 @@ const DAMAGED: Error = Error::Container("it is damaged or cut short");
 struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
-    fn body(&mut self) -> Result<(Kind, Vec<Unit>), Error> {
+    fn body(&mut self, version: u32) -> Result<(Kind, Vec<Unit>), Error> {
         let kinds = [Kind::Object, Kind::Library, Kind::Executable];
         let kind = *kinds.get(self.number()? as usize).ok_or(DAMAGED)?;
-        let units = (0..self.number()?).map(|_| self.unit()).collect::<Result<_, _>>()?;
+        let units = (0..self.number()?).map(|_| self.unit(version)).collect::<Result<_, _>>()?;
         Ok((kind, units))
     }
 
-    fn unit(&mut self) -> Result<Unit, Error> {
+    fn unit(&mut self, version: u32) -> Result<Unit, Error> {
         let mut unit = match self.number()? {
             0 => Unit::from_bitcode(self.string()?.into())?,
             1 => Unit::from_spirv(self.string()?)?,
@@ -91,7 +97,10 @@ impl<'a> Reader<'a> {
         for _ in 0..self.number()? {
             unit.specialize(self.number()?, self.string()?)?;
         }
-        Ok(unit.with_native(self.string()?))
+        let native = self.string()?;
+        let size = if version == 1 { VERSION_1_SUB_GROUP_SIZE } else { self.number()? };
+        unit.stored_sub_group_size = (size != 0).then_some(size);
+        Ok(unit.with_native(native))
     }
 
     fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {

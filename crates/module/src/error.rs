@@ -18,6 +18,8 @@ pub enum Error {
     UnknownSpecConstant(u32),
     #[error("specialization constant {id} has {expected} bytes, not {given}")]
     SpecConstantSize { id: u32, expected: usize, given: usize },
+    #[error("LOCKSTEP_SUB_GROUP_SIZE is `{0}`, but must be 1, 4, 8, 16, 32 or 64")]
+    ChosenSubGroupSize(String),
     #[error("variable `{name}`: {cause}")]
     Variable { name: String, cause: Cause },
     /// `place` is `FILE:LINE:COL`, where that is known.

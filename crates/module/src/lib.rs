@@ -28,11 +28,13 @@ pub mod print;
 mod program;
 mod signature;
 mod source;
+mod sub_groups;
 mod unit;
 mod variables;
 mod vocabulary;
 mod writers;
 
+pub use calls::check_calls;
 pub use constant::plain_bytes;
 pub use error::{CallChain, Cause, Error};
 pub use fields::{Field, FieldKind};
@@ -41,10 +43,10 @@ pub use lower::Simplify;
 pub use prepare::{LAYOUT, Prepared, Purpose, Usage};
 pub use program::Program;
 pub use signature::{
-    ARGUMENT_ALIGN, ArgInfo, DEFAULT_SUB_GROUP_SIZE, MAX_LOCAL_BYTES, Number, Param, ParamKind,
-    Signature,
+    ARGUMENT_ALIGN, ArgInfo, FLUSHING, MAX_LOCAL_BYTES, Number, Param, ParamKind, Signature,
 };
 pub use source::{brief, is_system_header, readable, shown_path};
+pub use sub_groups::{DEFAULT_SUB_GROUP_SIZE, SUB_GROUP_SIZES, chosen_sub_group_size};
 pub use unit::Unit;
 pub use variables::{Relocation, VariableBlock};
-pub use vocabulary::{Builtin, Mark, Slm, is_built_in};
+pub use vocabulary::{Builtin, Mark, Slm, intrinsic_name, is_built_in};

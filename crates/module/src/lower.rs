@@ -14,7 +14,7 @@ use lockstep_llvm::{Context, Module, TargetMachine, Value};
 
 use self::floats::Unit;
 use crate::prepare::KERNEL;
-use crate::{Cause, Error, Prepared, lift};
+use crate::{Cause, Error, Prepared, Signature, lift};
 
 /// Brings the code into the canonical form in which loops can be judged.
 const TIDY: &str =
@@ -82,7 +82,9 @@ impl Prepared {
             Error::in_kernel(&self.signature.name, Cause::UnresolvedCall(KERNEL.into()))
         })?;
         floats::settle(&module, kernel, unit);
-        facts::fold(&module, kernel, facts, &self.signature);
+        let signature =
+            Signature { sub_group_size: self.sub_group_size, ..Signature::clone(&self.signature) };
+        facts::fold(&module, kernel, facts, &signature);
         match simplify {
             Simplify::Yes if self.is_checked => module.run_passes(FOR_CHECKS, None)?,
             Simplify::Yes => {
@@ -96,7 +98,7 @@ impl Prepared {
             Simplify::No => module.run_passes("function(lower-switch)", None)?,
         }
         finish(&module, kernel)?;
-        lift::lift(&module, kernel, &self.signature)
+        lift::lift(&module, kernel, &signature)
     }
 }
 

@@ -26,6 +26,7 @@ use lockstep_ir::{Query, Scope, Service};
 use lockstep_llvm::{AtomicOp, Linkage, Module, Opcode, Slot, Value};
 
 use crate::calls::CallChecker;
+use crate::sub_groups;
 use crate::vocabulary::Builtin;
 use crate::{Cause, Error, Inputs, Signature, VariableBlock, image, program, variables};
 
@@ -50,6 +51,8 @@ pub struct Prepared {
     local_bytes: u64,
     private_bytes: u64,
     pub(crate) is_checked: bool,
+    /// The size of sub-groups in its code: the signature's, unless the kernel cannot tell.
+    pub(crate) sub_group_size: u32,
 }
 
 /// What a kernel is prepared for.
@@ -87,9 +90,9 @@ pub struct Usage {
 }
 
 impl std::hash::Hash for Prepared {
-    /// The signature and all else is read from the code.
+    /// All else is read from the code.
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        (&self.bitcode, &self.signature.name, self.is_checked).hash(state);
+        (&self.bitcode, &self.signature.name, self.is_checked, self.sub_group_size).hash(state);
     }
 }
 
@@ -158,6 +161,7 @@ pub(crate) fn prepare(
     convergence::allow_undefined(&module, kernel);
     convergence::resolve_marks(&module, is_checked);
     hierarchy::lower(&module, kernel)?;
+    let asks_for_size = sub_groups::asks_for_size(kernel);
     convergence::defend(&module, kernel, signature.sub_group_size);
     promote_variables(&module, kernel, signature, is_checked)?;
     if library::merge_shared_calls(&module, !is_checked)? {
@@ -177,6 +181,16 @@ pub(crate) fn prepare(
     let mut usage = usage(&module, kernel);
     // Those that wait for each other must be in the groups that the program put them in.
     usage.groups |= may_wait && !matches!(purpose, Purpose::Gpu { .. });
+    let size_matters = signature.is_sub_group_size_fixed
+        || asks_for_size
+        || usage.sub_groups
+        || sub_groups::may_rely_on_lockstep(kernel);
+    let sub_group_size = match purpose {
+        Purpose::Cpu | Purpose::Check if !size_matters => {
+            sub_groups::unobserved(signature.sub_group_size)
+        }
+        _ => signature.sub_group_size,
+    };
     if is_checked {
         // Findings name work-items by their groups.
         usage.groups = true;
@@ -187,6 +201,7 @@ pub(crate) fn prepare(
     Ok(Prepared {
         usage,
         is_checked,
+        sub_group_size,
         inputs: Arc::new(Inputs::of(&module, kernel, signature)),
         bitcode: module.to_bitcode().into(),
         signature: Arc::new(signature.clone()),

@@ -31,6 +31,15 @@ impl Program {
     /// Links units and checks what their kernels call. In a lone SPIR-V module with several
     /// kernels, each is checked when it is prepared, so that it fails alone.
     pub fn link(units: &[Unit]) -> Result<Self, Error> {
+        Self::link_with(units, true)
+    }
+
+    /// Links units, and checks each kernel only when it is prepared, so that it fails alone.
+    pub fn link_unchecked(units: &[Unit]) -> Result<Self, Error> {
+        Self::link_with(units, false)
+    }
+
+    fn link_with(units: &[Unit], checks_calls: bool) -> Result<Self, Error> {
         let context = Context::new();
         let has_several = |spirv: &lockstep_spirv::Module| spirv.kernel_names().nth(1).is_some();
         let (module, untranslated) = match units {
@@ -51,7 +60,12 @@ impl Program {
         let kernels = module
             .functions()
             .filter(|f| f.is_kernel() && (untranslated.is_some() || !f.is_declaration()))
-            .map(|kernel| checker.check(kernel).and_then(|()| Signature::new(&module, kernel)))
+            .map(|kernel| {
+                if checks_calls {
+                    checker.check(kernel)?;
+                }
+                Signature::new(&module, kernel)
+            })
             .collect::<Result<Vec<_>, _>>()?;
         let variables = variables::lay_out(&module)?;
         let code = match untranslated {

@@ -8,13 +8,11 @@ use lockstep_llvm::{Module, TypeKind, Value};
 
 use crate::image::Descriptor;
 use crate::origin::{CONSTANT, LOCAL};
-use crate::{Cause, Error, Field};
+use crate::sub_groups::STORED_SIZE;
+use crate::{Cause, DEFAULT_SUB_GROUP_SIZE, Error, Field, chosen_sub_group_size};
 
 /// The alignment of the argument block, and of each local argument.
 pub const ARGUMENT_ALIGN: u32 = 128;
-
-/// The sub-group size of a kernel that asks for none, on the CPU.
-pub const DEFAULT_SUB_GROUP_SIZE: u32 = 16;
 
 /// The most local memory that a launch may use.
 pub const MAX_LOCAL_BYTES: u64 = 1 << 20;
@@ -22,7 +20,7 @@ pub const MAX_LOCAL_BYTES: u64 = 1 << 20;
 const MAX_ARGUMENT_BYTES: u64 = 1 << 24;
 
 /// The attribute of a kernel that flushes denormal numbers to zero, and its text.
-pub(crate) const FLUSHING: (&str, &str) = ("denormal-fp-math", "preserve-sign,preserve-sign");
+pub const FLUSHING: (&str, &str) = ("denormal-fp-math", "preserve-sign,preserve-sign");
 
 /// A kernel's parameters and launch requirements.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -50,6 +48,8 @@ pub struct Signature {
     pub flushes_denormals: bool,
     /// The sub-group size that it gets: on the CPU, unless it is prepared for another device.
     pub sub_group_size: u32,
+    /// The kernel or the user has named that size, so it holds on every device.
+    pub is_sub_group_size_fixed: bool,
     /// It is ESIMD: each work-item is a thread of vector code, and a sub-group of its own.
     pub is_explicit: bool,
     /// The kernel's attributes, as OpenCL C spells them.
@@ -111,8 +111,7 @@ pub struct ArgInfo {
 impl Signature {
     /// The sub-group size that it gets on a device where this one is usual.
     pub fn sub_group_size_for(&self, usual: u32) -> u32 {
-        let is_fixed = self.is_explicit || self.required_sub_group_size.is_some();
-        if is_fixed { self.sub_group_size } else { usual }
+        if self.is_sub_group_size_fixed { self.sub_group_size } else { usual }
     }
 
     /// Whether a kernel of a device module is ESIMD.
@@ -134,8 +133,10 @@ impl Signature {
         };
         let required_sub_group_size = size("intel_reqd_sub_group_size").map(|[size, ..]| size);
         let is_explicit = Self::is_explicit(module, kernel);
-        let sub_group_size =
-            if is_explicit { 1 } else { required_sub_group_size.unwrap_or(DEFAULT_SUB_GROUP_SIZE) };
+        let named = required_sub_group_size.or(chosen_sub_group_size()?);
+        let fixed = if is_explicit { Some(1) } else { named };
+        let stored = size(STORED_SIZE).map(|[size, ..]| size);
+        let sub_group_size = fixed.or(stored).unwrap_or(DEFAULT_SUB_GROUP_SIZE);
         if !sub_group_size.is_power_of_two() || sub_group_size > 64 {
             return Err(refuse(Cause::SubGroupSize(sub_group_size.into())));
         }
@@ -209,6 +210,7 @@ impl Signature {
             required_sub_groups: size("lockstep.sub_groups").map(|[count, ..]| count),
             flushes_denormals: has_attribute(FLUSHING),
             sub_group_size,
+            is_sub_group_size_fixed: fixed.is_some(),
             is_explicit,
             attributes: attributes.join(" "),
         })

@@ -14,6 +14,8 @@ pub struct Unit {
     pub(crate) spirv: Option<Arc<lockstep_spirv::Module>>,
     pub(crate) constants: SpecValues,
     pub(crate) native: Arc<[u8]>,
+    /// The default size of sub-groups on the CPU, if it was stored with another than today's.
+    pub(crate) stored_sub_group_size: Option<u32>,
 }
 
 impl Unit {
@@ -27,6 +29,7 @@ impl Unit {
             spirv: None,
             constants: SpecValues::new(),
             native: Arc::default(),
+            stored_sub_group_size: None,
         })
     }
 
@@ -38,6 +41,7 @@ impl Unit {
             spirv,
             constants: SpecValues::new(),
             native: Arc::default(),
+            stored_sub_group_size: None,
         })
     }
 
@@ -98,6 +102,9 @@ impl Unit {
         module.verify()?;
         if self.spirv.is_none() {
             self.set_constants(&module)?;
+        }
+        if let Some(size) = self.stored_sub_group_size {
+            crate::sub_groups::mark_stored_size(&module, size);
         }
         Ok(module)
     }

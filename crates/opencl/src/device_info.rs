@@ -124,7 +124,7 @@ fn execution(device: &Device, name: u32) -> Option<Info> {
         cl::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => true.into(),
         cl::CL_DEVICE_MAX_NUM_SUB_GROUPS => (runtime.max_group_size() as u32).into(),
         cl::CL_DEVICE_SUB_GROUP_SIZES_INTEL => {
-            Info::list(runtime.sub_group_sizes().iter().map(|&size| size as usize))
+            Info::list(runtime.sub_group_sizes().map(|size| size as usize))
         }
         cl::CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => false.into(),
         cl::CL_DEVICE_MAX_PARAMETER_SIZE => 2048usize.into(),

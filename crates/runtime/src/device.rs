@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use lockstep_codegen::{MEETING_BYTES, gpu};
-use lockstep_module::{DEFAULT_SUB_GROUP_SIZE, MAX_LOCAL_BYTES};
+use lockstep_module::{DEFAULT_SUB_GROUP_SIZE, MAX_LOCAL_BYTES, SUB_GROUP_SIZES};
 
 use crate::gpu::Gpu;
 use crate::{Failure, affinity, control_group};
@@ -121,9 +121,14 @@ impl Device {
         self.gpu.map_or(DEFAULT_SUB_GROUP_SIZE, |gpu| gpu.target.warp().size)
     }
 
-    /// The sub-group sizes that a kernel may ask for.
-    pub fn sub_group_sizes(self) -> &'static [u32] {
-        if self.is_gpu() { &gpu::SUB_GROUP_SIZES } else { &lockstep_codegen::SUB_GROUP_SIZES }
+    /// Whether a kernel may ask for sub-groups of this size.
+    pub fn has_sub_group_size(self, size: u32) -> bool {
+        SUB_GROUP_SIZES.contains(&size) && self.gpu.is_none_or(|gpu| size <= gpu.target.warp().size)
+    }
+
+    /// The sub-group sizes that it lists. Ported code takes the last for the one that it gets.
+    pub fn sub_group_sizes(self) -> impl Iterator<Item = u32> {
+        SUB_GROUP_SIZES.into_iter().filter(move |&size| size <= self.usual_sub_group_size())
     }
 
     /// The size of its vector registers; that of a word, for the GPU.

@@ -70,7 +70,7 @@ extern "C" fn lockstep_device_number(device: u32, query: u32) -> u64 {
             DEVICE_GROUP_EXTENT..DEVICE_SUB_GROUP_SIZES => {
                 device.max_group_extent()[(query - DEVICE_GROUP_EXTENT) as usize]
             }
-            DEVICE_SUB_GROUP_SIZES => device.sub_group_sizes().iter().sum::<u32>().into(),
+            DEVICE_SUB_GROUP_SIZES => device.sub_group_sizes().sum::<u32>().into(),
             DEVICE_VECTOR_BYTES => device.vector_bytes().into(),
             DEVICE_MEMORY_BYTES => device.hardware().memory_bytes,
             DEVICE_ALLOCATION_BYTES => device.max_allocation(),

@@ -135,7 +135,7 @@ fn check_support(
         Err(Refusal::Aspect)
     } else if let Some(size) = required_size(signature).filter(|&size| !fits_group(size, device)) {
         Err(Refusal::RequiredTooLarge(size.into_iter().rev().collect()))
-    } else if !device.sub_group_sizes().contains(&sub_group_size) {
+    } else if !device.has_sub_group_size(sub_group_size) {
         Err(Refusal::SubGroupSize(sub_group_size))
     } else {
         let lack = device.gpu_target().and_then(|target| gpu::lack(signature, &target));

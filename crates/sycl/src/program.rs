@@ -92,7 +92,8 @@ impl Module {
                 units.push(unit);
             }
         }
-        let program = lockstep_runtime::Program::new(lockstep_module::Program::link(&units)?);
+        let linked = lockstep_module::Program::link_unchecked(&units)?;
+        let program = lockstep_runtime::Program::new(linked);
 
         let mut globals = Vec::new();
         for (record, name) in self.images.iter().flat_map(|image| image.globals()) {

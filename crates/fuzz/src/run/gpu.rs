@@ -16,7 +16,7 @@ impl Case {
     pub(crate) fn run_on_gpu(&self) -> Result<Vec<Outcome>, Failure> {
         let gpu = Device::gpu().map_err(|absence| Failure::Gpu(absence.to_string()))?;
         let required = self.program.kernels()[self.index].required_sub_group_size;
-        if required.is_some_and(|size| !gpu.sub_group_sizes().contains(&size)) {
+        if required.is_some_and(|size| !gpu.has_sub_group_size(size)) {
             return Ok(Vec::new());
         }
         let program = Program::new(Arc::clone(&self.program));

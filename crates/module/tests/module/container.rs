@@ -44,3 +44,19 @@ fn every_cut_and_every_changed_byte_is_noticed() {
         }
     }
 }
+
+#[test]
+fn kernels_of_version_1_keep_sub_groups_of_16() {
+    let size = |binary: &[u8]| {
+        let program = Program::link(&read(binary).unwrap().1).unwrap();
+        program.kernels()[0].sub_group_size
+    };
+    for (version, expected) in [(1, 16), (2, 32)] {
+        for name in ["source.bin", "spirv.bin"] {
+            let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/released");
+            let stored = std::fs::read(format!("{folder}/{version}/{name}")).unwrap();
+            let (kind, units) = read(&stored).unwrap();
+            assert_eq!([size(&stored), size(&write(kind, &units))], [expected; 2]);
+        }
+    }
+}

@@ -42,7 +42,7 @@ fn attributes_become_requirements() {
     let [fussy, easy] = program.kernels() else { panic!("{program:?}") };
     assert_eq!((fussy.required_size, fussy.sub_group_size), (Some([8, 2, 1]), 4));
     assert_eq!(fussy.attributes, attributes);
-    assert_eq!((easy.required_size, easy.sub_group_size, &*easy.attributes), (None, 16, ""));
+    assert_eq!((easy.required_size, easy.sub_group_size, &*easy.attributes), (None, 32, ""));
 }
 
 #[test]

@@ -33,13 +33,13 @@ fn groups_multiply_and_combine_bits_and_predicates() {
 
 #[test]
 fn masks_have_their_full_width_in_a_partial_sub_group() {
-    let in_last = |value| after(&format!("if (i == 17) a[0] = {value};"), 19, &[0])[0];
+    let in_last = |value| after(&format!("if (i == 33) a[0] = {value};"), 35, &[0])[0];
     assert_eq!(in_last("sub_group_ballot(1).x"), 0b10);
-    assert_eq!(in_last("sub_group_ballot_bit_count((uint4)-1)"), 16);
+    assert_eq!(in_last("sub_group_ballot_bit_count((uint4)-1)"), 32);
     assert_eq!(in_last("sub_group_ballot_find_lsb((uint4)0x11100)"), 8);
-    assert_eq!(in_last("sub_group_ballot_find_msb((uint4)0x11100)"), 12);
-    assert_eq!(in_last("get_sub_group_ge_mask().x"), 0xfffe);
-    assert_eq!(in_last("get_sub_group_gt_mask().x"), 0xfffc);
+    assert_eq!(in_last("sub_group_ballot_find_msb((uint4)0x11100)"), 16);
+    assert_eq!(in_last("get_sub_group_ge_mask().x"), !0b1);
+    assert_eq!(in_last("get_sub_group_gt_mask().x"), !0b11);
 }
 
 #[test]

@@ -71,7 +71,7 @@ fn flags_pass_backwards() {
         if (me + 1 < size) while (!(count = atomic_add(shared + me + 1, 0))) {}
         atomic_xchg(shared + me, count + 1);
         words[get_global_id(0)] = sub_group_reduce_max(count);";
-    let expected = (0..ITEMS as i32).map(|id| 127 - id % 128 / 16 * 16);
+    let expected = (0..ITEMS as i32).map(|id| 127 - id % 128 / 32 * 32);
     assert_eq!(run(&host, body, 128), Vec::from_iter(expected));
 }
 

@@ -200,7 +200,7 @@ fn a_required_number_of_sub_groups_is_reported_and_enforced() {
     assert_eq!(query!(clGetKernelSubGroupInfo(kernel, host.device, name, 0, null()) as usize), [3]);
     assert_eq!(host.launch(kernel, 64, Some(64)), Err(cl::CL_INVALID_WORK_GROUP_SIZE));
     assert_mentions(&host.messages(), &["requires 3 sub-groups"]);
-    host.launch(kernel, 96, Some(48)).unwrap();
+    host.launch(kernel, 160, Some(80)).unwrap();
     host.launch(kernel, 1000, None).unwrap();
 
     let suggest = extension!(
@@ -208,6 +208,6 @@ fn a_required_number_of_sub_groups_is_reported_and_enforced() {
     );
     let mut local = [0; 2];
     // SAFETY: both arrays have two sizes.
-    unsafe { suggest(host.queue, kernel, 2, null(), [8, 25].as_ptr(), local.as_mut_ptr()) };
-    assert_eq!(local, [8, 5]);
+    unsafe { suggest(host.queue, kernel, 2, null(), [16, 25].as_ptr(), local.as_mut_ptr()) };
+    assert_eq!(local, [16, 5]);
 }
