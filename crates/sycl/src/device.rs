@@ -1,12 +1,13 @@
 //! The devices, and what they say of themselves.
 
 use std::ffi::{CString, c_char};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use lockstep_codegen::gpu::MAX_ARGUMENT_BYTES;
 use lockstep_runtime::{ALIGNMENT, Device, DeviceKind};
 
 use crate::error::{Error, Result, Status, or_default, status};
+use crate::selector::{BadTerm, selected};
 
 const INTERFACE_VERSION: u32 = 2;
 
@@ -36,9 +37,12 @@ pub fn aspects(device: Device) -> u64 {
     own | fp16_fp64_atomic64 | compiler_linker_profiling | usm
 }
 
+static SELECTED: LazyLock<std::result::Result<Vec<DeviceKind>, BadTerm>> =
+    LazyLock::new(|| selected(&std::env::var("ONEAPI_DEVICE_SELECTOR").unwrap_or_default()));
+
 /// The CPU first. Naming that alone does not load the GPU's driver.
 fn all() -> impl Iterator<Item = Device> {
-    [DeviceKind::Cpu, DeviceKind::Gpu].into_iter().filter_map(Device::offered)
+    SELECTED.iter().flatten().copied().filter_map(Device::offered)
 }
 
 pub fn numbered(device: u32) -> Result<Device> {
@@ -51,6 +55,7 @@ extern "C" fn lockstep_device_count(version: u32, count: &mut u32) -> Status {
         if version > INTERFACE_VERSION {
             return Err(Error::TooNew("C interface", version));
         }
+        SELECTED.as_ref().map_err(BadTerm::clone)?;
         *count = all().count() as u32;
         Ok(())
     })

@@ -6,6 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use lockstep_runtime::{CompileError, Failure, OutOfMemory, panic_message};
 
+use crate::selector::BadTerm;
+
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -42,6 +44,8 @@ pub enum Error {
     Launch { kernel: String, refusal: Refusal },
     #[error(transparent)]
     Failed(#[from] Failure),
+    #[error(transparent)]
+    Selector(#[from] BadTerm),
 }
 
 /// Why a kernel cannot be launched as asked. Sizes are in SYCL's order.
@@ -91,7 +95,7 @@ enum Code {
 impl Error {
     fn code(&self) -> Code {
         match self {
-            Self::Internal(_) => Code::Runtime,
+            Self::Internal(_) | Self::Selector(_) => Code::Runtime,
             Self::TooNew(..) => Code::Platform,
             Self::OutOfMemory(_) | Self::Failed(Failure::OutOfMemory) => Code::MemoryAllocation,
             Self::Failed(_) => Code::Kernel,

@@ -25,6 +25,7 @@ mod process;
 mod program;
 mod queue;
 mod region;
+mod selector;
 mod usm;
 
 /// An array from C, whose pointer may be null if it is empty.
