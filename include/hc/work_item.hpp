@@ -56,7 +56,7 @@ template <class T> auto shared(T *object) {
 }
 
 // A kernel that uses its wavefront was written for 64 lanes.
-LOCKSTEP_ANNOTATE(reqd_sub_group_size, 64) inline sycl::sub_group wavefront() {
+LOCKSTEP_ANNOTATE(needs_sub_group_size, 64) inline sycl::sub_group wavefront() {
     return sycl::ext::oneapi::this_work_item::get_sub_group();
 }
 

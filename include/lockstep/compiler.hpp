@@ -1,16 +1,17 @@
 // How headers talk to `lockstep c++`. It needs no standard library.
 //
-// A file is compiled once, for the host. The compiler then copies what each kernel reaches into a
-// device module, where the `__lockstep_` functions get their meaning.
+// The compiler copies what each kernel reaches into a device module, where the `__lockstep_`
+// functions get their meaning. No header tests for the device's macros, so that one pass can serve.
 
 #pragma once
 
 #include "image.h"
 
-// The attributes of a kernel go on any function that it calls; sizes are in SYCL's order.
 #define LOCKSTEP_ANNOTATE(what, ...) __attribute__((annotate("lockstep." #what, ##__VA_ARGS__)))
 // A function that the device code of other files may call.
 #define LOCKSTEP_EXTERNAL LOCKSTEP_ANNOTATE(external)
+// The function that calls a kernel's own, whose attributes are the kernel's.
+#define LOCKSTEP_INVOKER LOCKSTEP_ANNOTATE(invoker)
 // A static variable of which each work-group has its own copy. It is not initialized.
 #define LOCKSTEP_GROUP_LOCAL LOCKSTEP_ANNOTATE(local)
 

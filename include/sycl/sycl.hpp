@@ -32,6 +32,7 @@
 #include "../lockstep/compiler.hpp"
 
 #define SYCL_IMPLEMENTATION_LOCKSTEP 1
+#undef SYCL_EXTERNAL
 #define SYCL_EXTERNAL LOCKSTEP_EXTERNAL
 
 #include "detail/access.hpp"
@@ -60,4 +61,5 @@
 #include "ext/oneapi/free_function_queries.hpp"
 #include "ext/oneapi/group_local_memory.hpp"
 #include "ext/oneapi/older_names.hpp"
+#include "ext/oneapi/spirv_operations.hpp"
 #include "ext/oneapi/sub_group_mask.hpp"

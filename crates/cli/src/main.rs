@@ -12,6 +12,7 @@ mod loader;
 mod manual;
 mod run;
 mod source;
+mod toolchain;
 
 use std::process::ExitCode;
 
@@ -35,6 +36,8 @@ enum Command {
     Compile(compile::Arguments),
     /// Say what becomes of each line of a file's kernels, and why
     Explain(explain::Arguments),
+    /// Fill a folder with links named icpx and clang++, and with the CMake packages
+    Toolchain { folder: std::path::PathBuf },
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
     /// Write the manual pages into a folder
@@ -48,6 +51,7 @@ fn main() -> ExitCode {
         }
         Command::Cxx { arguments } => lockstep_runtime::shielded(|| cxx::cxx(&arguments)),
         Command::Explain(arguments) => lockstep_runtime::shielded(|| explain::explain(&arguments)),
+        Command::Toolchain { folder } => toolchain::toolchain(&folder),
         Command::Completions { shell } => manual::completions(shell),
         Command::Manual { folder } => manual::manual(&folder),
         Command::Devices => devices::devices(),

@@ -41,6 +41,12 @@ pub(crate) struct Run {
     pub status: Option<ExitStatus>,
 }
 
+impl Run {
+    pub fn succeeded(&self) -> bool {
+        self.status.is_some_and(|status| status.success())
+    }
+}
+
 /// A command for `LOCKSTEP_CLANG`, or else for the installed Clang 22.
 pub(crate) fn command() -> Command {
     // Programs are often started with an empty `PATH`.

@@ -1,29 +1,33 @@
 //! A drop-in C++ compiler for single-source programs.
 //!
 //! Clang's own driver turns the command line into jobs, so every flag means what it always does.
-//! A job that compiles a file with kernels is then run in two halves, around the outliner.
+//! A C++ file is preprocessed for the host and for the device (`views`). If it has kernels, its job
+//! is then run in two halves, around the outliner (`single_source`, `passes`).
 
+mod attributes;
+mod flags;
 mod job;
+mod link;
+mod passes;
+mod queries;
+mod response_files;
 mod single_source;
-mod spelling;
+mod text;
+mod tokens;
+mod views;
 
-use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
-use std::io::{self, IsTerminal};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use lockstep_module::Unit;
 
-pub use self::single_source::device_code;
-
-use self::job::Job;
+use self::flags::Flags;
+use self::job::{Job, Kind};
+use self::passes::Build;
+use self::views::{DEVICE_MACRO, Jobs};
 use crate::clang;
-
-/// Flags of other SYCL compilers that take the next argument as their value.
-const FOREIGN_WITH_VALUE: [&str; 4] =
-    ["-Xsycl-target-backend", "-Xsycl-target-frontend", "-Xsycl-target-linker", "-Xs"];
 
 /// The parts of Lockstep that programs are built with.
 pub struct Installation {
@@ -33,6 +37,16 @@ pub struct Installation {
     pub library: PathBuf,
     /// The compiler for `--aot`.
     pub precompile: Precompile,
+}
+
+impl Installation {
+    /// The answer to `-print-file-name`, if it names one of these parts.
+    fn asked_for(&self, flags: &Flags) -> Option<PathBuf> {
+        let name =
+            flags.host.iter().find_map(|it| it.to_str()?.strip_prefix("-print-file-name="))?;
+        let header = Some(self.include.join(name)).filter(|path| path.is_file());
+        if self.library.ends_with(name) { Some(self.library.clone()) } else { header }
+    }
 }
 
 /// Adds machine code for a triple to a device module. The error is a diagnostic.
@@ -47,6 +61,31 @@ pub enum Error {
     /// Device code breaks a rule.
     #[error(transparent)]
     Outline(#[from] lockstep_outline::Error),
+    /// Clang has reported errors that only the device's pass has.
+    #[error("note: the errors above are in the pass for the device, which defines {DEVICE_MACRO}")]
+    DevicePass,
+    /// The interface of a C++20 module is not the same for both sides.
+    #[error(
+        "error: {}: the interface of a module cannot have kernel attributes, or code for the \
+         device alone; move them to a header or an implementation unit",
+        .0.display()
+    )]
+    ModuleInterface(PathBuf),
+    /// The flags for one side lead to other steps than those for the other.
+    #[error("error: the flags for the host or the device alone change what the command does")]
+    SidesDiffer,
+    /// This flag ends the command line.
+    #[error("error: `{0}` needs a value")]
+    NoValue(String),
+    /// A flag, and its value.
+    #[error("error: `{1}` is not a value that `{0}` can have")]
+    BadValue(String, String),
+    /// This file probably names itself.
+    #[error("error: {}: response files are nested more than {} deep", .0.display(), response_files::MAX_DEPTH)]
+    NestedResponseFile(PathBuf),
+    /// A program that calls the driver library was linked with `-static`.
+    #[error("error: a program with SYCL cannot be linked with -static, since it loads the driver")]
+    StaticLink,
     /// Clang did not run.
     #[error("error: {0}")]
     Clang(#[from] clang::Error),
@@ -63,105 +102,114 @@ fn about(path: impl AsRef<Path>) -> impl FnOnce(io::Error) -> Error {
 /// Does what `clang++` would with these arguments, kernels included.
 pub fn compile(arguments: &[OsString], installation: &Installation) -> Result<(), Error> {
     let scratch = tempfile::tempdir().map_err(about(std::env::temp_dir()))?;
-    let is_dry_run = arguments.iter().any(|argument| argument == "-###");
-    let jobs = if is_dry_run { Vec::new() } else { plan(arguments, installation, scratch.path())? };
-    if jobs.is_empty() {
-        // A question such as `--version`, or a mistake.
-        return job::run_to_end(&mut driver(arguments, installation));
+    let flags = Flags::new(arguments)?;
+    if let Some(path) = installation.asked_for(&flags) {
+        let line = [path.as_os_str().as_encoded_bytes(), b"\n"].concat();
+        return io::stdout().write_all(&line).map_err(about("standard output"));
     }
-    let precompile = arguments.iter().any(asks_for_aot).then_some(installation.precompile);
+    let driver = Driver { installation, scratch: scratch.path() };
+    if !flags.has("-w") {
+        flags.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    }
+    let steps = if flags.has("-###") { Vec::new() } else { driver.plan(&flags)? };
+    if steps.is_empty() {
+        // A question such as `--version`, or a mistake.
+        return job::run_to_end(&mut driver.command(&flags.host)?);
+    }
+    let build = driver.build(&flags);
     let mut compiled = Ok(());
-    for job in &jobs {
+    for jobs in &steps {
+        let job = &jobs.host;
         match job.kind() {
             // Like Clang, go on to report the other files' errors.
-            job::Kind::Cxx => match single_source::compile(job, scratch.path(), precompile) {
+            Kind::Cxx => match single_source::compile(jobs, &build) {
                 Err(Error::Reported) => compiled = Err(Error::Reported),
                 other => other?,
             },
             _ if compiled.is_err() => {}
-            job::Kind::Link => link(job, &installation.library)?,
-            job::Kind::Other => job::run_to_end(&mut job.command())?,
+            Kind::Link if flags.options.links_device_code => driver.write_empty_object(job)?,
+            Kind::Link => link::link(job, &installation.library, scratch.path())?,
+            Kind::Other => job::run_to_end(&mut job.command())?,
         }
     }
     compiled
 }
 
-fn asks_for_aot(argument: &OsString) -> bool {
-    let targets = argument.to_str().and_then(|flag| flag.strip_prefix("-fsycl-targets="));
-    argument == "--aot" || targets.is_some_and(|list| list.split(',').any(|it| it == "native_cpu"))
-}
-
-/// The jobs that Clang's driver would run; none if it has something else to say.
-fn plan(
-    arguments: &[OsString],
-    installation: &Installation,
-    scratch: &Path,
-) -> Result<Vec<Job>, Error> {
-    let mut query = driver(&[], installation);
-    query.args(io::stderr().is_terminal().then_some("-fcolor-diagnostics"));
-    let run = clang::run(query.args(translate(arguments)).arg("-###").env("TMPDIR", scratch), &[])?;
-    let (jobs, remarks) = job::parse(&run.log);
-    if run.status.is_some_and(|status| !status.success()) || jobs.is_empty() {
-        return Ok(Vec::new());
+/// The kernels of the one file that `arguments` name, as a program binary.
+pub fn device_code(arguments: &[OsString], installation: &Installation) -> Result<Vec<u8>, Error> {
+    let scratch = tempfile::tempdir().map_err(about(std::env::temp_dir()))?;
+    let flags = Flags::new(&[arguments, &["-c".into()]].concat())?;
+    let driver = Driver { installation, scratch: scratch.path() };
+    match driver.plan(&flags)?.first() {
+        Some(jobs) => single_source::device_code(jobs, &driver.build(&flags)),
+        None => job::run_to_end(&mut driver.command(&flags.host)?).and(Err(Error::Reported)),
     }
-    if arguments.iter().any(|argument| argument == "-v") {
-        job::say(&run.log);
-    } else {
-        let warnings = remarks.filter(|line| memchr::memmem::find(line, b"warning:").is_some());
-        warnings.for_each(job::say);
+}
+
+/// Clang's driver.
+struct Driver<'a> {
+    installation: &'a Installation,
+    scratch: &'a Path,
+}
+
+impl Driver<'_> {
+    fn command(&self, arguments: &[OsString]) -> Result<Command, Error> {
+        let mut command = clang::command();
+        command.args(["--driver-mode=g++", "--start-no-unused-arguments", "-D__LOCKSTEP__=1"]);
+        command.arg("-isystem").arg(&self.installation.include).arg("--end-no-unused-arguments");
+        command.args(io::stderr().is_terminal().then_some("-fcolor-diagnostics"));
+        command.args(response_files::shorten(arguments, self.scratch)?);
+        Ok(command)
     }
-    Ok(jobs)
-}
 
-fn driver(arguments: &[OsString], installation: &Installation) -> Command {
-    let mut command = clang::command();
-    command.args(["--driver-mode=g++", "--start-no-unused-arguments", "-D__LOCKSTEP__=1"]);
-    command.arg("-isystem").arg(&installation.include).arg("--end-no-unused-arguments");
-    command.args(translate(arguments));
-    command
-}
+    fn build(&self, flags: &Flags) -> Build<'_> {
+        let precompile = self.installation.precompile;
+        Build { options: flags.options, scratch: self.scratch, precompile }
+    }
 
-/// The arguments without those that set up another SYCL compiler.
-fn translate(arguments: &[OsString]) -> Vec<OsString> {
-    let mut kept = Vec::new();
-    let mut rest = arguments.iter();
-    while let Some(argument) = rest.next() {
-        let starts = |prefix: &str| argument.as_bytes().starts_with(prefix.as_bytes());
-        let flag = argument.as_bytes().split(|&byte| byte == b'=').next().unwrap_or_default();
-        if FOREIGN_WITH_VALUE.iter().any(|known| known.as_bytes() == flag) {
-            rest.next();
-        } else if let Some(model) = argument.as_bytes().strip_prefix(b"-fp-model=") {
-            kept.push(OsStr::from_bytes(&[b"-ffp-model=", model].concat()).into());
-        } else if !["-fsycl", "-fno-sycl", "-sycl-std"].into_iter().any(starts)
-            && argument != "--aot"
-        {
-            kept.push(argument.clone());
+    /// The jobs that it would run; none if it has something else to say.
+    fn plan(&self, flags: &Flags) -> Result<Vec<Jobs>, Error> {
+        let run = self.dry_run(&flags.host)?;
+        let (host, remarks) = job::parse(&run.log);
+        if run.status.is_some_and(|status| !status.success()) || host.is_empty() {
+            return Ok(Vec::new());
         }
-    }
-    kept
-}
-
-/// Links with the driver library, if anything needs it, and says where it will be at run time.
-fn link(job: &Job, library: &Path) -> Result<(), Error> {
-    let mut command = job.command();
-    command.args(["--push-state", "--as-needed", "-Bdynamic"]).arg(library).arg("--pop-state");
-    command.arg("-rpath").args(library.parent());
-    let output = command.stdout(io::stdout()).output().map_err(about(job.program()))?;
-    let mut explanations = Vec::new();
-    if !output.status.success() {
-        let log = String::from_utf8_lossy(&output.stderr);
-        for input in job.linked_files().filter_map(|path| std::fs::read(path).ok()) {
-            explanations.extend(lockstep_outline::explain_link_failure(&log, &input));
+        if flags.has("-v") {
+            job::say(&run.log);
+        } else {
+            let is_warning = |line: &&[u8]| memchr::memmem::find(line, b"warning:").is_some();
+            remarks.filter(is_warning).for_each(job::say);
         }
+        let is_cxx = |job: &Job| matches!(job.kind(), Kind::Cxx);
+        let device = match flags.device != flags.host && host.iter().any(is_cxx) {
+            true => self.device_jobs(flags)?,
+            false => host.clone(),
+        };
+        let mut device = device.into_iter().filter(is_cxx);
+        let pair = |host: Job| {
+            let device = if is_cxx(&host) { device.next() } else { Some(host.clone()) };
+            Ok(Jobs { host, device: device.ok_or(Error::SidesDiffer)? })
+        };
+        host.into_iter().map(pair).collect()
     }
-    explanations.iter().for_each(|explanation| eprintln!("{explanation}"));
-    job::say(&output.stderr);
-    if !output.status.success() {
-        return Err(Error::Reported);
+
+    fn device_jobs(&self, flags: &Flags) -> Result<Vec<Job>, Error> {
+        let run = self.dry_run(&[&flags.device[..], &["-Qunused-arguments".into()]].concat())?;
+        let (jobs, remarks) = job::parse(&run.log);
+        if run.succeeded() {
+            return Ok(jobs);
+        }
+        remarks.filter(|line| memchr::memmem::find(line, b"error:").is_some()).for_each(job::say);
+        Err(Error::DevicePass)
     }
-    let is_shared = |path: &PathBuf| path.extension() == Some("so".as_ref());
-    let written = job.value("-o").map(PathBuf::from).filter(|path| path.is_file());
-    let paths: BTreeSet<_> = job.linked_files().filter(is_shared).chain(written).collect();
-    let files: Vec<_> = paths.iter().filter_map(|path| std::fs::read(path).ok()).collect();
-    lockstep_outline::check_linked(&files).or_else(|error| job.fail(error.into()))
+
+    fn dry_run(&self, arguments: &[OsString]) -> Result<clang::Run, Error> {
+        Ok(clang::run(self.command(arguments)?.arg("-###").env("TMPDIR", self.scratch), &[])?)
+    }
+
+    /// Each object carries its own device code, so a link of that alone has nothing to add.
+    fn write_empty_object(&self, link: &Job) -> Result<(), Error> {
+        let mut command = self.command(&["-c", "-xc", "/dev/null", "-o"].map(OsString::from))?;
+        job::run_to_end(command.args(link.value("-o")))
+    }
 }

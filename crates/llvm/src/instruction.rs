@@ -84,9 +84,14 @@ mirror! {
 }
 
 mirror! {
-    /// Float comparisons. The first two are false on a NaN.
+    /// Float comparisons. Those that name `Unordered`, and `NotEqual`, are true on a NaN.
     FloatTest: LLVMRealPredicate {
-        Less = LLVMRealOLT, Greater = LLVMRealOGT, Unordered = LLVMRealUNO,
+        Equal = LLVMRealOEQ, NotEqual = LLVMRealUNE, LessOrGreater = LLVMRealONE,
+        Less = LLVMRealOLT, LessOrEqual = LLVMRealOLE,
+        Greater = LLVMRealOGT, GreaterOrEqual = LLVMRealOGE,
+        Ordered = LLVMRealORD, Unordered = LLVMRealUNO, UnorderedOrEqual = LLVMRealUEQ,
+        UnorderedOrLess = LLVMRealULT, UnorderedOrLessOrEqual = LLVMRealULE,
+        UnorderedOrGreater = LLVMRealUGT, UnorderedOrGreaterOrEqual = LLVMRealUGE,
     }
 }
 

@@ -87,6 +87,14 @@ int strncmp(const unsigned char *x, const unsigned char *y, size count) {
 int strcmp(const unsigned char *x, const unsigned char *y) { return strncmp(x, y, size(-1)); }
 void *strcpy(char *to, const char *from) { return memcpy(to, from, strlen(from) + 1); }
 
+// What `_FORTIFY_SOURCE` makes of those. Its checks are for the host.
+void *__memcpy_chk(void *to, const void *from, size count, size) { return memcpy(to, from, count); }
+void *__memmove_chk(void *to, const void *from, size count, size) {
+    return memmove(to, from, count);
+}
+void *__memset_chk(void *to, int byte, size count, size) { return memset(to, byte, count); }
+void *__strcpy_chk(char *to, const char *from, size) { return strcpy(to, from); }
+
 int printf(const char *, ...);
 int puts(const char *text) { return printf("%s\n", text); }
 

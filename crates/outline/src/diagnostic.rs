@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use lockstep_llvm::Value;
+use lockstep_llvm::{SourceFrame, Value};
 use lockstep_module::{is_system_header, readable, shown_path};
 
 /// A place in the source.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Place {
     /// `FILE:LINE`
     line: String,
@@ -16,16 +16,23 @@ pub(crate) struct Place {
 
 impl Place {
     pub fn of(inst: Value<'_>) -> Option<Self> {
-        let frame = inst.source_frames().find(|frame| frame.line != 0)?;
-        let path = frame.path();
-        let line = format!("{}:{}", shown_path(&path), frame.line);
-        Some(Self { line, column: frame.column, is_users: !is_system_header(&path) })
+        inst.source_frames().find(|frame| frame.line != 0).map(Self::in_frame)
+    }
+
+    pub fn in_frame(frame: SourceFrame<'_>) -> Self {
+        Self { column: frame.column.max(1), ..Self::on_line(&frame.path(), frame.line.into()) }
+    }
+
+    pub fn on_line(path: &str, line: u64) -> Self {
+        let line = format!("{}:{line}", shown_path(path));
+        Self { line, column: 1, is_users: !is_system_header(path) }
     }
 }
 
-/// An error in device code.
+/// An error in device code, or a warning.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
+    severity: &'static str,
     kind: &'static str,
     message: String,
     /// The innermost line of the user's own.
@@ -47,7 +54,15 @@ impl Diagnostic {
             let verb = if index + 1 == chain.len() { "in" } else { "called from" };
             notes.push((places[index].clone(), format!("{verb} `{function}`")));
         }
-        Self { kind, message, place: places.get(last).cloned().flatten(), notes }
+        Self { notes, ..Self::at(kind, message, places.get(last).cloned().flatten()) }
+    }
+
+    pub(crate) fn at(kind: &'static str, message: String, place: Option<Place>) -> Self {
+        Self { severity: "error", kind, message, place, notes: Vec::new() }
+    }
+
+    pub(crate) fn into_warning(self) -> Self {
+        Self { severity: "warning", ..self }
     }
 
     pub(crate) fn with_note(mut self, place: Option<Place>, text: String) -> Self {
@@ -74,7 +89,7 @@ impl fmt::Display for Diagnostic {
             Some(place) => format!("{}:{}: ", place.line, place.column),
             None => String::new(),
         };
-        write!(f, "{}error: {}: {}", lead(&self.place), self.kind, self.message)?;
+        write!(f, "{}{}: {}: {}", lead(&self.place), self.severity, self.kind, self.message)?;
         self.notes.iter().try_for_each(|(place, text)| write!(f, "\n{}note: {text}", lead(place)))
     }
 }

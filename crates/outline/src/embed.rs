@@ -3,9 +3,7 @@
 use lockstep_llvm::{Linkage, Module, Value};
 
 use crate::device::{Image, Symbol};
-use crate::marks::Marks;
 use crate::{Error, imports};
-use lockstep_module::readable;
 
 const VERSION: i64 = 1;
 const MODULE: &str = "lockstep.module";
@@ -29,7 +27,7 @@ define internal void @lockstep.unregister() nounwind {
 }
 "#;
 
-pub fn embed<'c>(host: &Module<'c>, marks: &Marks, image: &Image) -> Result<(), Error> {
+pub fn embed<'c>(host: &Module<'c>, image: &Image) -> Result<(), Error> {
     let context = host.context();
     let (int, long, null) = (context.int(32), context.int(64), context.pointer(0).zero());
     let string = |text: &str| {
@@ -40,15 +38,12 @@ pub fn embed<'c>(host: &Module<'c>, marks: &Marks, image: &Image) -> Result<(), 
         context.record(&[int.constant(VERSION), count, symbols, binary, size])
     };
     let module = host.add_constant(MODULE, describe(0, null, null));
-    let differs = |name: &str| Error::PassesDiffer(readable(name));
 
-    let mut waiting: Vec<_> = marks.kernels.iter().collect();
     let mut rows = Vec::new();
     for symbol in &image.symbols {
         let (kind, number, name, address): (_, _, _, Option<Value>) = match symbol {
-            Symbol::Kernel { entry, size, name, aspects } => {
-                let found = waiting.iter().position(|k| (&k.entry, &k.size) == (entry, size));
-                let record = found.and_then(|index| host.variable(&waiting.remove(index).record));
+            Symbol::Kernel { record, name, aspects } => {
+                let record = host.variable(record);
                 let name = string(name);
                 if let Some(record) = record {
                     let members = [module, name, long.constant(*aspects as i64), null];
@@ -56,12 +51,9 @@ pub fn embed<'c>(host: &Module<'c>, marks: &Marks, image: &Image) -> Result<(), 
                 }
                 (0, 0, name, record)
             }
-            Symbol::Global { host: variable, name } => (
-                1,
-                0,
-                string(name),
-                Some(host.variable(variable).ok_or_else(|| differs(variable))?),
-            ),
+            Symbol::Global { host: variable, name } => {
+                (1, 0, string(name), host.variable(variable))
+            }
             Symbol::Constant { host: name, id } => (2, *id, string(name), host.variable(name)),
             Symbol::Import { name, if_missing } => {
                 let exporter = host.add_variable(&imports::link_symbol(name), context.int(8), 0);
@@ -70,9 +62,6 @@ pub fn embed<'c>(host: &Module<'c>, marks: &Marks, image: &Image) -> Result<(), 
         };
         let (kind, number) = (int.constant(kind), int.constant(number.into()));
         rows.extend(address.map(|address| context.record(&[kind, number, name, address])));
-    }
-    if let Some(kernel) = waiting.first() {
-        return Err(differs(&kernel.name));
     }
 
     let symbols = host.add_constant("lockstep.symbols", context.record(&rows));

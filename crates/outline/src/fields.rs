@@ -1,9 +1,7 @@
 //! Maps a kernel's captures, from the type of its function object.
 
-use lockstep_llvm::{Module, Opcode};
+use lockstep_llvm::{Module, Opcode, Value};
 use lockstep_module::{Field, FieldKind};
-
-use crate::marks::Kernel;
 
 /// The classes of the SYCL headers that the library must find among the captures.
 const CLASSES: [(&str, FieldKind); 3] = [
@@ -12,13 +10,12 @@ const CLASSES: [(&str, FieldKind); 3] = [
     ("class.sycl::detail::local_storage", FieldKind::LocalAccessor),
 ];
 
-/// The fields of a kernel's function object.
-pub fn of_captures(module: &Module<'_>, kernel: &Kernel) -> Vec<Field> {
-    let code = module.function(&kernel.layout).into_iter().flat_map(|it| it.instructions());
-    let step = code.filter(|inst| inst.is(Opcode::ElementPtr)).last();
+/// The fields of a function object of `size` bytes, which `layout` steps over.
+pub fn of_captures<'c>(module: &Module<'c>, layout: Value<'c>, size: u64) -> Vec<Field> {
+    let step = layout.instructions().filter(|inst| inst.is(Opcode::ElementPtr)).last();
     match step {
         Some(step) => Field::of_type(module.layout(), step.indexed_type(), &kind_of_class),
-        None => vec![Field { offset: 0, size: kernel.size as u32, kind: FieldKind::Opaque }],
+        None => vec![Field { offset: 0, size: size as u32, kind: FieldKind::Opaque }],
     }
 }
 

@@ -4,9 +4,12 @@
 //! It is given a file's host code as Clang's front end wrote it, with the marks of
 //! `include/lockstep/compiler.hpp`. [`outline`] copies what the kernels reach (`device`), checks the
 //! copy against the rules for device code (`rules`), and embeds it in the host code (`embed`).
+//! If the device has a pass of its own, the copy is that, once its kernels are paired (`passes`).
 
 #![forbid(unsafe_code)]
 
+mod aspects;
+mod attributes;
 mod c_library;
 mod device;
 mod diagnostic;
@@ -14,7 +17,9 @@ mod embed;
 mod fields;
 mod imports;
 mod marks;
+mod passes;
 mod rules;
+mod strict_floats;
 mod variables;
 mod virtual_tables;
 
@@ -26,19 +31,35 @@ pub use diagnostic::Diagnostic;
 pub use imports::explain_link_failure;
 
 use crate::marks::Marks;
+use crate::passes::Pass;
 
 /// One file, as unoptimized bitcode with line tables.
 pub struct Source<'a> {
     /// The whole file.
     pub host: &'a [u8],
-    /// The file again, if it has code that is only for devices.
+    /// The file again, if the device has a pass of its own. Both then describe their types too.
     pub device: Option<&'a [u8]>,
     /// Compiles [`SUPPORT_SOURCE`] for the same target. Few files need that.
     pub support: &'a dyn Fn() -> Result<Vec<u8>, Error>,
-    /// Whether the user asked for debug information.
-    pub keeps_debug_info: bool,
+    /// What the host's code keeps of its debug information.
+    pub debug_info: DebugInfo,
+    /// The size of the sub-groups of a kernel that names none, if the user chose one.
+    pub sub_group_size: Option<u32>,
+    /// Whether kernels flush denormal numbers to zero.
+    pub flushes_denormals: bool,
+    /// Takes each warning.
+    pub warn: &'a dyn Fn(&Diagnostic),
     /// Adds machine code to the device module, if the user asked for that.
     pub precompile: Option<&'a dyn Fn(Unit) -> Result<Unit, String>>,
+}
+
+/// An amount of debug information.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DebugInfo {
+    None,
+    Lines,
+    Types,
 }
 
 /// Why a file's device code cannot be built.
@@ -47,34 +68,47 @@ pub struct Source<'a> {
 pub enum Error {
     #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
     Rules(Vec<Diagnostic>),
-    #[error("error: `{0}` is not the same with and without __SYCL_DEVICE_ONLY__")]
-    PassesDiffer(String),
+    /// The device's pass lacks a kernel.
+    #[error("{0}")]
+    Unpaired(Box<Diagnostic>),
+    #[error("error: a kernel's debug information is missing, so its two passes cannot be matched")]
+    Undescribed,
     #[error("error: cannot compile the C library for devices: {0}")]
     Support(String),
     #[error("{0}")]
     Precompile(String),
     #[error("error: {0}")]
     Llvm(#[from] lockstep_llvm::Error),
-    #[error("error: {0}")]
-    Module(#[from] lockstep_module::Error),
+    #[error("{}", .0.diagnostic())]
+    Module(lockstep_module::Error),
+}
+
+impl From<lockstep_module::Error> for Error {
+    /// The calls of a C++ kernel are mostly the headers', so only its name and the line are kept.
+    fn from(mut error: lockstep_module::Error) -> Self {
+        if let lockstep_module::Error::Kernel { kernel, chain, .. } = &mut error {
+            *kernel = lockstep_module::readable(kernel);
+            chain.0.clear();
+        }
+        Self::Module(error)
+    }
 }
 
 /// The file's host code with its device code embedded, as bitcode.
 pub fn outline(source: &Source) -> Result<Vec<u8>, Error> {
     let context = Context::new();
     let host = context.parse_bitcode(source.host)?;
-    let copy = match source.device {
-        Some(bitcode) => context.parse_bitcode(bitcode)?,
-        None => host.clone(),
-    };
     let marks = Marks::take(&host);
     let captures = rules::check_captures(&host, &marks);
-    if !marks.kernels.is_empty() || marks.exports(&host).next().is_some() {
-        let image = device::build(copy, source, captures)?;
-        embed::embed(&host, &marks, &image)?;
+    if let Some((module, marks)) = for_device(Pass { module: &host, marks: &marks }, source)? {
+        embed::embed(&host, &device::build(module, marks, source, captures)?)?;
     }
-    if !source.keeps_debug_info {
-        host.strip_debug_info();
+    match source.debug_info {
+        DebugInfo::None => host.strip_debug_info(),
+        DebugInfo::Lines if source.device.is_some() => {
+            host.run_passes("strip-nonlinetable-debuginfo", None)?;
+        }
+        _ => {}
     }
     fold_side(&host, false);
     host.run_passes("globaldce,function(sccp),globaldce", None)?;
@@ -86,7 +120,29 @@ pub fn outline(source: &Source) -> Result<Vec<u8>, Error> {
 pub fn device_code(source: &Source) -> Result<Vec<u8>, Error> {
     let context = Context::new();
     let module = context.parse_bitcode(source.device.unwrap_or(source.host))?;
-    Ok(device::build(module, source, Vec::new())?.binary)
+    let marks = Marks::take(&module);
+    Ok(device::build(module, marks, source, Vec::new())?.binary)
+}
+
+/// The module that device code is taken from, if the file has any, with the host's kernels.
+fn for_device<'c>(
+    host: Pass<'_, 'c>,
+    source: &Source,
+) -> Result<Option<(Module<'c>, Marks)>, Error> {
+    let has_code =
+        |marks: &Marks, module| !marks.kernels.is_empty() || !marks.exports(module).is_empty();
+    let Some(bitcode) = source.device else {
+        let copy = || (host.module.clone(), host.marks.clone());
+        return Ok(has_code(host.marks, host.module).then(copy));
+    };
+    let module = host.module.context().parse_bitcode(bitcode)?;
+    let mut marks = Marks::take(&module);
+    marks.kernels = passes::pair(host, Pass { module: &module, marks: &marks })?;
+    if !has_code(&marks, &module) {
+        return Ok(None);
+    }
+    passes::adopt_globals(host.module, Pass { module: &module, marks: &marks })?;
+    Ok(Some((module, marks)))
 }
 
 /// Checks the rules across the files of a program. `files` are what a linker wrote, and the shared

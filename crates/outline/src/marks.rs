@@ -3,9 +3,14 @@
 //! Marks name things rather than point to them, since passes erase what is not needed.
 
 use lockstep_llvm::{Linkage, Module, Value, ValueKind};
+use lockstep_module::Field;
 use rustc_hash::FxHashMap;
 
+use crate::diagnostic::Place;
+use crate::fields;
+
 /// One call to `__lockstep_outline`.
+#[derive(Clone)]
 pub struct Kernel {
     pub record: String,
     pub entry: String,
@@ -16,13 +21,23 @@ pub struct Kernel {
     pub name: String,
     pub size: u64,
     pub align: u64,
+    /// The map of the function object.
+    pub fields: Vec<Field>,
 }
 
-#[derive(Default)]
+/// An attribute of a function or a variable.
+#[derive(Clone)]
+pub struct Annotation {
+    pub name: String,
+    pub numbers: Vec<u64>,
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Default)]
 pub struct Marks {
     pub kernels: Vec<Kernel>,
-    /// By the name of a function or a variable, each annotation's name and numbers.
-    annotations: FxHashMap<String, Vec<(String, Vec<u64>)>>,
+    /// By the name of a function or a variable.
+    annotations: FxHashMap<String, Vec<Annotation>>,
 }
 
 impl Marks {
@@ -31,7 +46,7 @@ impl Marks {
         let mut marks = Self::default();
         let calls = module.function("__lockstep_outline").map(Value::users).unwrap_or_default();
         for call in calls.into_iter().rev() {
-            marks.kernels.extend(read_kernel(call));
+            marks.kernels.extend(read_kernel(module, call));
             call.erase();
         }
         if let Some(list) = module.variable("llvm.global.annotations") {
@@ -45,47 +60,64 @@ impl Marks {
         marks
     }
 
-    /// The numbers of an annotation, if a function or a variable has it.
-    pub fn annotation(&self, global: Value<'_>, wanted: &str) -> Option<&[u64]> {
-        let mut annotations = self.annotations.get(&global.name())?.iter();
-        annotations.find(|(name, _)| name == wanted).map(|(_, numbers)| &numbers[..])
+    /// The annotations of a function or a variable that have this name.
+    pub fn annotations<'a, 'b>(
+        &'a self,
+        global: Value<'_>,
+        name: &'b str,
+    ) -> impl Iterator<Item = &'a Annotation> + use<'a, 'b> {
+        let all = self.annotations.get(&global.name()).into_iter().flatten();
+        all.filter(move |annotation| annotation.name == name)
     }
 
-    /// The functions that other files' device code may call and cannot define for itself.
-    pub fn exports<'c>(&self, module: &Module<'c>) -> impl Iterator<Item = Value<'c>> {
-        module.functions().filter(|&function| {
-            !function.is_declaration()
-                && matches!(function.linkage(), Linkage::Exported | Linkage::Shared)
+    /// The first of those.
+    pub fn annotation(&self, global: Value<'_>, name: &str) -> Option<&Annotation> {
+        self.annotations(global, name).next()
+    }
+
+    /// The functions that other files' device code may call and cannot define for itself. A
+    /// constructor or a destructor has a second name, which is an alias.
+    pub fn exports(&self, module: &Module<'_>) -> Vec<String> {
+        let functions = module.functions().map(|function| (function, function));
+        let aliases = module.aliases().map(|alias| (alias, alias.operand(0)));
+        let is_export = |&(global, function): &(Value<'_>, Value<'_>)| {
+            matches!(global.linkage(), Linkage::Exported | Linkage::Shared)
                 && self.annotation(function, "external").is_some()
-        })
+                && !function.is_declaration()
+        };
+        functions.chain(aliases).filter(is_export).map(|(global, _)| global.name()).collect()
     }
 }
 
-fn read_kernel(call: Value<'_>) -> Option<Kernel> {
+fn read_kernel<'c>(module: &Module<'c>, call: Value<'c>) -> Option<Kernel> {
     let arguments: Vec<_> = call.arguments().collect();
     let [record, entry, copy, layout, name, size, align] = arguments[..] else {
         return None;
     };
+    let size = size.as_unsigned()?;
     Some(Kernel {
         record: record.name(),
         entry: entry.name(),
         copy: copy.name(),
         layout: layout.name(),
         name: read_string(name)?,
-        size: size.as_unsigned()?,
+        size,
+        fields: fields::of_captures(module, layout, size),
         align: align.as_unsigned()?,
     })
 }
 
 /// An entry is a global, a text, a file, a line and the arguments.
-fn read_annotation(entry: Value<'_>) -> Option<(String, Vec<u64>)> {
+fn read_annotation(entry: Value<'_>) -> Option<Annotation> {
     let name = read_string(entry.member(1)?)?.strip_prefix("lockstep.")?.to_owned();
     let numbers = entry.member(4).and_then(content).map(|arguments| {
         (0..arguments.ty().member_count() as u32)
             .filter_map(|index| arguments.member(index)?.as_unsigned())
             .collect()
     });
-    Some((name, numbers.unwrap_or_default()))
+    let (path, line) = (read_string(entry.member(2)?), entry.member(3)?.as_unsigned()?);
+    let place = path.map(|path| Place::on_line(&path, line));
+    Some(Annotation { name, numbers: numbers.unwrap_or_default(), place })
 }
 
 fn read_string(pointer: Value<'_>) -> Option<String> {

@@ -1,11 +1,13 @@
 //! The rules for device code. They hold per kernel, over its whole call graph.
 
 mod slm;
+pub mod unusual;
 
-use lockstep_llvm::{Module, Opcode, TypeKind, Value, ValueKind};
+use lockstep_llvm::{Module, Opcode, Type, TypeKind, Value, ValueKind};
 use lockstep_module::{Signature, is_built_in};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::unusual::Doubt;
 use crate::diagnostic::Diagnostic;
 use crate::marks::Marks;
 use crate::variables::{self, Role};
@@ -37,11 +39,13 @@ pub struct Checker<'a, 'c> {
     pub errors: Vec<Diagnostic>,
     /// The functions that another file must define, each with the error if none does.
     pub imports: Vec<(String, Diagnostic)>,
+    pub doubts: Vec<Doubt>,
 }
 
 impl<'a, 'c> Checker<'a, 'c> {
     pub fn new(marks: &'a Marks, errors: Vec<Diagnostic>) -> Self {
-        Self { marks, seen: FxHashSet::default(), chain: Vec::new(), errors, imports: Vec::new() }
+        let (imports, doubts) = (Vec::new(), Vec::new());
+        Self { marks, seen: FxHashSet::default(), chain: Vec::new(), errors, imports, doubts }
     }
 
     pub fn check(&mut self, function: Value<'c>, root: Root) {
@@ -50,6 +54,7 @@ impl<'a, 'c> Checker<'a, 'c> {
         }
         for inst in function.instructions() {
             self.chain.push(inst);
+            self.note_doubt(inst, root);
             match self.check_instruction(inst, root) {
                 Ok(Some(callee)) => self.check(callee, root),
                 Ok(None) => {}
@@ -62,6 +67,20 @@ impl<'a, 'c> Checker<'a, 'c> {
                 }
             }
             self.chain.pop();
+        }
+    }
+
+    fn note_doubt(&mut self, inst: Value<'c>, root: Root) {
+        let (Root::Kernel(kernel), Some(operation)) = (root, unusual::operation(inst)) else {
+            return;
+        };
+        if !self.doubts.iter().any(|it| it.kernel == kernel && it.operation == operation) {
+            let fault = Fault("unsupported", format!("a device has no `{operation}`"));
+            self.doubts.push(Doubt {
+                kernel: kernel.into(),
+                operation,
+                error: self.describe(fault, root),
+            });
         }
     }
 
@@ -105,6 +124,9 @@ impl<'a, 'c> Checker<'a, 'c> {
         let name = || readable(&callee.name());
         match callee.kind() {
             ValueKind::Assembly => Err(unsupported("inline assembly")),
+            ValueKind::Function if unusual::is_hosts(callee) => {
+                Err(unsupported(&format!("`{}`, an instruction of the host", callee.name())))
+            }
             ValueKind::Function if callee.is_declaration() && is_built_in(callee) => Ok(None),
             ValueKind::Function if callee.is_declaration() => {
                 let fault = |rest| Fault("undefined function", format!("`{}` {rest}", name()));
@@ -195,7 +217,7 @@ fn forbidden(function: Value<'_>) -> Option<Fault> {
     }
 }
 
-/// Finds the kernel lambdas that are given the address of a variable on the host's stack.
+/// Finds the kernel lambdas that hold a reference to a variable on the host's stack.
 pub fn check_captures(host: &Module<'_>, marks: &Marks) -> Vec<Diagnostic> {
     let mut closures = FxHashMap::default();
     for kernel in &marks.kernels {
@@ -204,11 +226,18 @@ pub fn check_captures(host: &Module<'_>, marks: &Marks) -> Vec<Diagnostic> {
         let closure = types.filter(|ty| ty.to_string().starts_with("%class.anon"));
         closures.extend(closure.map(|ty| (ty, &kernel.name)));
     }
+    // A pointer is stored just like a reference, but only a reference is promised to be valid.
+    let promises = ["nonnull", "align"].map(|name| host.context().metadata_kind(name));
+    let reads_reference = |inst: &Value<'_>| {
+        inst.is(Opcode::Load) && promises.iter().any(|&kind| inst.metadata(kind).is_some())
+    };
+    let loads = host.functions().flat_map(Value::instructions).filter(reads_reference);
+    let references: FxHashSet<_> = loads.filter_map(|load| member_at(load.operand(0))).collect();
     let stores = host.functions().flat_map(Value::instructions).filter(|i| i.is(Opcode::Store));
     let faults = stores.filter_map(|store| {
         let (variable, field) = (store.operand(0), store.operand(1));
-        let is_capture = variable.is(Opcode::Alloca) && field.is(Opcode::ElementPtr);
-        let kernel = closures.get(&is_capture.then(|| field.indexed_type())?)?;
+        let member = member_at(field).filter(|member| references.contains(member))?;
+        let kernel = closures.get(&member.0).filter(|_| variable.is(Opcode::Alloca))?;
         let name = variable.name();
         let name = name.trim_end_matches(".addr");
         let message = format!("a kernel cannot capture `{name}` by reference; use `[=]`");
@@ -216,6 +245,12 @@ pub fn check_captures(host: &Module<'_>, marks: &Marks) -> Vec<Diagnostic> {
         Some(Diagnostic::new("capture", message, &[store]).with_note(None, origin))
     });
     faults.take(MAX_ERRORS).collect()
+}
+
+/// The class and the index of the member that an address leads to.
+fn member_at(address: Value<'_>) -> Option<(Type<'_>, u64)> {
+    let is_member = address.is(Opcode::ElementPtr) && address.operand_count() == 3;
+    is_member.then(|| Some((address.indexed_type(), address.operand(2).as_unsigned()?)))?
 }
 
 /// The rules that need a kernel's calls all at once. They are checked for each file's device module,
@@ -228,5 +263,9 @@ pub fn check_kernels(module: &Module<'_>) -> Result<(), Error> {
         }
     }
     errors.truncate(MAX_ERRORS);
-    if errors.is_empty() { Ok(()) } else { Err(Error::Rules(errors)) }
+    if errors.is_empty() {
+        Ok(lockstep_module::check_calls(module)?)
+    } else {
+        Err(Error::Rules(errors))
+    }
 }

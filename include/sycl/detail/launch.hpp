@@ -37,7 +37,8 @@ template <int Dims> launch_shape shape_of(const nd_range<Dims> &space) {
 }
 
 // Adds a kernel_handler to the arguments if the function object needs one.
-template <class Functor, class... Args> void call_kernel(const Functor &functor, Args &...args) {
+template <class Functor, class... Args>
+LOCKSTEP_INVOKER void call_kernel(const Functor &functor, Args &...args) {
     if constexpr (std::is_invocable_v<const Functor &, Args &...>) {
         functor(args...);
     } else {

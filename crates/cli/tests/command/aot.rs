@@ -9,7 +9,7 @@ const LINUX: &str = "x86_64-unknown-linux-gnu";
 const MICROSOFT: &str = "x86_64-pc-windows-msvc";
 
 impl Folder {
-    fn tool(&self, words: &str) -> Command {
+    pub fn tool(&self, words: &str) -> Command {
         let mut words = words.split_whitespace();
         let mut command = Command::new(words.next().unwrap());
         command.current_dir(&self.0).args(words);

@@ -7,7 +7,7 @@ use std::process::Command;
 use crate::{Folder, TESTS, sources, succeeds};
 
 /// A folder with the files of `tests/cxx`, saved as on Windows.
-fn project() -> Folder {
+pub fn project() -> Folder {
     let folder = Folder::new();
     for path in fs::read_dir(Path::new(TESTS).join("cxx")).unwrap().map(|file| file.unwrap().path())
     {
@@ -17,7 +17,7 @@ fn project() -> Folder {
     folder
 }
 
-fn errors(command: &mut Command) -> String {
+pub fn errors(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     String::from_utf8(output.stderr).unwrap()
@@ -78,6 +78,21 @@ fn broken_rules_of_shared_local_memory_are_reported_at_their_lines() {
 }
 
 #[test]
+fn captures_that_differ_between_the_passes_are_named() {
+    marked_errors("passes_differ.cpp");
+}
+
+#[test]
+fn attributes_without_effect_are_reported() {
+    marked_errors("attribute_rules.cpp");
+}
+
+#[test]
+fn what_no_device_has_is_refused_before_any_launch() {
+    marked_errors("unusual.cpp");
+}
+
+#[test]
 fn an_unsupported_esimd_function_is_named() {
     marked_errors("esimd_unsupported.cpp");
 }
@@ -132,7 +147,6 @@ fn a_plugin_shares_the_state_of_its_process() {
 #[test]
 fn plain_files_and_questions_go_to_clang() {
     let folder = Folder::new();
-    fs::hard_link(env!("CARGO_BIN_EXE_lockstep-cxx"), folder.path("lockstep-cxx")).unwrap();
     assert!(succeeds(Command::new(folder.path("lockstep-cxx")).arg("--version")).contains("clang"));
 
     fs::write(folder.path("plain.cpp"), "int main() { return WORD[1] != '$'; }").unwrap();

@@ -1,6 +1,7 @@
 //! The `lockstep` command, run as a user would.
 
 mod aot;
+mod builds;
 mod check;
 mod cxx;
 mod dpcpp;
@@ -32,6 +33,7 @@ impl Folder {
         let driver = std::env::current_exe().unwrap().with_file_name(DRIVER);
         fs::hard_link(driver, folder.path(DRIVER)).unwrap();
         fs::hard_link(env!("CARGO_BIN_EXE_lockstep"), folder.path("lockstep")).unwrap();
+        fs::hard_link(env!("CARGO_BIN_EXE_lockstep-cxx"), folder.path("lockstep-cxx")).unwrap();
         std::os::unix::fs::symlink(format!("{TESTS}/../include"), folder.path("include")).unwrap();
         fs::write(folder.path("k.cl"), SOURCE).unwrap();
         fs::write(folder.path("scale.h"), "#ifndef SCALE\n#define SCALE 3\n#endif\n").unwrap();
@@ -153,12 +155,14 @@ fn completions_and_the_manual_know_the_flags() {
 fn what_earlier_releases_stored_still_runs() {
     let folder = Folder::new();
     succeeds(folder.command("c++ -w -o load -lOpenCL").arg(format!("{TESTS}/released/load.cpp")));
-    let stored = |name| format!("{TESTS}/released/1/{name}");
-    for binary in ["source.bin", "spirv.bin"] {
-        assert_eq!(succeeds(folder.command("run ./load").arg(stored(binary))), "2016\n");
+    for version in [1, 2] {
+        let stored = |name| format!("{TESTS}/released/{version}/{name}");
+        for binary in ["source.bin", "spirv.bin"] {
+            assert_eq!(succeeds(folder.command("run ./load").arg(stored(binary))), "2016\n");
+        }
+        succeeds(folder.command("c++ -o embedded").arg(stored("embedded.o")));
+        assert_eq!(succeeds(&mut Command::new(folder.path("embedded"))), "2016 64\n");
     }
-    succeeds(folder.command("c++ -o embedded").arg(stored("embedded.o")));
-    assert_eq!(succeeds(&mut Command::new(folder.path("embedded"))), "2016 64\n");
 }
 
 #[test]

@@ -7,9 +7,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::{Error, about};
+use crate::clang;
 
 /// What the front end can be asked to do that ends in code.
 const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
+/// Its other actions, and the flags that shape what they write.
+const OTHER_ACTIONS: &str = "-E -Eonly -fsyntax-only -emit-pch -emit-module-interface \
+    -emit-reduced-module-interface -emit-header-unit -emit-llvm-uselists -analyze -ast-dump \
+    -P -C -CC -dM -dD -dI -fdirectives-only -frewrite-includes -fkeep-system-includes \
+    -fminimize-whitespace -fuse-line-directives";
+/// Flags with a value that preprocessing has used up.
+const SOURCE_FLAGS: [&str; 6] = ["-D", "-U", "-include", "-imacros", "-include-pch", "-remap-file"];
 /// Flags that only serve to write a dependency file, and whether each takes a value.
 const DEPENDENCY_FLAGS: [(&str, bool); 6] = [
     ("-dependency-file", true),
@@ -28,7 +36,7 @@ pub enum Kind {
 }
 
 /// A program and its arguments.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Job(Vec<OsString>);
 
 /// The jobs in the output of `-###`, and its other lines.
@@ -67,9 +75,13 @@ impl Job {
         Path::new(&self.0[0])
     }
 
+    pub fn arguments(&self) -> &[OsString] {
+        &self.0[1..]
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new(self.program());
-        command.args(&self.0[1..]);
+        command.args(self.arguments());
         command
     }
 
@@ -78,7 +90,12 @@ impl Job {
     }
 
     pub fn has_prefix(&self, prefix: &str) -> bool {
-        self.0.iter().any(|word| word.as_encoded_bytes().starts_with(prefix.as_bytes()))
+        self.after_prefix(prefix).is_some()
+    }
+
+    /// The rest of the last word that starts like this.
+    pub fn after_prefix(&self, prefix: &str) -> Option<&str> {
+        self.0.iter().rev().find_map(|word| word.to_str()?.strip_prefix(prefix))
     }
 
     /// The word after the last use of a flag.
@@ -116,13 +133,31 @@ impl Job {
         self
     }
 
+    pub fn without_prefix(mut self, prefix: &str) -> Self {
+        self.0.retain(|word| !word.as_encoded_bytes().starts_with(prefix.as_bytes()));
+        self
+    }
+
+    /// The front end's job with another action, whose result goes to standard output.
+    pub fn for_action<'a>(self, flags: impl IntoIterator<Item = &'a str>) -> Self {
+        self.without_action().with(flags).with(["-o", "-"])
+    }
+
+    /// The front end's job on a file that has been preprocessed with its flags.
+    pub fn on_text(self, path: &Path) -> Self {
+        let job = SOURCE_FLAGS.iter().fold(self, |job, flag| job.without(flag, true));
+        // Clang takes the file's name from the text only if it is told no other.
+        let job = job.with(["-undef".as_ref(), "-main-file-name".as_ref(), path.as_os_str()]);
+        job.without_dependency_file().with_input("c++-cpp-output", path)
+    }
+
     pub fn without_dependency_file(self) -> Self {
         DEPENDENCY_FLAGS.iter().fold(self, |job, &(flag, value)| job.without(flag, value))
     }
 
-    pub fn without_action(self) -> Self {
-        let others = ["-E", "-Eonly", "-fsyntax-only", "-emit-pch", "-emit-llvm-uselists"];
-        CODE_ACTIONS.iter().chain(&others).fold(self, |job, action| job.without(action, false))
+    fn without_action(self) -> Self {
+        let actions = CODE_ACTIONS.into_iter().chain(OTHER_ACTIONS.split(' '));
+        actions.fold(self, |job, action| job.without(action, false))
     }
 
     /// As with Clang, a failure leaves no output that could pass for a good one.
@@ -151,6 +186,21 @@ pub fn run_to_end(command: &mut Command) -> Result<(), Error> {
         eprintln!("error: `{}` ended with {status}", command.get_program().display());
     }
     if status.success() { Ok(()) } else { Err(Error::Reported) }
+}
+
+/// Runs a command, and passes on what it says. The result is what it wrote to standard output.
+pub fn output_of(job: &Job) -> Result<Vec<u8>, Error> {
+    let run = clang::run(&mut job.command(), &[])?;
+    say(&run.log);
+    if run.succeeded() { Ok(run.output) } else { Err(Error::Reported) }
+}
+
+/// Does two things at once.
+pub fn both<A, B: Send>(first: impl FnOnce() -> A, second: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let second = scope.spawn(second);
+        (first(), second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// Passes on what a tool said.

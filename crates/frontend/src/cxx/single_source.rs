@@ -1,147 +1,102 @@
-//! Compiles one C++ file that may have kernels.
+//! Does one job of Clang's front end on a C++ file that may have kernels.
 
-use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
-use lockstep_outline::{SUPPORT_SOURCE, Source, outline};
-use memchr::memmem;
+use lockstep_module::container;
+use lockstep_outline::outline;
 
-use super::job::{Job, run_to_end, say};
-use super::spelling::respell;
-use super::{Error, Installation, Precompile, about, plan};
-use crate::clang;
+use super::job::{Job, output_of, run_to_end};
+use super::passes::Build;
+use super::views::{DEVICE_MACRO, Jobs, Views};
+use super::{Error, about};
 
-/// Every header that makes kernels includes this one.
-const CONTRACT: &str = "lockstep/compiler.hpp";
-const DEVICE_MACRO: &str = "__SYCL_DEVICE_ONLY__";
-
-/// A front end's job, made ready for the source that it will meet.
-struct Surveyed {
-    job: Job,
-    has_kernels: bool,
-    tests_for_device: bool,
-}
-
-pub fn compile(job: &Job, scratch: &Path, precompile: Option<Precompile>) -> Result<(), Error> {
-    let surveyed = survey(job, scratch)?;
-    if !surveyed.has_kernels || !job.emits_code() {
-        return run_to_end(&mut surveyed.job.command());
-    }
-    let host = scratch.join("host.bc");
-    match with_source(&surveyed, precompile, outline) {
-        Ok(bitcode) => fs::write(&host, bitcode).map_err(about(&host))?,
-        Err(error) => return job.fail(error),
-    }
-    let back_end = job.clone().without_dependency_file().without("-v", false);
-    run_to_end(
-        &mut back_end.without("-discard-value-names", false).with_input("ir", &host).command(),
-    )
-}
-
-/// The kernels of the one file that `arguments` name, as a program binary.
-pub fn device_code(arguments: &[OsString], installation: &Installation) -> Result<Vec<u8>, Error> {
-    let scratch = tempfile::tempdir().map_err(about(std::env::temp_dir()))?;
-    let arguments = [arguments, &["-c".into()]].concat();
-    match &plan(&arguments, installation, scratch.path())?[..] {
-        [job, ..] => {
-            with_source(&survey(job, scratch.path())?, None, lockstep_outline::device_code)
-        }
-        [] => run_to_end(&mut super::driver(&arguments, installation)).and(Err(Error::Reported)),
-    }
-}
-
-/// Preprocesses the file to learn what it includes, and has Clang read respelled copies of those
-/// files that need it, under their own names.
-fn survey(job: &Job, scratch: &Path) -> Result<Surveyed, Error> {
-    let mut job = job.clone();
-    if job.input() == "-" {
-        let (path, language) = (scratch.join("<stdin>"), job.value("-x").unwrap_or_default());
-        let language = language.to_string_lossy().into_owned();
-        let copy = |mut file| std::io::copy(&mut std::io::stdin(), &mut file);
-        fs::File::create(&path).and_then(copy).map_err(about(&path))?;
-        job = job.with_input(&language, &path);
-    }
-    let sycl = job.clone().with(["-fsycl-is-host"]);
-    let list = tempfile::NamedTempFile::new_in(scratch).map_err(about(scratch))?;
-    let listing = sycl.clone().without_dependency_file().without_action();
-    let listing = listing.with(["-Eonly", "-w", "-sys-header-deps", "-header-include-file"]);
-    // If this fails, so will the compilation, which says why.
-    clang::run(&mut listing.with([list.path()]).command(), &[])?;
-    let list = fs::read(&list).map_err(about(&list))?;
-    let headers = list.split(|&byte| byte == b'\n').map(|line| Path::new(OsStr::from_bytes(line)));
-    let files: BTreeSet<&Path> = headers.chain([job.input()]).collect();
-
-    // What a precompiled header or preprocessed source includes is not listed.
-    let is_opaque = job.has("-include-pch") || job.value("-x") != Some("c++".as_ref());
-    let has_kernels = is_opaque || files.iter().any(|path| path.ends_with(CONTRACT));
-    if !has_kernels {
-        return Ok(Surveyed { job: sycl, has_kernels, tests_for_device: false });
-    }
-    let mut surveyed = Surveyed { job: sycl, has_kernels, tests_for_device: false };
-    for (index, path) in files.into_iter().enumerate() {
-        let Ok(text) = fs::read(path) else { continue };
-        surveyed.tests_for_device |= memmem::find(&text, DEVICE_MACRO.as_bytes()).is_some();
-        if let Some(respelled) = respell(&text) {
-            let copy = scratch.join(format!("respelled-{index}"));
-            fs::write(&copy, respelled).map_err(about(&copy))?;
-            let pair = [path.as_os_str(), copy.as_os_str()].join(OsStr::new(";"));
-            surveyed.job = surveyed.job.with(["-remap-file".into(), pair]);
-        }
-    }
-    Ok(surveyed)
-}
-
-/// Runs the front end, and hands its unoptimized output to the outliner.
-fn with_source(
-    Surveyed { job, tests_for_device, .. }: &Surveyed,
-    precompile: Option<Precompile>,
-    outliner: fn(&Source) -> Result<Vec<u8>, lockstep_outline::Error>,
-) -> Result<Vec<u8>, Error> {
-    let keeps_debug_info = job.has_prefix("-debug-info-kind=");
-    let front_end = (job.clone().without_action().without("-discard-value-names", false))
-        .with(["-emit-llvm-bc", "-disable-llvm-passes", "-o", "-"])
-        .with((!keeps_debug_info).then_some("-debug-info-kind=line-tables-only"));
-    let host = bitcode(&front_end)?;
-    let for_device = || {
-        let job = front_end.clone().without_dependency_file().without("-v", false);
-        bitcode(&job.with(["-w", &format!("-D{DEVICE_MACRO}=1")]))
+pub fn compile(jobs: &Jobs, build: &Build) -> Result<(), Error> {
+    let jobs = prepare(jobs, build.scratch)?;
+    let run = || match Views::of(&jobs, build.scratch)? {
+        Some(views) => compile_views(&views, build),
+        None => run_to_end(&mut jobs.host.command()),
     };
-    let device = tests_for_device.then(for_device).transpose()?;
-    let support = || support(job).map_err(lockstep_outline::Error::Support);
-    let triple = job.value("-triple").unwrap_or_default().to_string_lossy();
-    let precompile = precompile.map(|precompile| move |unit| precompile(unit, &triple));
-    Ok(outliner(&Source {
-        host: &host,
-        device: device.as_deref(),
-        support: &support,
-        keeps_debug_info,
-        precompile: precompile.as_ref().map(|function| function as _),
-    })?)
+    run().or_else(|error| jobs.host.fail(error))
 }
 
-fn bitcode(job: &Job) -> Result<Vec<u8>, Error> {
-    let run = clang::run(&mut job.command(), &[])?;
-    say(&run.log);
-    if run.status.is_some_and(|status| status.success()) {
-        Ok(run.output)
-    } else {
-        Err(Error::Reported)
+/// The kernels of a file, as a program binary.
+pub fn device_code(jobs: &Jobs, build: &Build) -> Result<Vec<u8>, Error> {
+    let jobs = prepare(jobs, build.scratch)?;
+    match Views::of(&jobs, build.scratch)? {
+        Some(views) => build.outline(&views, lockstep_outline::device_code),
+        None => {
+            output_of(&jobs.host.for_action(["-fsyntax-only"]))?;
+            Ok(container::write(container::Kind::Object, &[]))
+        }
     }
 }
 
-fn support(job: &Job) -> Result<Vec<u8>, String> {
-    let mut command = clang::command();
-    command.args(["-cc1", "-triple"]).args(job.value("-triple"));
-    command.args(["-xc++", "-std=c++17", "-fno-builtin", "-w", "-emit-llvm-bc", "-o", "-", "-"]);
-    // Without a level, Clang drops the hints about which branches are rare.
-    command.args(["-O1", "-disable-llvm-passes"]);
-    let run = clang::run(&mut command, SUPPORT_SOURCE.as_bytes()).map_err(|e| e.to_string())?;
-    if run.output.is_empty() {
-        Err(String::from_utf8_lossy(&run.log).into())
-    } else {
-        Ok(run.output)
+/// Turns SYCL on, and copies an input that can be read only once.
+fn prepare(Jobs { host, device }: &Jobs, scratch: &Path) -> Result<Jobs, Error> {
+    let mut input = host.input().to_owned();
+    if input == Path::new("-") || input.starts_with("/dev") || !input.is_file() {
+        let text = if input == Path::new("-") { standard_input() } else { fs::read(&input) };
+        let text = text.map_err(about(&input))?;
+        input = scratch.join("<stdin>");
+        fs::write(&input, text).map_err(about(&input))?;
     }
+    let language = host.value("-x").unwrap_or_default().to_string_lossy();
+    let ready = |job: &Job| job.clone().with_input(&language, &input).with(["-fsycl-is-host"]);
+    Ok(Jobs { host: ready(host), device: ready(device) })
+}
+
+fn standard_input() -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    io::stdin().read_to_end(&mut text)?;
+    Ok(text)
+}
+
+fn compile_views(views: &Views, build: &Build) -> Result<(), Error> {
+    let job = &views.host.job;
+    if job.has("-E") {
+        return preprocess(views, build);
+    } else if job.has("-Eonly") {
+        return run_to_end(&mut views.source_job().command());
+    }
+    let has_attributes = !views.host.attributes.is_empty();
+    // Its importers would get the host's code alone, without the attributes.
+    if (has_attributes || !views.have_same_code) && views.host.exports_module() {
+        return Err(Error::ModuleInterface(job.input().into()));
+    }
+    if !job.emits_code() {
+        run_to_end(&mut views.source_job().command())?;
+        let checks_device = job.has("-fsyntax-only") && (has_attributes || !views.have_same_code);
+        return if checks_device { build.check_device(views) } else { Ok(()) };
+    }
+    let host = build.scratch.join("host.bc");
+    fs::write(&host, build.outline(views, outline)?).map_err(about(&host))?;
+    let back_end = job.clone().without_dependency_file().without("-v", false);
+    let back_end = back_end.without("-discard-value-names", false).without("-fsycl-is-host", false);
+    run_to_end(&mut back_end.with_input("ir", &host).command())
+}
+
+/// Writes the text of both sides if they differ, so that compiling or hashing it misses nothing.
+fn preprocess(views: &Views, build: &Build) -> Result<(), Error> {
+    let host = views.host.job.clone().with(views.dependency_flags());
+    if build.options.is_device_only {
+        return run_to_end(&mut views.device.job.command());
+    } else if views.have_same_code || host.has("-dM") {
+        return run_to_end(&mut host.command());
+    }
+    let path = Path::new(host.value("-o").unwrap_or("-".as_ref()));
+    let host_text = output_of(&host.clone().with(["-o", "-"]))?;
+    let device_text = output_of(&views.device.job.clone().with(["-w", "-o", "-"]))?;
+    // A first line that names the file gives its name to the object.
+    let first_line = host_text.split_inclusive(|&byte| byte == b'\n').next();
+    let name = first_line.filter(|line| line.starts_with(b"# ")).unwrap_or_default();
+    let condition = format!("#ifdef {DEVICE_MACRO}\n");
+    let parts: [&[u8]; 6] =
+        [name, condition.as_bytes(), &device_text, b"#else\n", &host_text, b"#endif\n"];
+    match path == Path::new("-") {
+        true => io::stdout().write_all(&parts.concat()),
+        false => fs::write(path, parts.concat()),
+    }
+    .map_err(about(path))
 }
