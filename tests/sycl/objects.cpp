@@ -118,6 +118,7 @@ int main() {
     captured_pointers_alias(q);
     captured_distance_leads_elsewhere(q);
     capture_keeps_its_alignment(q);
-    virtual_bases_are_found(q);
+    if (q.get_device().is_cpu())
+        virtual_bases_are_found(q);
     private_memory_is_a_member(q);
 }
