@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
-use crate::{Context, FloatTest, Opcode, Ordering, Predicate, Type, Value};
+use crate::{Block, Context, FloatTest, Opcode, Ordering, Predicate, Type, TypeKind, Value};
 
 /// Every new instruction is nameless.
 const NAME: *const std::ffi::c_char = c"".as_ptr();
@@ -24,6 +24,65 @@ impl<'c> Builder<'c> {
             LLVMSetCurrentDebugLocation2(raw, location);
             Self(raw, PhantomData)
         }
+    }
+
+    /// Starts at the end of a block that has no terminator yet. New instructions have no location.
+    pub fn at_end(block: Block<'c>) -> Self {
+        // SAFETY: the block is live.
+        unsafe {
+            let raw = LLVMCreateBuilderInContext(LLVMGetValueContext(block.function().0));
+            LLVMPositionBuilderAtEnd(raw, block.0);
+            Self(raw, PhantomData)
+        }
+    }
+
+    /// Gives new instructions the location of another, which is in the same function.
+    pub fn locate_at(&self, instruction: Value<'c>) {
+        // SAFETY: the builder and the instruction are live.
+        unsafe {
+            let location = llvm_sys::debuginfo::LLVMInstructionGetDebugLoc(instruction.0);
+            LLVMSetCurrentDebugLocation2(self.0, location);
+        }
+    }
+
+    /// Ends the block with a jump.
+    pub fn jump(&self, target: Block<'c>) {
+        // SAFETY: the builder and the block are live.
+        unsafe { LLVMBuildBr(self.0, target.0) };
+    }
+
+    /// Ends the block with a choice by one bit.
+    pub fn branch(&self, condition: Value<'c>, then: Block<'c>, otherwise: Block<'c>) {
+        // SAFETY: the builder, the operand and the blocks are live.
+        unsafe { LLVMBuildCondBr(self.0, condition.0, then.0, otherwise.0) };
+    }
+
+    /// Ends the block with a choice by an integer.
+    pub fn switch(&self, value: Value<'c>, cases: &[(i64, Block<'c>)], otherwise: Block<'c>) {
+        // SAFETY: the builder, the operand and the blocks are live, and each case has its type.
+        unsafe {
+            let switch = LLVMBuildSwitch(self.0, value.0, otherwise.0, cases.len() as u32);
+            for &(number, target) in cases {
+                LLVMAddCase(switch, value.ty().constant(number).0, target.0);
+            }
+        }
+    }
+
+    /// Ends the function with the result of a call, which may be of no value.
+    pub fn return_result(&self, call: Value<'c>) {
+        // SAFETY: the builder and the operand are live.
+        unsafe {
+            match call.ty().kind() {
+                TypeKind::Void => LLVMBuildRetVoid(self.0),
+                _ => LLVMBuildRet(self.0, call.0),
+            }
+        };
+    }
+
+    /// Ends a block whose end is never reached.
+    pub fn unreachable(&self) {
+        // SAFETY: the builder is live.
+        unsafe { LLVMBuildUnreachable(self.0) };
     }
 
     /// `x opcode y`
@@ -123,9 +182,9 @@ impl<'c> Builder<'c> {
     }
 
     /// Copies `size` bytes between separate places of one alignment.
-    pub fn copy(&self, to: Value<'c>, from: Value<'c>, size: Value<'c>, align: u32) {
+    pub fn copy(&self, to: Value<'c>, from: Value<'c>, size: Value<'c>, align: u32) -> Value<'c> {
         // SAFETY: the builder and the operands are live.
-        unsafe { LLVMBuildMemCpy(self.0, to.0, align, from.0, align, size.0) };
+        Value::new(unsafe { LLVMBuildMemCpy(self.0, to.0, align, from.0, align, size.0) })
     }
 
     /// Sets `size` bytes to one value.

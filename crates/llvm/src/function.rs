@@ -6,11 +6,11 @@ use llvm_sys::LLVMCallConv::{LLVMCCallConv, LLVMSPIRKERNELCallConv};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 
-use crate::{Context, Value, ValueKind, chain};
+use crate::{Builder, Context, Value, ValueKind, chain};
 
 /// A basic block.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Block<'c>(LLVMBasicBlockRef, PhantomData<&'c Context>);
+pub struct Block<'c>(pub(crate) LLVMBasicBlockRef, PhantomData<&'c Context>);
 
 impl<'c> Value<'c> {
     /// A function's parameters.
@@ -43,36 +43,50 @@ impl<'c> Value<'c> {
         unsafe { LLVMGetIntrinsicID(self.0) != 0 }
     }
 
-    /// Puts this instruction and those up to `last` under a condition. Nothing else may use them.
-    pub fn run_only_if(self, last: Self, condition: Self) {
+    /// Adds an empty block to a function.
+    pub fn add_block(self) -> Block<'c> {
+        // SAFETY: the value is a live function.
+        Block::new(unsafe {
+            LLVMAppendBasicBlockInContext(LLVMGetValueContext(self.0), self.0, c"".as_ptr())
+        })
+    }
+
+    /// Moves all that precedes this instruction to a new block, which takes the edges into the old
+    /// one and has no terminator yet. The old block keeps its end, which phis name it for.
+    pub fn split_block(self) -> Block<'c> {
         let rest = self.block();
-        let ends = rest.function().blocks().map(|from| (from.terminator(), from.successors()));
-        let edges = ends.flat_map(|(end, targets)| (0..).zip(targets).map(move |edge| (end, edge)));
-        let incoming: Vec<_> = edges.filter(|&(_, (_, to))| to == rest).collect();
-        // The block keeps its end, since the phis that name it cannot be changed.
-        // SAFETY: all are live and in one function, and each new block gets a terminator.
+        // SAFETY: all are live and in one function.
         unsafe {
             let context = LLVMGetValueContext(self.0);
-            let [head, body] =
-                [(); 2].map(|()| LLVMInsertBasicBlockInContext(context, rest.0, c"".as_ptr()));
-            incoming.iter().for_each(|&(end, (index, _))| LLVMSetSuccessor(end.0, index, head));
+            let head = LLVMInsertBasicBlockInContext(context, rest.0, c"".as_ptr());
+            let [old, new] = [rest.0, head].map(|block| Self::new(LLVMBasicBlockAsValue(block)));
+            old.users().into_iter().for_each(|end| end.replace_operand(old, new));
             let builder = LLVMCreateBuilderInContext(context);
             LLVMPositionBuilderAtEnd(builder, head);
-            for inst in rest.instructions() {
-                if inst == self {
-                    LLVMBuildCondBr(builder, condition.0, body, rest.0);
-                    LLVMPositionBuilderAtEnd(builder, body);
-                }
+            for inst in rest.instructions().take_while(|&inst| inst != self) {
                 let name = crate::c_string(&inst.name());
                 LLVMInstructionRemoveFromParent(inst.0);
                 LLVMInsertIntoBuilderWithName(builder, inst.0, name.as_ptr());
-                if inst == last {
-                    break;
-                }
             }
-            LLVMBuildBr(builder, rest.0);
             LLVMDisposeBuilder(builder);
+            Block::new(head)
         }
+    }
+
+    /// Makes an instruction or an alias use `new` wherever it uses `old`.
+    pub fn replace_operand(self, old: Self, new: Self) {
+        for index in (0..self.operand_count()).filter(|&index| self.operand(index) == old) {
+            self.set_operand(index, new);
+        }
+    }
+
+    /// Puts this instruction and those up to `last` under a condition. Nothing else may use them.
+    pub fn run_only_if(self, last: Self, condition: Self) {
+        let rest = self.block();
+        let head = self.split_block();
+        let body = last.next().expect("a terminator follows").split_block();
+        Builder::at_end(head).branch(condition, body, rest);
+        Builder::at_end(body).jump(rest);
     }
 
     /// Gives a function or a call the default calling convention.
@@ -109,6 +123,12 @@ impl<'c> Block<'c> {
     pub fn terminator(self) -> Value<'c> {
         // SAFETY: the block is live.
         Value::optional(unsafe { LLVMGetBasicBlockTerminator(self.0) }).expect("a block has an end")
+    }
+
+    /// The blocks that jump here, once an edge.
+    pub fn predecessors(self) -> impl Iterator<Item = Self> {
+        // SAFETY: the block is live.
+        Value::new(unsafe { LLVMBasicBlockAsValue(self.0) }).users().into_iter().map(Value::block)
     }
 
     /// Where the terminator can go. A conditional branch lists the taken side first.

@@ -97,6 +97,12 @@ impl<'c> Value<'c> {
         unsafe { LLVMDeleteGlobal(self.0) }
     }
 
+    /// A constant integer as a pointer of this type.
+    pub fn to_pointer(self, ty: Type<'c>) -> Self {
+        // SAFETY: the value is a live constant, and the type is live.
+        Self::new(unsafe { LLVMConstIntToPtr(self.0, ty.0) })
+    }
+
     /// A constant pointer in another address space.
     pub fn cast_space(self, ty: Type<'c>) -> Self {
         // SAFETY: the value is a live constant, and the type is live.

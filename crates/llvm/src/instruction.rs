@@ -155,6 +155,20 @@ impl<'c> Value<'c> {
         self.is(Opcode::Call).then(|| Self::new(unsafe { LLVMGetCalledValue(self.0) }))
     }
 
+    /// Makes a call call another function of the same type.
+    pub fn set_callee(self, function: Self) {
+        self.set_operand(self.operand_count() - 1, function);
+    }
+
+    /// As [`Value::callee`], also for a call that may throw.
+    pub fn callee_of_any_call(self) -> Option<Self> {
+        // SAFETY: the value is live, and only a call is asked.
+        unsafe {
+            let is_call = self.is(Opcode::Call) || !LLVMIsAInvokeInst(self.0).is_null();
+            is_call.then(|| Self::new(LLVMGetCalledValue(self.0)))
+        }
+    }
+
     /// The function type that a call assumes.
     pub fn called_type(self) -> Type<'c> {
         // SAFETY: the value is a live call.

@@ -30,6 +30,12 @@ unsafe extern "C-unwind" {
         machine: LLVMTargetMachineRef,
         options: LLVMPassBuilderOptionsRef,
     ) -> LLVMErrorRef;
+    fn LLVMRunPassesOnFunction(
+        function: LLVMValueRef,
+        passes: *const c_char,
+        machine: LLVMTargetMachineRef,
+        options: LLVMPassBuilderOptionsRef,
+    ) -> LLVMErrorRef;
 }
 
 /// Functions and global variables.
@@ -73,6 +79,20 @@ impl<'c> Module<'c> {
     pub fn run_passes(&self, pipeline: &str, machine: Option<&TargetMachine>) -> Result<(), Error> {
         let (pipeline, machine) = (c_string(pipeline), machine.map_or(null_mut(), |m| m.raw));
         // SAFETY: the module, the machine and the options are live throughout the call.
+        self.run(|options| unsafe { LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options) })
+    }
+
+    /// Runs a pipeline of function passes on one of the module's definitions.
+    pub fn run_passes_on(&self, function: Value<'c>, pipeline: &str) -> Result<(), Error> {
+        let pipeline = c_string(pipeline);
+        // SAFETY: the function and the options are live throughout the call.
+        self.run(|options| unsafe {
+            LLVMRunPassesOnFunction(function.0, pipeline.as_ptr(), null_mut(), options)
+        })
+    }
+
+    fn run(&self, passes: impl Fn(LLVMPassBuilderOptionsRef) -> LLVMErrorRef) -> Result<(), Error> {
+        // SAFETY: the options are live until they are disposed of, and the error is ours to take.
         let outcome = unsafe {
             let options = LLVMCreatePassBuilderOptions();
             // A GPU's own analysis takes `spir64`'s generic address space for constant memory.
@@ -80,8 +100,7 @@ impl<'c> Module<'c> {
                 options,
                 c"basic-aa,scoped-noalias-aa,tbaa".as_ptr(),
             );
-            let error =
-                self.context.guard(|| LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options));
+            let error = self.context.guard(|| passes(options));
             LLVMDisposePassBuilderOptions(options);
             check(error?)
         };

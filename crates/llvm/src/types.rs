@@ -148,6 +148,12 @@ impl<'c> Type<'c> {
         Self::new(unsafe { LLVMFunctionType(self.0, start, len, 0) })
     }
 
+    /// What a function of this type gives.
+    pub fn result(self) -> Self {
+        // SAFETY: the type is a live function type.
+        Self::new(unsafe { LLVMGetReturnType(self.0) })
+    }
+
     /// The type of an array of this type.
     pub fn array(self, len: u64) -> Self {
         // SAFETY: the type is live.
