@@ -113,6 +113,25 @@ static void private_memory_is_a_member(queue &q) {
         expect(out[i] == 7 + 101 * (i % 16) + 10000 * (15 - i % 16));
 }
 
+// The cursor is shared, since work-items write it. It must lead all of them to the same captures.
+static void shared_pointer_leads_into_captures(queue &q) {
+    int *out = zeros<int>(q, 8);
+    const std::array<int, 4> terms{1, 20, 300, 4000};
+    q.submit([&](handler &commands) {
+         commands.parallel_for_work_group(range(1), range(8), [=](group<1> owner) {
+             const int *cursor = terms.data();
+             owner.parallel_for_work_item([&](h_item<1> at) {
+                 if (at.get_local_id(0) == 3)
+                     cursor++;
+             });
+             owner.parallel_for_work_item([&](h_item<1> at) {
+                 out[at.get_local_id(0)] = *cursor + int(terms.data() + 4 - cursor);
+             });
+         });
+     }).wait();
+    expect(std::count(out, out + 8, 23) == 8);
+}
+
 int main() {
     queue q;
     captured_pointers_alias(q);
@@ -121,4 +140,5 @@ int main() {
     if (q.get_device().is_cpu())
         virtual_bases_are_found(q);
     private_memory_is_a_member(q);
+    shared_pointer_leads_into_captures(q);
 }

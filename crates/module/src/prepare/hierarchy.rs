@@ -8,11 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::item_parts::{self, Shared};
 use super::local;
-use crate::Error;
 use crate::flow::reverse_postorder;
 use crate::origin::{Origins, accessed_pointer};
 use crate::vocabulary::{Builtin, Mark, PREFIX, intrinsic_name};
 use crate::writers::{is_copy, is_lifetime, writers};
+use crate::{ARGUMENT_ALIGN, Error};
 
 /// Keeps a variable in memory while it is not known whether work-items share it.
 const PIN: &str = "lockstep.pin";
@@ -23,6 +23,9 @@ pub fn lower<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> {
         let shared = share_variables(module, kernel)?;
         item_parts::resolve(module, kernel, calls(module, Mark::ItemAddress), &shared);
         order_effects(module, kernel);
+        if !shared.is_empty() {
+            share_captures(module, kernel);
+        }
     }
     for call in calls(module, Mark::ItemAddress) {
         call.replace_uses(call.operand(0));
@@ -78,7 +81,7 @@ fn share_variables<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<Vec<Sha
             let variable = pinning.operand(0);
             let is_harmless = |writer: Value<'c>| {
                 let fills = match writer.opcode() {
-                    Some(Opcode::Store) => !may_point_to(&origins, writer.operand(0), variable),
+                    Some(Opcode::Store) => !may_point_to(writer.operand(0), variable),
                     _ => is_transfer(writer),
                 };
                 let is_own =
@@ -109,10 +112,38 @@ fn share_variables<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<Vec<Sha
     Ok(shared)
 }
 
-fn may_point_to<'c>(origins: &Origins<'c>, value: Value<'c>, variable: Value<'c>) -> bool {
-    let is_choice =
-        value.is(Opcode::Select) || value.is(Opcode::Phi) || value.is(Opcode::ElementPtr);
-    value.ty() == variable.ty() && origins.of(value).root.map_or(is_choice, |root| root == variable)
+/// Whether a value is computed from a variable's address. One that comes out of memory counts where
+/// it was stored.
+fn may_point_to<'c>(value: Value<'c>, variable: Value<'c>) -> bool {
+    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        if value == variable {
+            return true;
+        }
+        let passes_on = [Opcode::Select, Opcode::Phi, Opcode::ElementPtr, Opcode::SpaceCast];
+        if passes_on.iter().any(|&opcode| value.is(opcode)) && seen.insert(value) {
+            pending.extend(value.operands());
+        }
+    }
+    false
+}
+
+/// Captures whose address is stored get a copy, which would be each work-item's own. But a shared
+/// variable may hold that address, so here the group has one copy.
+fn share_captures<'c>(module: &Module<'c>, kernel: Value<'c>) {
+    for (index, captures) in (0..).zip(kernel.params()) {
+        let Some(ty) = kernel.by_value_type(index) else { continue };
+        let start = kernel.instructions().find(|inst| !inst.is(Opcode::Alloca));
+        let Some(start) = start.filter(|_| !writers(captures).is_empty()) else { continue };
+        let align = kernel.param_align(index).unwrap_or(1);
+        let copy = local::add_variable(module, "captures", ty, align);
+        captures.replace_uses(copy.cast_space(captures.ty()));
+        let b = Builder::before(start);
+        let size = module.context().int(64).constant(module.layout().size(ty) as i64);
+        let copying = b.copy(copy, captures, size, align.min(ARGUMENT_ALIGN));
+        barrier(module, &b);
+        leave_to_first(module, copying);
+    }
 }
 
 fn is_transfer(inst: Value<'_>) -> bool {
