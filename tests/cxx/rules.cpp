@@ -29,9 +29,7 @@ int twice_checked(int x) {
     return 2 * checked(x); // note: called from `twice_checked`
 }
 
-int factorial(int n) {
-    return n < 2 ? 1 : n * factorial(n - 1); // error: recursion
-}
+int factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }
 
 // The host may do all of that.
 int on_the_host(int x) { return x < 0 ? throw x : on_the_host(x - 1) + *new int(counter); }
@@ -46,13 +44,12 @@ int main() {
         *p = twice_checked(*p); // note: called from `main
     });
     q.single_task([=] { *p = factorial(*p); });
-    q.single_task([=] { *p = maybe.value(); });         // error: throw
-    q.single_task([=] { *p = *new int(1); });           // error: allocation
-    q.single_task([=] { *p = declared_only(1); });      // error: undefined function
-    q.single_task([=] { *p = counter; });               // error: mutable global
-    q.single_task([=] { *p = elsewhere; });             // error: undefined variable
-    q.single_task([=] { *p = pointer(1); });            // error: indirect call
-    q.single_task([=] { *p = ((Shape *)p)->sides(); }); // error: indirect call
+    q.single_task([=] { *p = maybe.value(); });    // error: throw
+    q.single_task([=] { *p = *new int(1); });      // error: allocation
+    q.single_task([=] { *p = declared_only(1); }); // error: undefined function
+    q.single_task([=] { *p = counter; });          // error: mutable global
+    q.single_task([=] { *p = elsewhere; });        // error: undefined variable
+    q.single_task([=] { *p = pointer(1); });       // error: indirect call
     q.single_task([=] { new (p) Square; });
     q.single_task([=] { *p = int(*p * 0.5L); });      // error: unsupported
     q.single_task([=] { asm("nop"); });               // error: unsupported

@@ -9,6 +9,7 @@
 
 #include <unistd.h>
 
+#include "calls.hpp"
 #include "groups.hpp"
 
 constexpr size_t max_items = 1152, slots_per_item = 4, row_buffers = 4;

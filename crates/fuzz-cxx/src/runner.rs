@@ -8,7 +8,8 @@ use tempfile::TempDir;
 
 use crate::{Program, translation_unit};
 
-const HARNESS: [(&str, &str); 3] = [
+const HARNESS: [(&str, &str); 4] = [
+    ("calls.hpp", include_str!("../harness/calls.hpp")),
     ("harness.hpp", include_str!("../harness/harness.hpp")),
     ("groups.hpp", include_str!("../harness/groups.hpp")),
     ("values.hpp", include_str!("../harness/values.hpp")),

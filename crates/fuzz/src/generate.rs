@@ -11,6 +11,7 @@
 
 mod aliases;
 mod atomics;
+mod calls;
 mod components;
 mod control;
 mod dice;
@@ -51,6 +52,7 @@ pub fn generate(seed: u64) -> Draft {
     let statements = if features.is_empty() { dice.pick(&[4, 6, 18]) } else { 2 };
     let mut generator = Generator {
         shape: Shape::new(&dice, launches, features.contains(&Feature::Waits)),
+        seed,
         features,
         relaxed_options: relaxation.map(|(options, _)| options),
         has_floats: relaxation.is_none_or(|(_, keeps_special_values)| keeps_special_values),
@@ -60,7 +62,7 @@ pub fn generate(seed: u64) -> Draft {
         ..Generator::default()
     };
     generator.dice = dice;
-    Draft(generator.kernel(seed))
+    Draft(generator.kernel())
 }
 
 /// How widely a value is the same, or how many work-items are sure to reach a place together.
@@ -99,6 +101,7 @@ struct Variable {
 /// The state of one kernel. Parameters and memory are declared when a statement first wants them.
 #[derive(Default)]
 struct Generator {
+    seed: u64,
     dice: Dice,
     shape: Shape,
     features: Vec<Feature>,
@@ -117,6 +120,8 @@ struct Generator {
     skipped: RefCell<BTreeSet<&'static str>>,
     /// The lines that declare buffers which are no parameters.
     memory: RefCell<String>,
+    /// The functions that the kernel calls.
+    functions: RefCell<String>,
     parameters: RefCell<String>,
     declarations: RefCell<String>,
     /// Statements that fold memory into the result, `h`.
@@ -129,7 +134,7 @@ struct Generator {
 }
 
 impl Generator {
-    fn kernel(&self, seed: u64) -> String {
+    fn kernel(&self) -> String {
         let ids = self.ids();
         let most_variables = if self.is_short() { 1 } else { 3 };
         let mut levels = vec![Level::Item; self.dice.within(1..=most_variables) as usize];
@@ -148,10 +153,12 @@ impl Generator {
             }
         }
         format!(
-            "{}{}kernel void k{seed}(global ulong *result /*{}*/{}) {{\n\
+            "{}{}{}kernel void k{}(global ulong *result /*{}*/{}) {{\n\
              {ids}{}{body}finish:;\nulong h = 0;\n{}result[g] = h;\n}}\n",
             self.header(),
+            self.functions.borrow(),
             self.attributes(),
+            self.seed,
             8 * self.shape.items(),
             self.parameters.borrow(),
             self.declarations.borrow(),

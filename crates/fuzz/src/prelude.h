@@ -8,6 +8,9 @@
 // Two spellings of one thing. The first is compiled, and the second is interpreted.
 #define twin(tested, plain) tested
 
+#define TIMES_4(steps) steps steps steps steps
+#define TIMES_16(steps) TIMES_4(TIMES_4(steps))
+
 typedef struct {
     int key;
     float weight;

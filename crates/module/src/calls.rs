@@ -1,4 +1,4 @@
-//! Checks that all that a kernel calls can be inlined into it.
+//! Checks that all that a kernel calls is there, and fits its calls.
 
 use lockstep_llvm::{Context, Module, Opcode, Value, ValueKind};
 use rustc_hash::FxHashMap;
@@ -8,22 +8,38 @@ use crate::vocabulary::Builtin;
 use crate::{CallChain, Cause, Error};
 
 const MAX_DEPTH: usize = 256;
-const MAX_INSTRUCTIONS: u64 = 2_000_000;
+pub(crate) const MAX_INSTRUCTIONS: u64 = 2_000_000;
 
 /// Clang puts the body of a kernel in a function with this prefix.
 const BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 
-/// Checks the calls of each kernel, as far as the module defines them.
-pub fn check_calls(module: &Module<'_>) -> Result<(), Error> {
+/// What inlining all its calls would make of a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inlining {
+    /// It would stay within the limits.
+    Fits,
+    /// It would be too large, or never end. Only preparing it shows whether subroutines can help.
+    Overflows,
+}
+
+/// Checks the calls of each kernel, as far as the module defines them. Gives the names of those
+/// that need subroutines.
+pub fn check_calls(module: &Module<'_>) -> Result<Vec<String>, Error> {
     module.aliases().for_each(|alias| alias.replace_uses(alias.operand(0)));
-    let mut checker = CallChecker::new(module);
+    let (mut checker, mut names) = (CallChecker::new(module), Vec::new());
     for kernel in module.functions().filter(|function| function.is_kernel()) {
         match checker.check(kernel) {
-            Err(Error::Kernel { cause: Cause::UnresolvedCall(_), .. }) => checker.stack.clear(),
-            checked => checked?,
+            Ok(Inlining::Fits) => {}
+            Ok(Inlining::Overflows) => names.push(kernel.name()),
+            Err(Error::Kernel {
+                cause: Cause::UnresolvedCall(_) | Cause::IndirectCall, ..
+            }) => {
+                checker.stack.clear();
+            }
+            Err(error) => return Err(error),
         }
     }
-    Ok(())
+    Ok(names)
 }
 
 /// Walks call graphs, and each function once for all kernels.
@@ -40,23 +56,23 @@ impl<'c> CallChecker<'c> {
         Self { context: module.context(), sizes: FxHashMap::default(), stack: Vec::new() }
     }
 
-    pub fn check(&mut self, kernel: Value<'c>) -> Result<(), Error> {
-        self.inlined_size(kernel).map(drop)
+    pub fn check(&mut self, kernel: Value<'c>) -> Result<Inlining, Error> {
+        let fits = self.inlined_size(kernel)? <= MAX_INSTRUCTIONS;
+        Ok(if fits { Inlining::Fits } else { Inlining::Overflows })
     }
 
     fn inlined_size(&mut self, function: Value<'c>) -> Result<u64, Error> {
         if let Some(&size) = self.sizes.get(&function) {
             return Ok(size);
+        } else if self.stack.contains(&function) {
+            return Ok(u64::MAX);
         }
         self.stack.push(function);
-        let mut size = 0;
+        let mut size = 0_u64;
         for inst in function.instructions() {
             let callee = self.check_instruction(inst).map_err(|cause| self.refuse(inst, cause))?;
-            size += callee.map_or(Ok(0), |callee| self.inlined_size(callee))? + 1;
-            if size > MAX_INSTRUCTIONS {
-                let what = "instructions after inlining";
-                return Err(self.refuse(inst, Cause::Limit { what, limit: MAX_INSTRUCTIONS }));
-            }
+            let inlined = callee.map_or(Ok(0), |callee| self.inlined_size(callee))?;
+            size = size.saturating_add(inlined).saturating_add(1);
         }
         self.stack.pop();
         self.sizes.insert(function, size);
@@ -90,8 +106,8 @@ impl<'c> CallChecker<'c> {
             if in_library { Ok(None) } else { Err(Cause::UnresolvedCall(name())) }
         } else if call.called_type() != callee.content_type() {
             Err(Cause::MismatchedCall(name()))
-        } else if self.stack.contains(&callee) {
-            Err(Cause::Recursion(name()))
+        } else if callee.is_kernel() && self.stack.contains(&callee) {
+            Err(Cause::unsupported("a kernel that calls itself"))
         } else if self.stack.len() == MAX_DEPTH {
             Err(Cause::Limit { what: "nested calls", limit: MAX_DEPTH as u64 })
         } else {
@@ -111,7 +127,7 @@ impl<'c> CallChecker<'c> {
     }
 }
 
-fn source_name(function: Value<'_>) -> String {
+pub(crate) fn source_name(function: Value<'_>) -> String {
     let name = function.name();
     // Functions of one name are told apart by a number after a dot.
     let numbered = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());

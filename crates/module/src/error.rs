@@ -55,11 +55,11 @@ pub enum Cause {
     UnresolvedCall(String),
     #[error("unresolved variable `{0}`")]
     UnresolvedVariable(String),
-    #[error("recursion through `{0}`")]
+    #[error("`{0}` is recursive, so it cannot use barriers or images")]
     Recursion(String),
     #[error("a call to `{0}` does not match its definition")]
     MismatchedCall(String),
-    #[error("indirect calls are not supported")]
+    #[error("a call through a pointer can lead to no function that the program has for devices")]
     IndirectCall,
     #[error("inline assembly is not supported")]
     InlineAssembly,

@@ -15,6 +15,7 @@
 mod calls;
 mod constant;
 pub mod container;
+pub mod dispatch;
 mod error;
 mod fields;
 mod flow;

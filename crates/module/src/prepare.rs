@@ -18,14 +18,15 @@ mod local;
 mod polling;
 mod scopes;
 mod slm;
-mod traps;
+mod subroutines;
+pub(crate) mod traps;
 
 use std::sync::Arc;
 
 use lockstep_ir::{Query, Scope, Service};
 use lockstep_llvm::{AtomicOp, Linkage, Module, Opcode, Slot, Value};
 
-use crate::calls::CallChecker;
+use crate::calls::{CallChecker, Inlining};
 use crate::sub_groups;
 use crate::vocabulary::Builtin;
 use crate::{Cause, Error, Inputs, Signature, VariableBlock, image, program, variables};
@@ -149,12 +150,20 @@ pub(crate) fn prepare(
     if is_checked {
         checking::mark_uniform_calls(&module);
     }
+    let own = module.functions().collect();
     kernel.set_linkage(Linkage::Internal);
     library::link(&module, matches!(purpose, Purpose::Gpu { .. }))?;
     kernel.set_linkage(Linkage::Exported);
-    CallChecker::new(&module).check(kernel)?;
+    let inlining = CallChecker::new(&module).check(kernel)?;
     module.set_layout(LAYOUT);
-    inline_into(&module, kernel, |function| !library::is_shared(function))?;
+    for function in module.functions().filter(|&it| it != kernel && !it.is_declaration()) {
+        function.set_linkage(Linkage::Internal);
+    }
+    if subroutines::lower(&module, kernel, &own, purpose)? || inlining == Inlining::Overflows {
+        subroutines::check_size(kernel, kernel)?;
+    }
+    inline(&module, |function| !library::is_shared(function))?;
+    module.run_passes("globaldce", None)?;
 
     traps::lower(&module, kernel);
     host::lower_calls(&module).map_err(refuse)?;
@@ -165,7 +174,8 @@ pub(crate) fn prepare(
     convergence::defend(&module, kernel, signature.sub_group_size);
     promote_variables(&module, kernel, signature, is_checked)?;
     if library::merge_shared_calls(&module, !is_checked)? {
-        inline_into(&module, kernel, |_| true)?;
+        inline(&module, |_| true)?;
+        module.run_passes("globaldce", None)?;
     }
     let opencl_1_atomics = scopes::apply(&module)?;
     let may_wait = polling::may_wait(kernel);
@@ -281,27 +291,22 @@ fn place_variables(module: &Module<'_>, block: &VariableBlock) {
     }
 }
 
-/// Drops every wish about optimization, such as `optnone`, and inlines the chosen functions.
-fn inline_into<'c>(
-    module: &Module<'c>,
-    kernel: Value<'c>,
-    is_chosen: fn(Value<'c>) -> bool,
-) -> Result<(), Error> {
+/// Drops every wish about optimization, such as `optnone`, and inlines the chosen internal functions.
+fn inline<'c>(module: &Module<'c>, is_chosen: impl Fn(Value<'c>) -> bool) -> Result<(), Error> {
     let always = module.context().attribute("alwaysinline", 0);
+    let no_builtins = module.context().named_attribute("no-builtins", "");
     for function in module.functions().filter(|f| !f.is_declaration()) {
         function.clear_attributes(Slot::Function);
         for call in function.users().into_iter().filter(|user| user.callee() == Some(function)) {
             call.remove_attribute(Slot::Function, "noinline");
         }
-        if function != kernel {
-            function.set_linkage(Linkage::Internal);
-        }
-        if function != kernel && is_chosen(function) {
+        if function.linkage() != Linkage::Internal {
+            function.add_attribute(Slot::Function, no_builtins);
+        } else if is_chosen(function) {
             function.add_attribute(Slot::Function, always);
         }
     }
-    kernel.add_attribute(Slot::Function, module.context().named_attribute("no-builtins", ""));
-    Ok(module.run_passes("always-inline,globaldce", None)?)
+    Ok(module.run_passes("always-inline", None)?)
 }
 
 fn usage<'c>(module: &Module<'c>, kernel: Value<'c>) -> Usage {

@@ -6,7 +6,7 @@
 //!   and a word for each element. Integers are zero-extended, and floats are doubles.
 //! - For an assertion: the addresses of the expression and the file, the line, the address of the
 //!   function's name, the three global ids and the three local ids. A trap has the same record, with
-//!   all ones for the expression.
+//!   all ones for the expression, and null or a reason for the name.
 
 mod conversion;
 mod float;
@@ -110,8 +110,9 @@ pub fn assertion(report: &[u8; REPORT_BYTES], read_string: impl Fn(u64) -> Vec<u
     let (file, line) = (text(1), words[2]);
     let (global, local) = (ids(4), ids(7));
     if is_trap(report) {
+        let reason = if words[3] == 0 { "reached a trap".into() } else { text(3) };
         return format!(
-            "{file}:{line}: error: trap: the work-item with global id {global} reached a trap\n"
+            "{file}:{line}: error: trap: the work-item with global id {global} {reason}\n"
         );
     }
     let (expression, function) = (text(0), text(3));

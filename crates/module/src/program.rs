@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use lockstep_llvm::{Context, Linkage, Module};
 use lockstep_spirv::Roots;
 
-use crate::calls::CallChecker;
+use crate::calls::{CallChecker, Inlining};
 use crate::prepare::prepare;
-use crate::{Error, Prepared, Purpose, Signature, Unit, VariableBlock, variables};
+use crate::{Error, Prepared, Purpose, Signature, Unit, VariableBlock, dispatch, variables};
 
 /// Linked units.
 #[derive(Debug)]
@@ -56,13 +56,15 @@ impl Program {
             }
         };
         normalize(&module);
-        let mut checker = CallChecker::new(&module);
+        dispatch::resolve(&module);
+        let (mut checker, mut doubted) = (CallChecker::new(&module), Vec::new());
         let kernels = module
             .functions()
             .filter(|f| f.is_kernel() && (untranslated.is_some() || !f.is_declaration()))
-            .map(|kernel| {
-                if checks_calls {
-                    checker.check(kernel)?;
+            .enumerate()
+            .map(|(index, kernel)| {
+                if checks_calls && checker.check(kernel)? == Inlining::Overflows {
+                    doubted.push(index);
                 }
                 Signature::new(&module, kernel)
             })
@@ -77,7 +79,11 @@ impl Program {
         };
         let native = if let [unit] = units { Arc::clone(&unit.native) } else { Arc::default() };
         let prepared = vec![OnceLock::new(); kernels.len()];
-        Ok(Self { code, prepared, kernels, variables, native })
+        let program = Self { code, prepared, kernels, variables, native };
+        for index in doubted {
+            program.prepare(index)?;
+        }
+        Ok(program)
     }
 
     /// See [`Unit::with_native`]; empty if there is none.

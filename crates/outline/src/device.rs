@@ -6,10 +6,13 @@ use lockstep_llvm::{Linkage, Module, Slot, Value};
 use lockstep_module::{Field, FieldKind, LAYOUT, Unit, container};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use crate::addresses::{self, Addresses};
 use crate::attributes::Attributes;
 use crate::marks::{Kernel, Marks};
 use crate::rules::{self, Checker, Root, unusual};
-use crate::{Diagnostic, Error, Source, aspects, c_library, fold_side, strict_floats, variables};
+use crate::{
+    Diagnostic, Error, Source, aspects, c_library, fold_side, passes, strict_floats, variables,
+};
 
 /// A file's device code, and what the host needs to know of it.
 pub struct Image {
@@ -20,10 +23,28 @@ pub struct Image {
 
 /// `host` and `record` are names in the host's module; `name` is one in the device module.
 pub enum Symbol {
-    Kernel { record: String, name: String, aspects: u64 },
-    Global { host: String, name: String },
-    Constant { host: String, id: u32 },
-    Import { name: String, if_missing: Diagnostic },
+    Kernel {
+        record: String,
+        name: String,
+        aspects: u64,
+    },
+    Global {
+        host: String,
+        name: String,
+    },
+    /// A variable with the host's addresses of these functions, which is made for the purpose.
+    Addresses {
+        name: String,
+        functions: Vec<String>,
+    },
+    Constant {
+        host: String,
+        id: u32,
+    },
+    Import {
+        name: String,
+        if_missing: Diagnostic,
+    },
 }
 
 /// Fails if there are `errors` already, but not before it has found the rest.
@@ -37,33 +58,46 @@ pub fn build(
     let exports = marks.exports(&module);
     let kernel_roots = marks.kernels.iter().flat_map(|kernel| [&kernel.entry, &kernel.copy]);
     let roots: Vec<&String> = kernel_roots.chain(&exports).collect();
+    let file_id = FxBuildHasher.hash_one(source.host);
+    let addresses = Addresses::of(&module, &roots, file_id);
+    let kept: Vec<&String> = roots.iter().copied().chain(&addresses.candidates).collect();
     fold_side(&module, true);
-    prune(&module, &roots)?;
+    prune(&module, &kept)?;
     strict_floats::relax(&module);
     if c_library::resolve(&module, &marks, source)? {
-        prune(&module, &roots)?;
+        prune(&module, &kept)?;
     }
+    let targets = addresses.define_targets(&module, &marks, &roots);
+    let entries: Vec<String> = targets.iter().map(|target| target.entry.name()).collect();
+    keep_only(&module, &roots.iter().copied().chain(&entries).collect::<Vec<_>>())?;
 
     let mut checker = Checker::new(&marks, errors);
+    let is_alone = module.functions().all(|it| marks.annotation(it, "external").is_none());
+    checker.target_types =
+        is_alone.then(|| targets.iter().map(|it| it.entry.content_type()).collect());
     let kernels = marks.kernels.iter().flat_map(|Kernel { entry, copy, name, .. }| {
         [(entry, Root::Kernel(name)), (copy, Root::Captures(name))]
     });
     for (name, root) in kernels.chain(exports.iter().map(|name| (name, Root::Export))) {
         module.function(name).into_iter().for_each(|function| checker.check(function, root));
     }
+    targets.iter().for_each(|target| checker.check(target.entry, Root::Target));
     if !checker.errors.is_empty() {
         return Err(Error::Rules(checker.errors));
     }
 
     aspects::unlisted(&module, &marks).iter().for_each(source.warn);
 
-    let mut symbols = variables::convert(&module, &marks, FxBuildHasher.hash_one(source.host))?;
+    let mut symbols = variables::convert(&module, &marks, file_id, !targets.is_empty())?;
+    // Two passes may give one number to different lambdas.
+    let is_same_on_host = |name: &str| source.device.is_none() || !passes::may_name_lambda(name);
+    symbols.extend(addresses::add_host_addresses(&module, &targets, file_id, is_same_on_host));
     let imports = checker.imports.into_iter();
     symbols.extend(imports.map(|(name, if_missing)| Symbol::Import { name, if_missing }));
     module.set_triple("spir64-unknown-unknown");
     module.set_layout(LAYOUT);
     add_kernels(&module, &marks, source, &mut symbols)?;
-    rules::check_kernels(&module)?;
+    let with_subroutines = rules::check_kernels(&module)?;
     module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
     symbols.retain(|symbol| match symbol {
         Symbol::Global { host, .. } | Symbol::Constant { host, .. } => {
@@ -75,7 +109,7 @@ pub fn build(
     // Code that calls into other files cannot be finished before they are linked.
     let is_whole = !symbols.iter().any(|symbol| matches!(symbol, Symbol::Import { .. }));
     if is_whole {
-        unusual::settle(&unit, checker.doubts)?;
+        unusual::settle(&unit, checker.doubts, &with_subroutines)?;
     }
     if let Some(precompile) = source.precompile.filter(|_| is_whole) {
         unit = precompile(unit).map_err(Error::Precompile)?;
@@ -115,7 +149,11 @@ fn definitions<'c>(module: &Module<'c>) -> impl Iterator<Item = Value<'c>> {
 fn prune(module: &Module<'_>, roots: &[&String]) -> Result<(), Error> {
     keep_only(module, roots)?;
     for function in module.functions() {
-        function.remove_attribute(Slot::Function, "optnone");
+        // At `-O0`, Clang says both of every function.
+        if function.has_attribute(Slot::Function, "optnone") {
+            function.remove_attribute(Slot::Function, "optnone");
+            function.remove_attribute(Slot::Function, "noinline");
+        }
     }
     module.run_passes("function(lower-invoke,sccp,unreachableblockelim)", None)?;
     definitions(module).for_each(Value::detach);

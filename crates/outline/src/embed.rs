@@ -3,6 +3,7 @@
 use lockstep_llvm::{Linkage, Module, Value};
 
 use crate::device::{Image, Symbol};
+use crate::variables::GLOBAL_HEADER_BYTES;
 use crate::{Error, imports};
 
 const VERSION: i64 = 1;
@@ -53,6 +54,16 @@ pub fn embed<'c>(host: &Module<'c>, image: &Image) -> Result<(), Error> {
             }
             Symbol::Global { host: variable, name } => {
                 (1, 0, string(name), host.variable(variable))
+            }
+            Symbol::Addresses { name, functions } => {
+                // No pointer has the value that stands for a function which the host lacks.
+                let absent = long.constant(1).to_pointer(null.ty());
+                let addresses: Vec<_> =
+                    functions.iter().map(|it| host.function(it).unwrap_or(absent)).collect();
+                let sizes = [8 * addresses.len() as u64, GLOBAL_HEADER_BYTES];
+                let [size, offset] = sizes.map(|bytes| long.constant(bytes as i64));
+                let global = context.record(&[null, size, offset, context.record(&addresses)]);
+                (1, 0, string(name), Some(host.add_constant(name, global)))
             }
             Symbol::Constant { host: name, id } => (2, *id, string(name), host.variable(name)),
             Symbol::Import { name, if_missing } => {

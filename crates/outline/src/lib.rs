@@ -8,6 +8,7 @@
 
 #![forbid(unsafe_code)]
 
+mod addresses;
 mod aspects;
 mod attributes;
 mod c_library;
@@ -156,7 +157,7 @@ pub fn check_linked(files: &[Vec<u8>]) -> Result<(), Error> {
     for unit in files.iter().flat_map(|file| container::find_all(file)).flatten() {
         program.link(unit.module(&context)?)?;
     }
-    rules::check_kernels(&program)
+    rules::check_kernels(&program).map(drop)
 }
 
 /// Answers "is this the device?". A later `sccp` removes the other side.

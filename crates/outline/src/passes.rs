@@ -66,6 +66,11 @@ pub fn pair<'c>(host: Pass<'_, 'c>, device: Pass<'_, 'c>) -> Result<Vec<Kernel>,
     host.marks.kernels.iter().map(paired).collect()
 }
 
+/// Whether a symbol may hold the number of a lambda.
+pub fn may_name_lambda(symbol: &str) -> bool {
+    symbol.contains("Ul") || symbol.contains("$_")
+}
+
 /// Each distinct function object, in the order of first use.
 fn bodies<'a, 'c>(Pass { module, marks }: Pass<'a, 'c>) -> Vec<Body<'a, 'c>> {
     let mut seen = rustc_hash::FxHashSet::default();

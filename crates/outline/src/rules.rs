@@ -26,6 +26,8 @@ pub enum Root<'a> {
     /// The copying of a kernel's function object.
     Captures(&'a str),
     Export,
+    /// A function that is called through a pointer.
+    Target,
 }
 
 struct Fault(&'static str, String);
@@ -40,12 +42,22 @@ pub struct Checker<'a, 'c> {
     /// The functions that another file must define, each with the error if none does.
     pub imports: Vec<(String, Diagnostic)>,
     pub doubts: Vec<Doubt>,
+    /// The types that may be called through pointers, unless other files may bring more.
+    pub target_types: Option<Vec<Type<'c>>>,
 }
 
 impl<'a, 'c> Checker<'a, 'c> {
     pub fn new(marks: &'a Marks, errors: Vec<Diagnostic>) -> Self {
         let (imports, doubts) = (Vec::new(), Vec::new());
-        Self { marks, seen: FxHashSet::default(), chain: Vec::new(), errors, imports, doubts }
+        Self {
+            marks,
+            seen: FxHashSet::default(),
+            chain: Vec::new(),
+            errors,
+            imports,
+            doubts,
+            target_types: None,
+        }
     }
 
     pub fn check(&mut self, function: Value<'c>, root: Root) {
@@ -93,6 +105,9 @@ impl<'a, 'c> Checker<'a, 'c> {
                 format!("copying the captures of kernel `{}`: {message}", readable(name)),
             ),
             Root::Export => (kind, message, "in a SYCL_EXTERNAL function".into()),
+            Root::Target => {
+                (kind, message, "in a function that is called through a pointer".into())
+            }
         };
         Diagnostic::new(kind, message, &self.chain).with_note(None, origin)
     }
@@ -139,16 +154,17 @@ impl<'a, 'c> Checker<'a, 'c> {
                 }
                 Ok(None)
             }
-            ValueKind::Function if self.chain.iter().any(|at| at.block().function() == callee) => {
-                Err(Fault("recursion", format!("`{}` calls itself, which a kernel cannot", name())))
-            }
             ValueKind::Function if self.chain.len() >= MAX_DEPTH => {
                 Err(Fault("limit", format!("calls are nested more than {MAX_DEPTH} deep")))
             }
             ValueKind::Function => Ok(Some(callee)),
+            _ if self.target_types.as_ref().is_none_or(|all| all.contains(&inst.called_type())) => {
+                Ok(None)
+            }
             _ => Err(Fault(
                 "indirect call",
-                "a kernel cannot call a virtual function or through a pointer".into(),
+                "this file takes the address of no function of this type that a device can run"
+                    .into(),
             )),
         }
     }
@@ -178,22 +194,12 @@ impl<'a, 'c> Checker<'a, 'c> {
                         format!("`{}` has no definition in this file", name()),
                     )),
                     Role::Plain if self.seen.insert(value) => {
-                        value.initializer().map_or(Ok(()), |content| self.check_table(content))
+                        value.initializer().map_or(Ok(()), |content| self.check_constant(content))
                     }
                     _ => Ok(()),
                 }
             }
             _ => Ok(()),
-        }
-    }
-
-    fn check_table(&mut self, content: Value<'c>) -> Result<(), Fault> {
-        match content.kind() {
-            ValueKind::Function => {
-                Err(Fault("indirect call", "a kernel cannot use a table of functions".into()))
-            }
-            ValueKind::Aggregate => content.operands().try_for_each(|part| self.check_table(part)),
-            _ => self.check_constant(content),
         }
     }
 }
@@ -254,8 +260,8 @@ fn member_at(address: Value<'_>) -> Option<(Type<'_>, u64)> {
 }
 
 /// The rules that need a kernel's calls all at once. They are checked for each file's device module,
-/// and again when the modules of several files meet.
-pub fn check_kernels(module: &Module<'_>) -> Result<(), Error> {
+/// and again when the modules of several files meet. Gives the kernels that need subroutines.
+pub fn check_kernels(module: &Module<'_>) -> Result<Vec<String>, Error> {
     let (mut walker, mut errors) = (slm::Walker::default(), Vec::<Diagnostic>::new());
     for kernel in module.functions().filter(|f| f.is_kernel() && !f.is_declaration()) {
         if let Err(fault) = walker.check(kernel, Signature::is_explicit(module, kernel)) {

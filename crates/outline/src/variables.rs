@@ -8,13 +8,13 @@ use crate::{Error, virtual_tables};
 
 const LOCAL_SPACE: u32 = 3;
 /// The size of `lockstep_global`.
-const GLOBAL_HEADER_BYTES: u64 = 24;
+pub const GLOBAL_HEADER_BYTES: u64 = 24;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     /// A constant, which is copied.
     Plain,
-    /// A table of virtual functions. An object may point to one, as long as nothing is called.
+    /// A table of virtual functions.
     Virtual,
     GroupLocal,
     Specialized,
@@ -44,8 +44,13 @@ fn is_device_global_type(variable: Value<'_>) -> bool {
 }
 
 /// Rewrites the variables that are not plain copies. `file_id` keeps names apart when the modules
-/// of several files are linked.
-pub fn convert(module: &Module<'_>, marks: &Marks, file_id: u64) -> Result<Vec<Symbol>, Error> {
+/// of several files are linked. `has_targets` says whether anything is called through a pointer.
+pub fn convert(
+    module: &Module<'_>,
+    marks: &Marks,
+    file_id: u64,
+    has_targets: bool,
+) -> Result<Vec<Symbol>, Error> {
     let context = module.context();
     let mut symbols = Vec::new();
     for variable in module.variables().collect::<Vec<_>>() {
@@ -59,7 +64,13 @@ pub fn convert(module: &Module<'_>, marks: &Marks, file_id: u64) -> Result<Vec<S
         let new = match role(variable, marks) {
             Role::Plain | Role::Mutable | Role::Undefined => continue,
             Role::Virtual => {
-                module.add_constant("", virtual_tables::offsets_only(module, variable))
+                let words = virtual_tables::as_numbers(module, variable);
+                // An object may outlive the kernel that made it, and a constant would not.
+                if has_targets {
+                    define(words.ty(), 0, words)
+                } else {
+                    module.add_constant("", words)
+                }
             }
             Role::GroupLocal => define(ty, LOCAL_SPACE, ty.undefined()),
             Role::Specialized => {
@@ -71,10 +82,8 @@ pub fn convert(module: &Module<'_>, marks: &Marks, file_id: u64) -> Result<Vec<S
                 new
             }
             Role::DeviceGlobal => {
-                let header = context.int(8).array(GLOBAL_HEADER_BYTES);
-                let (new, name) = (define(header, 0, header.zero()), format!("{host}.{file_id:x}"));
-                let node = context.node(&[context.string(&name)]);
-                new.set_metadata(context.metadata_kind("lockstep.host_name"), Some(node));
+                let name = format!("{host}.{file_id:x}");
+                let new = add_global_header(module, &name);
                 symbols.push(Symbol::Global { host: host.clone(), name });
                 new
             }
@@ -85,4 +94,17 @@ pub fn convert(module: &Module<'_>, marks: &Marks, file_id: u64) -> Result<Vec<S
         new.set_name(&host);
     }
     Ok(symbols)
+}
+
+/// Adds the copy of a `lockstep_global` that the library knows by this name.
+pub fn add_global_header<'c>(module: &Module<'c>, name: &str) -> Value<'c> {
+    let context = module.context();
+    let header = context.int(8).array(GLOBAL_HEADER_BYTES);
+    let variable = module.add_variable("", header, 0);
+    variable.set_initializer(header.zero());
+    variable.set_linkage(Linkage::Internal);
+    variable.set_align(8);
+    let node = context.node(&[context.string(name)]);
+    variable.set_metadata(context.metadata_kind("lockstep.host_name"), Some(node));
+    variable
 }

@@ -1,4 +1,4 @@
-//! Tables of virtual functions. A kernel calls nothing through one, but finds virtual bases by it.
+//! Tables of virtual functions. They also say where virtual bases lie.
 
 use lockstep_llvm::{Module, Opcode, TypeKind, Value, ValueKind};
 
@@ -8,8 +8,8 @@ pub fn is_table(variable: Value<'_>) -> bool {
     name.starts_with("_ZTV") || name.starts_with("_ZTC")
 }
 
-/// The table's offsets, with zeros in place of its functions and its type information.
-pub fn offsets_only<'c>(module: &Module<'c>, table: Value<'c>) -> Value<'c> {
+/// The table's offsets and the ids of its functions, with zeros in place of its type information.
+pub fn as_numbers<'c>(module: &Module<'c>, table: Value<'c>) -> Value<'c> {
     let Some(content) = table.initializer() else { return table.content_type().zero() };
     let mut words = Vec::new();
     push_words(module, content, &mut words);

@@ -161,7 +161,7 @@ impl Generator {
     /// The caller forgets what this declares.
     fn block(&mut self, depth: u32) -> Option<Statement> {
         let outer_variables = self.variables.len();
-        let (opening, closing) = match self.rng.u32(..12) {
+        let (opening, closing) = match self.rng.u32(..13) {
             0..=3 if self.scope == Scope::Group => return Some(self.item_step(depth)),
             0 | 1 | 3 => return self.loop_over_pointers(depth),
             2 | 4 => (format!("if ({}) {{", self.condition()), "}"),
@@ -171,6 +171,11 @@ impl Generator {
             9 => (format!("{{ {}", self.view_of_base()?), "}"),
             10 if self.scope != Scope::Group => (format!("{{ {}", self.chosen_reference()), "}"),
             11 => (self.lambda()?, "}();"),
+            // A group's own memory is out of a subroutine's reach.
+            12 if self.scope == Scope::Item(None) => {
+                let caller = self.pick(&["recurse", "call_virtually", "call_through_pointer"]);
+                (format!("{caller}({} % 3, [&] {{", self.word(0)), "});")
+            }
             _ => return None,
         };
         let mut body = self.statements(3, depth);

@@ -23,6 +23,8 @@ pub enum Feature {
     Waits,
     /// Floats whose rounding the language leaves open.
     Rounding,
+    /// Recursion, and large functions that are called from many places.
+    Calls,
     /// Several launches, whose sizes, integers and pointers differ.
     Series,
 }
@@ -63,6 +65,7 @@ impl Generator {
             Feature::Orders => self.ordering(scope),
             Feature::Waits => self.wait(scope),
             Feature::Rounding => self.rounded_chain(scope),
+            Feature::Calls => self.calls(scope),
             Feature::Series => return None,
         };
         Some(format!("{{\n{body}}}"))

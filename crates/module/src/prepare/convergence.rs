@@ -68,11 +68,7 @@ fn slots(call: Value<'_>) -> impl Iterator<Item = Slot> {
 
 fn number_site<'c>(module: &Module<'c>, call: Value<'c>, callee: Value<'c>, site: u32) {
     let own = module.declare(&format!("{}.{site}", callee.name()), call.called_type());
-    call.set_operand(call.operand_count() - 1, own);
-    let b = Builder::before(call);
-    for (index, argument) in (0..).zip(call.arguments()) {
-        call.set_operand(index, b.freeze(argument));
-    }
+    call.set_callee(own);
 }
 
 /// Gives a function of the vocabulary its attributes, and leaves any other alone.

@@ -6,6 +6,17 @@ use crate::print::TRAP;
 use crate::source::{shown_path, user_frame};
 use crate::vocabulary::{PREFIX, called_intrinsic};
 
+/// The metadata of a trap that says what the work-item did.
+const REASON: &str = "lockstep.reason";
+
+/// Ends a block with a trap of the compiler's own. `reason` follows "the work-item" in its report.
+pub fn end_with<'c>(module: &Module<'c>, b: &Builder<'c>, reason: &str) {
+    let context = module.context();
+    let trap = b.call(module.declare("llvm.trap", context.void().function(&[])), &[]);
+    trap.set_metadata(context.metadata_kind(REASON), Some(context.node(&[context.string(reason)])));
+    b.unreachable();
+}
+
 /// Leaves a failed assertion where each trap was. Calls must be inlined, so that the line is known.
 pub fn lower<'c>(module: &Module<'c>, kernel: Value<'c>) {
     let context = module.context();
@@ -24,7 +35,12 @@ pub fn lower<'c>(module: &Module<'c>, kernel: Value<'c>) {
         let marker = b.cast(Opcode::IntToPtr, marker, pointer);
         let ty = context.void().function(&[pointer, pointer, int, pointer]);
         let report = module.declare(&format!("{PREFIX}assert_fail.0"), ty);
-        b.call(report, &[marker, file, line, pointer.zero()]);
+        let reason = trap.metadata(context.metadata_kind(REASON));
+        let reason = reason.and_then(|node| node.items().first()?.as_string());
+        let reason = reason.map_or(pointer.zero(), |reason| {
+            module.add_constant("reason", context.bytes((reason + "\0").as_bytes()))
+        });
+        b.call(report, &[marker, file, line, reason]);
         trap.erase();
     }
 }

@@ -11,11 +11,14 @@ int absent(int);
 int unused(int x) { return absent(x); }
 kernel void k(global int *out) { *out = 1; }
 
-// case: recursion
-// error: <source>:5:23: error: kernel `k`: recursion through `a` (call chain: k -> a -> b)
+// case: a barrier within recursion
+// error: <source>:6:5: error: kernel `k`: `b` is recursive, so it cannot use barriers or images
 int b(int);
 int a(int x) { return x ? b(x - 1) : 0; }
-int b(int x) { return a(x); }
+int b(int x) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return a(x);
+}
 kernel void k(global int *out) { *out = a(*out); }
 
 // case: an unresolved variable

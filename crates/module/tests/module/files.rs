@@ -60,3 +60,8 @@ fn printf_formats_as_opencl_c_says() {
 fn a_refusal_names_the_kernel_the_place_and_the_calls() {
     check_all(include_str!("../files/refusals.cl"));
 }
+
+#[test]
+fn recursive_and_large_functions_become_subroutines() {
+    check_all(include_str!("../files/subroutines.cl"));
+}

@@ -104,7 +104,7 @@ fn the_build_log_names_the_place_and_the_cause() {
         "void f(void); kernel void k() { f(); }",
         &["<source>:1:", "`k`", "unresolved call to `f`"],
     );
-    refused("void f(void) { f(); } kernel void k() { f(); }", &["`k`", "recursion through `f`"]);
+    refused("void f(void) { barrier(0); f(); } kernel void k() { f(); }", &["`f` is recursive"]);
     assert_eq!(
         build(host.source("kernel void k() {}"), c"-nonsense"),
         cl::CL_INVALID_BUILD_OPTIONS

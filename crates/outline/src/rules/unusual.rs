@@ -37,12 +37,7 @@ pub fn operation(inst: Value<'_>) -> Option<String> {
         return Some(value.ty().scalar().to_string());
     }
     let is_strange_update = inst.is(Opcode::AtomicUpdate) && inst.atomic_op().is_none();
-    let takes_function =
-        inst.operands().any(|it| it.kind() == ValueKind::Function && Some(it) != inst.callee());
-    match () {
-        () if is_strange_update => Some("atomicrmw".into()),
-        () => takes_function.then(|| "the address of a function".into()),
-    }
+    is_strange_update.then(|| "atomicrmw".into())
 }
 
 fn is_unusual_type(ty: Type<'_>) -> bool {
@@ -50,14 +45,18 @@ fn is_unusual_type(ty: Type<'_>) -> bool {
 }
 
 /// Compiles each doubted kernel of a whole unit, up to the point where all devices are alike.
-pub fn settle(unit: &Unit, doubts: Vec<Doubt>) -> Result<(), Error> {
-    if doubts.is_empty() {
+/// `others` are kernels that may fail for reasons which the compiler names well itself.
+pub fn settle(unit: &Unit, doubts: Vec<Doubt>, others: &[String]) -> Result<(), Error> {
+    if doubts.is_empty() && others.is_empty() {
         return Ok(());
     }
     let program = Program::link_unchecked(std::slice::from_ref(unit))?;
     let mut errors = Vec::new();
     for (index, kernel) in program.kernels().iter().enumerate() {
         let own: Vec<_> = doubts.iter().filter(|doubt| doubt.kernel == kernel.name).collect();
+        if others.contains(&kernel.name) {
+            program.prepare(index)?;
+        }
         let Some(first) = own.first() else { continue };
         match program.prepare(index).and_then(|it| it.lower(&Facts::default(), Simplify::Yes)) {
             Ok(_) => {}
