@@ -5,7 +5,7 @@ use std::fmt::Write;
 use lockstep_codegen::Target;
 use lockstep_ir::{Facts, Kernel, KnownInteger};
 use lockstep_module::{Prepared, Purpose, Signature, Simplify};
-use lockstep_simd::{BufferUse, GroupFunction, Options, Reach, buffer_uses, vectorize};
+use lockstep_simd::{BufferUse, GroupFunction, Options, Reach, Trace, buffer_uses, vectorize};
 
 use crate::error::Error;
 use crate::source::Source;
@@ -46,7 +46,8 @@ pub fn explain(arguments: &Arguments) -> Result<(), Error> {
             reach: local.map(|size| Reach::of(size.into())),
             ..Options::new(target.machine())
         };
-        let group = vectorize(&kernel, &facts, &options).map_err(lockstep_codegen::Error::from)?;
+        let group = vectorize(&kernel, &facts, &options, &mut Trace::default())
+            .map_err(lockstep_codegen::Error::from)?;
         reports.push(report(&kernel, &facts, &group));
     }
     crate::compile::write("-".as_ref(), &arguments.source.file, reports.join("\n").as_bytes())

@@ -3,7 +3,7 @@
 use lockstep_ir::Facts;
 use lockstep_llvm::{Context, Module};
 use lockstep_module::Prepared;
-use lockstep_simd::Reach;
+use lockstep_simd::{Reach, Trace};
 use serde::{Deserialize, Serialize};
 
 use crate::code::{Code, Effort, Recipe};
@@ -65,7 +65,8 @@ impl Foreseen {
         target: &Target,
         symbol: &str,
     ) -> Result<(Code, Module<'c>), Error> {
-        let (code, kernel, group) = self.recipe().vectorize(prepared, target, None)?;
+        let (code, kernel, group) =
+            self.recipe().vectorize(prepared, target, None, &mut Trace::default())?;
         let generator = target.code_generator()?;
         Ok((code, compile::optimized(context, &kernel, &group, symbol, target, &generator)?))
     }

@@ -4,9 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use lockstep_check::{Sites, instrument};
-use lockstep_ir::{Cfg, Dim, Facts, Kernel};
+use lockstep_ir::{Cfg, Dim, Facts, Kernel, verify};
 use lockstep_module::{Prepared, Simplify};
-use lockstep_simd::{BufferUse, Frame, GroupFunction, Options, Reach, buffer_uses, vectorize};
+use lockstep_simd::{
+    BufferUse, Frame, GroupFunction, Options, Reach, Trace, buffer_uses, vectorize,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::copies::Combined;
@@ -71,9 +73,11 @@ impl Recipe {
 
     fn compile(&self, prepared: &Prepared, settings: &Settings) -> Result<(Code, Vec<u8>), Error> {
         let (start, target) = (Instant::now(), &settings.target);
-        let (code, kernel, group) = self.vectorize(prepared, target, settings.lanes)?;
+        let keeps = settings.dump.is_some();
+        let mut trace = Trace { verifies: settings.verifies || keeps, keeps, ..Trace::default() };
+        let (code, kernel, group) = self.vectorize(prepared, target, settings.lanes, &mut trace)?;
         if let Some(folder) = &settings.dump {
-            compile::dump(folder, &kernel, &group, target)?;
+            compile::dump(folder, &kernel, &trace, &group, target)?;
         }
         let object = compile::object(&kernel, &group, target)?;
         Ok((Code { compile_time: start.elapsed(), ..code }, object))
@@ -84,10 +88,14 @@ impl Recipe {
         prepared: &Prepared,
         target: &Target,
         lanes: Option<u32>,
+        trace: &mut Trace,
     ) -> Result<(Code, Kernel, GroupFunction), Error> {
         let mut facts = target.with_facts(self.facts.clone());
         facts.exponent_unit &= !prepared.is_checked();
         let mut kernel = prepared.lower(&facts, Simplify::Yes)?;
+        if trace.verifies {
+            verify(&kernel)?;
+        }
         let sites = prepared.is_checked().then(|| Arc::new(instrument(&mut kernel)));
         let mut combined = Vec::new();
         for (offset, how) in buffer_uses(&kernel, &facts.separate_buffers) {
@@ -113,7 +121,7 @@ impl Recipe {
         let is_hot = matches!(self.effort, Effort::Thorough);
         let options =
             Options { machine: target.machine(), lanes, reach: self.reach, is_thorough, is_hot };
-        let group = vectorize(&kernel, &facts, &options)?;
+        let group = vectorize(&kernel, &facts, &options, trace)?;
         let code = Code {
             symbol: compile::symbol(&kernel),
             frame: group.frame.clone(),

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use lockstep_ir::{Facts, Kernel};
 use lockstep_llvm::{Context, Module, Output, TargetMachine};
-use lockstep_simd::{GroupFunction, Options, vectorize};
+use lockstep_simd::{GroupFunction, Options, Trace, vectorize};
 use object::{Object, ObjectSymbol};
 
 use crate::{Error, Target, text};
@@ -39,7 +39,7 @@ pub fn listing(
     let module = context.empty_module();
     generator.configure(&module);
     for kernel in kernels {
-        let group = vectorize(kernel, facts, &options)?;
+        let group = vectorize(kernel, facts, &options, &mut Trace::default())?;
         module.link(optimized(&context, kernel, &group, &symbol(kernel), target, &generator)?)?;
     }
     show(&module, &generator, form)
@@ -49,13 +49,19 @@ pub fn listing(
 pub fn dump(
     folder: &Path,
     kernel: &Kernel,
+    trace: &Trace,
     group: &GroupFunction,
     target: &Target,
 ) -> Result<(), Error> {
     let (context, generator) = (Context::new(), target.code_generator()?);
     let module = optimized(&context, kernel, group, &symbol(kernel), target, &generator)?;
+    let titled = |output: &lockstep_simd::Output| {
+        let functions: Vec<_> = output.functions.iter().map(ToString::to_string).collect();
+        format!("; after {}\n{}\n", output.stage, functions.join("; next region\n"))
+    };
     let stages = [
         ("ir", kernel.to_string()),
+        ("stages", trace.outputs.iter().map(titled).collect()),
         ("simd", group.function.to_string()),
         ("ll", show(&module, &generator, Listing::Llvm)?),
         ("s", show(&module, &generator, Listing::Assembly)?),

@@ -22,6 +22,8 @@ pub struct Settings {
     pub cache: Option<&'static Cache>,
     /// A folder for each stage of each variant.
     pub dump: Option<PathBuf>,
+    /// The code is verified after each stage.
+    pub verifies: bool,
     /// Tells `perf` where the code is.
     pub names_code: bool,
 }
@@ -35,6 +37,7 @@ impl Default for Settings {
             checks: false,
             cache: None,
             dump: None,
+            verifies: false,
             names_code: false,
         }
     }

@@ -45,7 +45,7 @@ pub enum Runner {
 impl Default for Variant {
     fn default() -> Self {
         Self {
-            settings: Settings { is_eager: true, ..Settings::default() },
+            settings: Settings { is_eager: true, ..verified() },
             hides_sizes: false,
             streams: false,
             heats: false,
@@ -72,7 +72,7 @@ impl Variant {
         }
         let is_eager = rng.bool();
         Self {
-            settings: Settings { lanes, target, is_eager, ..Settings::default() },
+            settings: Settings { lanes, target, is_eager, ..verified() },
             hides_sizes: rng.u8(..6) == 0,
             streams: rng.bool(),
             heats: !is_eager && rng.u8(..3) == 0,
@@ -94,7 +94,7 @@ impl Variant {
         let widths = LANES.map(|lanes| Settings { lanes: Some(lanes), ..usual.settings.clone() });
         let mut all = vec![
             usual.clone(),
-            Self { settings: Settings::default(), heats: true, threads: 5, ..usual },
+            Self { settings: verified(), heats: true, threads: 5, ..usual },
             Self { hides_sizes: true, ..usual.clone() },
             Self { streams: true, ..usual.clone() },
         ];
@@ -173,4 +173,9 @@ impl fmt::Display for Variant {
         ];
         notes.iter().filter(|(holds, _)| *holds).try_for_each(|(_, note)| write!(f, ", {note}"))
     }
+}
+
+/// The default settings, but with the verifier after each stage.
+pub(crate) fn verified() -> Settings {
+    Settings { verifies: true, ..Settings::default() }
 }

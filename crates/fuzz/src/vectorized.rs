@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use lockstep_codegen::{Error, Target};
 use lockstep_ir::{Facts, Function, Kernel, Op, Ordering, Scope, Terminator, reverse_postorder};
 use lockstep_module::Simplify;
-use lockstep_simd::{BufferUse, Options, Reach, buffer_uses, vectorize};
+use lockstep_simd::{BufferUse, Options, Reach, Trace, buffer_uses, vectorize};
 
 use crate::{Case, Failure};
 
@@ -45,7 +45,7 @@ impl Case {
     ) -> Result<Function, Error> {
         let reach = self.launches[0].grid.local.map(Reach::of);
         let options = Options { reach, ..Options::new(target.machine()) };
-        Ok(vectorize(kernel, facts, &options)?.function)
+        Ok(vectorize(kernel, facts, &options, &mut Trace::default())?.function)
     }
 }
 

@@ -65,7 +65,7 @@ pub struct BlockData {
     pub insts: Vec<Value>,
     /// Where control goes next.
     pub terminator: Terminator,
-    /// This is only a hint, and the text form leaves it out.
+    /// This is only a hint.
     pub odds: Odds,
 }
 

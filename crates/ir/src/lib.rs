@@ -13,6 +13,7 @@
 
 mod builder;
 mod cfg;
+mod dialect;
 mod function;
 mod interpret;
 mod kernel;
@@ -24,6 +25,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use cfg::{Cfg, reverse_postorder};
+pub use dialect::Dialect;
 pub use function::{Block, BlockData, Edge, Function, Inst, Odds, Terminator, Value, Variable};
 pub use interpret::{Fault, Host, Launch, Memory, Trap, interpret};
 pub use kernel::{File, Kernel, Location, Object, ObjectData, Storage};

@@ -12,7 +12,8 @@
 //!     return
 //! ```
 //!
-//! An access states its space and alignment. A vector type is written as `f32x4`. Values and
+//! An access states its space and alignment. A vector type is written as `f32x4`. A block that
+//! seldom runs has `rare` or `exceptional` before its colon. Values and
 //! blocks keep their numbers; what the entry does not reach is left out.
 
 mod names;

@@ -3,7 +3,8 @@
 //! 1. every handle names something, so that later steps may index freely;
 //! 2. each value is defined once, and its definition dominates its uses;
 //! 3. operands, results and edge arguments have the number and types that their operation takes;
-//! 4. in a kernel, no barrier has been split between the arms of a divergent branch.
+//! 4. in a kernel, no barrier has been split between the arms of a divergent branch; or in a function
+//!    alone, each operation belongs to its dialect.
 
 mod sites;
 mod typing;
@@ -11,7 +12,8 @@ mod typing;
 use cranelift_entity::SecondaryMap;
 
 use crate::{
-    Block, Cfg, Function, Kernel, Object, ObjectData, Op, Storage, Type, Value, reverse_postorder,
+    Block, Cfg, Dialect, Function, Kernel, Object, ObjectData, Op, Storage, Type, Value,
+    reverse_postorder,
 };
 
 /// A broken rule of the IR, which is a bug in whatever made it.
@@ -28,6 +30,8 @@ pub enum VerifyError {
     Dominance { user: String, value: Value },
     #[error("{value}: `{op}` cannot take ({}) and give {result}", list(.operands))]
     Typing { value: Value, op: Op, operands: Vec<Type>, result: Type },
+    #[error("{value}: `{op}` is not of the dialect {dialect:?}")]
+    Foreign { value: Value, op: Op, dialect: Dialect },
     #[error("{block} branches on {ty}, not on one bit")]
     Condition { block: Block, ty: Type },
     #[error("{from} passes ({}) to {to}, which takes ({})", list(.passed), list(.taken))]
@@ -49,7 +53,7 @@ fn list(types: &[Type]) -> String {
 /// Checks a kernel, and gives the first fault.
 pub fn verify(kernel: &Kernel) -> Result {
     let function = &kernel.function;
-    verify_function(function)?;
+    check_structure(function, false)?;
     if !kernel.sub_group_size.is_power_of_two() || kernel.sub_group_size > 64 {
         return Err(VerifyError::SubGroupSize(kernel.sub_group_size));
     }
@@ -75,12 +79,24 @@ pub fn verify(kernel: &Kernel) -> Result {
     sites::check(function, &order)
 }
 
-/// Checks a function alone, such as the vectorizer's output, and gives the first fault.
-pub fn verify_function(function: &Function) -> Result {
+/// Checks a function alone, such as a stage of the vectorizer leaves, and gives the first fault.
+pub fn verify_function(function: &Function, dialect: Dialect) -> Result {
+    check_structure(function, dialect == Dialect::Group)?;
+    let mut values =
+        reverse_postorder(function).into_iter().flat_map(|block| &function[block].insts);
+    match values.find(|&&value| !dialect.has(&function[value].op)) {
+        Some(&value) => {
+            Err(VerifyError::Foreign { value, op: function[value].op.clone(), dialect })
+        }
+        None => Ok(()),
+    }
+}
+
+fn check_structure(function: &Function, takes_parameters: bool) -> Result {
     check_handles(function)?;
     let cfg = Cfg::new(function);
-    if !function[Function::ENTRY].params.is_empty() || !cfg.predecessors(Function::ENTRY).is_empty()
-    {
+    let has_parameters = !function[Function::ENTRY].params.is_empty();
+    if has_parameters && !takes_parameters || !cfg.predecessors(Function::ENTRY).is_empty() {
         return Err(VerifyError::Entry);
     }
     check_dominance(function, &cfg)?;

@@ -1,6 +1,7 @@
 //! What the vectorizer needs to know about a CPU.
 
 use lockstep_ir::{BinaryOp, Function, Inst, Op};
+use lockstep_passes::instructions;
 
 /// A CPU's vector unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,7 +24,19 @@ pub struct Machine {
     pub scatters: bool,
 }
 
+/// LLVM writes a gather that the processor lacks as a branch for each lane, and its time for a
+/// function grows faster than the number of blocks. So a kernel with more loads does without.
+const MAX_BRANCHING_GATHERS: usize = 200;
+
 impl Machine {
+    /// The machine without the choices that would take too long to compile for this function.
+    pub(crate) fn for_code(self, function: &Function) -> Self {
+        let loads =
+            instructions(function).filter(|&value| matches!(function[value].op, Op::Load(_)));
+        let may_branch = self.gathers || self.permutes || loads.count() <= MAX_BRANCHING_GATHERS;
+        Self { masked_gathers: self.masked_gathers && may_branch, ..self }
+    }
+
     /// Whether an instruction is a division that has no form for vectors.
     pub(crate) fn divides_by_lane(&self, function: &Function, inst: &Inst) -> bool {
         use BinaryOp::{SDiv, SRem, UDiv, URem};

@@ -46,7 +46,7 @@ impl Memory for Placed<'_> {
 impl Case {
     /// What the checker finds in all launches, and what each computes under it.
     pub fn check(&self) -> Result<(Vec<Finding>, Vec<Outcome>), Failure> {
-        let settings = Settings { checks: true, ..Settings::default() };
+        let settings = Settings { checks: true, ..crate::variant::verified() };
         let kernel = CpuKernel::with_settings(Arc::clone(&self.program), self.index, settings);
         let (mut findings, mut outcomes) = (Vec::new(), Vec::new());
         for launch in &self.launches {

@@ -8,8 +8,8 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use super::names::Keyword;
 use super::tokens::{ParseError, Result, Tokens};
 use crate::{
-    Access, AtomicOp, Block, Collective, Edge, Function, Inst, Kernel, Location, ObjectData, Op,
-    Query, Scalar, Storage, Terminator, Type, Value,
+    Access, AtomicOp, Block, Collective, Edge, Function, Inst, Kernel, Location, ObjectData, Odds,
+    Op, Query, Scalar, Storage, Terminator, Type, Value,
 };
 
 /// Tables are as long as the highest number in the text, so that is bounded.
@@ -126,6 +126,11 @@ impl Parser {
             self.name(line, param)?;
             Ok(param)
         })?;
+        if line.eat("rare") {
+            self.function[block].odds = Odds::Rare;
+        } else if line.eat("exceptional") {
+            self.function[block].odds = Odds::Exceptional;
+        }
         self.open = Some(block);
         line.expect(":")
     }

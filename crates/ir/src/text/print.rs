@@ -4,7 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use super::names::Keyword;
 use crate::{
-    Access, AtomicOp, Block, Collective, Edge, Function, Kernel, Location, Op, Query, Scalar,
+    Access, AtomicOp, Block, Collective, Edge, Function, Kernel, Location, Odds, Op, Query, Scalar,
     Storage, Terminator, Type, Value, reverse_postorder,
 };
 
@@ -52,7 +52,11 @@ impl Function {
             write!(f, "{param}: {}", self.values.get(param).map_or(Type::VOID, |inst| inst.ty))?;
             self.write_name(f, param)
         })?;
-        writeln!(f, ":")?;
+        match data.odds {
+            Odds::Usual => writeln!(f, ":")?,
+            Odds::Rare => writeln!(f, " rare:")?,
+            Odds::Exceptional => writeln!(f, " exceptional:")?,
+        }
         for &value in &data.insts {
             self.write_inst(f, value)?;
         }

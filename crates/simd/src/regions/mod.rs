@@ -82,25 +82,53 @@ impl Region {
     }
 }
 
-impl Regions {
-    pub fn new(function: Function, kernel: &Kernel, layout: &Layout, granules: &Granules) -> Self {
-        let (mut list, slots) = extract::regions(function);
+/// The regions while their stages run.
+pub struct Cutting<'a> {
+    list: Vec<Region>,
+    slots: PrimaryMap<Variable, Type>,
+    sources: Sources<'a>,
+    /// For each region.
+    shapes: Vec<Shapes>,
+}
+
+impl<'a> Cutting<'a> {
+    pub fn new(
+        function: Function,
+        kernel: &'a Kernel,
+        layout: &'a Layout,
+        granules: &'a Granules,
+    ) -> Self {
+        let (list, slots) = extract::regions(function);
         let mut sources = Sources { kernel, layout, granules, saved: SecondaryMap::new() };
-        let mut shapes = settle_slots(&list, &mut sources);
+        let shapes = settle_slots(&list, &mut sources);
+        Self { list, slots, sources, shapes }
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = &Function> + Clone {
+        self.list.iter().map(|region| &region.function)
+    }
+
+    pub fn unroll(&mut self) {
+        let layout = self.sources.layout;
+        if layout.lanes == 1 || !layout.is_thorough {
+            return;
+        }
         let mut unrolled = false;
-        for (region, shapes) in list.iter_mut().zip(&shapes) {
-            if layout.lanes > 1
-                && layout.is_thorough
-                && unroll_walks(&mut region.function, &region.nest, shapes)
-            {
+        for (region, shapes) in self.list.iter_mut().zip(&self.shapes) {
+            if unroll_walks(&mut region.function, &region.nest, shapes) {
                 *region =
                     Region::new(std::mem::take(&mut region.function), region.after, region.resumes);
                 unrolled = true;
             }
         }
         if unrolled {
-            shapes = settle_slots(&list, &mut sources);
+            self.shapes = settle_slots(&self.list, &mut self.sources);
         }
+    }
+
+    /// The last stage also settles how the regions follow each other.
+    pub fn coalesce(self) -> Regions {
+        let Self { mut list, slots, sources, shapes } = self;
         let has_pauses = list.iter().any(|region| region.resumes.is_some());
         let converges = !has_pauses
             && list.iter().zip(&shapes).all(|(region, shapes)| {
@@ -112,7 +140,7 @@ impl Regions {
             let is_kept_once = |slot| sources.saved[slot].is_none_or(is_kept_once);
             region.prefix =
                 prefix::prefix_test(&region.function, shapes, is_kept_once).filter(|_| converges);
-            if layout.lanes > 1 && coalesce(&mut region.function, &sources, shapes) {
+            if sources.layout.lanes > 1 && coalesce(&mut region.function, &sources, shapes) {
                 remove_dead_code(&mut region.function);
             }
         }
@@ -125,9 +153,11 @@ impl Regions {
                 }
             }
         }
-        Self { list, slots, saved, converges }
+        Regions { list, slots, saved, converges }
     }
+}
 
+impl Regions {
     pub fn sources<'a>(
         &self,
         kernel: &'a Kernel,

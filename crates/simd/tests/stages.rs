@@ -1,0 +1,93 @@
+//! Runs the kernels in `stages/`, where each file is named for a stage of the vectorizer.
+//!
+//! Blank lines part the cases. The verifier runs after every stage, and the directives of the crate
+//! `filecheck`, such as `; check:` and `; not:`, must hold for the output of the file's own.
+//!
+//! - `; local: X,Y` gives the group's size, and `; lanes: N` the lanes. Otherwise these are 8.
+//! - `; last` looks at the stage's last run, and not its first.
+//! - `; same` interprets the code before and after, which must leave the same in its one buffer.
+
+use std::fs;
+
+use filecheck::{CheckerBuilder, NO_VARIABLES};
+use lockstep_ir::{Facts, Function, Grid, Kernel, Launch, Memory, Space, interpret, verify};
+use lockstep_simd::{Machine, Options, Reach, Trace, vectorize};
+
+const AVX2: Machine = Machine {
+    vector_bytes: 32,
+    registers: 16,
+    masks_are_cheap: false,
+    wide_integers: false,
+    permutes: false,
+    masked_gathers: true,
+    gathers: true,
+    scatters: false,
+};
+
+fn numbers(case: &str, directive: &str) -> Vec<u32> {
+    let list = case.lines().find_map(|line| line.strip_prefix(directive)).unwrap_or("8");
+    list.split(',').map(|number| number.trim().parse().unwrap()).collect()
+}
+
+/// The buffer after two groups have run.
+fn outcome(kernel: &Kernel, function: &Function, local: [u32; 3]) -> Vec<u8> {
+    let kernel = Kernel { function: function.clone(), ..kernel.clone() };
+    let local = local.map(u64::from);
+    let grid = Grid { global: [2 * local[0], local[1], 1], local, offset: [0; 3], dims: 2 };
+    let start: Vec<u8> = (0..4096_u32).map(|index| (index * 7 % 251) as u8).collect();
+    let mut memory = Memory::default();
+    let buffer = memory.allocate("buffer", Space::Global, start.clone());
+    let arguments = &buffer.to_le_bytes();
+    let launch = Launch { grid, arguments, local_argument_bytes: 0, variables: 0, fuel: 100_000 };
+    interpret(&kernel, &launch, &mut memory, &mut |_, _, _| 0).unwrap();
+    let end = memory.read(buffer, start.len() as u64).unwrap().to_vec();
+    assert_ne!(start, end, "the kernel has no effect");
+    end
+}
+
+fn check(stage: &str, case: &str) {
+    let kernel: Kernel = case.parse().unwrap_or_else(|error| panic!("{error} in\n{case}"));
+    verify(&kernel).unwrap();
+    let sizes = numbers(case, "; local:");
+    let local = [0, 1, 2].map(|dim| sizes.get(dim).copied().unwrap_or(1));
+    let facts = Facts {
+        local_size: Some(local),
+        zero_offset: true,
+        small_grid: true,
+        small_buffers: vec![0],
+        ..Facts::default()
+    };
+    let (lanes, reach) = (Some(numbers(case, "; lanes:")[0]), local.map(|it| Reach::of(it.into())));
+    let mut trace = Trace { verifies: true, keeps: true, ..Trace::default() };
+    let options = Options { lanes, reach, ..Options::new(AVX2) };
+    vectorize(&kernel, &facts, &options, &mut trace).unwrap_or_else(|it| panic!("{it} in\n{case}"));
+
+    let has = |directive: &str| case.lines().any(|line| line == directive);
+    let mut runs = trace.outputs.iter().filter(|output| output.stage == stage);
+    let output = if has("; last") { runs.next_back() } else { runs.next() }.unwrap();
+    let text: String = output.functions.iter().map(|it| format!("function\n{it}")).collect();
+    let checker = CheckerBuilder::new().text(case).unwrap().finish();
+    assert!(!checker.is_empty(), "nothing is checked in\n{case}");
+    let (holds, explanation) = checker.explain(&text, NO_VARIABLES).unwrap();
+    assert!(holds, "{}:\n{explanation}", kernel.name);
+    if has("; same") {
+        let [before, after] = [&kernel.function, &output.functions[0]];
+        assert!(outcome(&kernel, before, local) == outcome(&kernel, after, local), "{text}");
+    }
+}
+
+macro_rules! stages {
+    ($($stage:ident),*) => {$(
+        #[test]
+        fn $stage() {
+            let (folder, stage) = (env!("CARGO_MANIFEST_DIR"), stringify!($stage));
+            let text = fs::read_to_string(format!("{folder}/tests/stages/{stage}.ir")).unwrap();
+            text.split("\n\n").for_each(|case| check(stage, case));
+        }
+    )*};
+}
+
+stages!(
+    split, promote, prefetch, pause, exchange, queries, narrow, interleave, cut, unroll, coalesce,
+    emit
+);
