@@ -156,7 +156,7 @@ impl Generator {
             "{}{}{}kernel void k{}(global ulong *result /*{}*/{}) {{\n\
              {ids}{}{body}finish:;\nulong h = 0;\n{}result[g] = h;\n}}\n",
             self.header(),
-            self.functions.borrow(),
+            self.function_definitions(),
             self.attributes(),
             self.seed,
             8 * self.shape.items(),

@@ -25,6 +25,16 @@ impl Generator {
         (0..count).map(|_| call()).collect()
     }
 
+    /// A kernel with a twin is in its program twice, and they share these.
+    pub(super) fn function_definitions(&self) -> String {
+        let (guard, text) = (format!("FUNCTIONS_{}", self.seed), self.functions.borrow());
+        if text.is_empty() {
+            String::new()
+        } else {
+            format!("#ifndef {guard}\n#define {guard}\n{text}#endif\n")
+        }
+    }
+
     /// Each calls any of them with a lower depth.
     fn recursive_functions(&self) -> Vec<String> {
         let names: Vec<_> = (0..self.dice.within(1..=3)).map(|_| self.function_name()).collect();
