@@ -89,7 +89,9 @@ impl Generator {
         let target = self.find_writable(is_small_aggregate)?;
         let name = target.ty.to_string();
         let source = self.find(|ty| ty.to_string() == name)?;
-        Some(if source.is_writable && self.rng.bool() {
+        // The library's swap of variants can throw, which a kernel must not.
+        let may_swap = source.is_writable && self.rng.bool() && !name.contains("variant");
+        Some(if may_swap {
             format!("std::swap({}, {});", target.text, source.text)
         } else {
             format!("{} = {};", target.text, source.text)
