@@ -7,6 +7,7 @@ use lockstep_llvm::{Module, Opcode, Value};
 use rustc_hash::FxHashSet;
 
 use crate::Error;
+use crate::flow::reverse_postorder;
 use crate::origin::Origins;
 use crate::vocabulary::Builtin;
 
@@ -52,7 +53,8 @@ pub(crate) fn asks_for_size(kernel: Value<'_>) -> bool {
 }
 
 /// Whether a kernel looks like code that leaves out barriers within a warp: it reads memory as
-/// `volatile`, or may read what it has just written to local memory.
+/// `volatile`, or may read what it has just written to local memory. An earlier turn of a loop does
+/// not count, since most such loops only walk along the work-item's own row.
 pub(crate) fn may_rely_on_lockstep<'c>(kernel: Value<'c>) -> bool {
     let origins = Origins::new(kernel);
     let accesses_local = |inst: Value<'c>, opcode, address| {
@@ -64,14 +66,18 @@ pub(crate) fn may_rely_on_lockstep<'c>(kernel: Value<'c>) -> bool {
             Some(Builtin::Barrier(..) | Builtin::Collective(..))
         )
     };
-    let stores = kernel.instructions().filter(|&inst| accesses_local(inst, Opcode::Store, 1));
-    let (mut pending, mut seen): (Vec<_>, _) = (stores.collect(), FxHashSet::default());
-    while let Some(inst) = pending.pop() {
-        if accesses_local(inst, Opcode::Load, 0) {
-            return true;
-        } else if !is_barrier(inst) && seen.insert(inst) {
-            let starts = || inst.block().successors().filter_map(|next| next.instructions().next());
-            pending.extend(inst.next().map_or_else(|| starts().collect(), |next| vec![next]));
+    // A block comes after all that lead to it, except around a loop.
+    let mut follow_a_store = FxHashSet::default();
+    for block in reverse_postorder(kernel) {
+        let mut has_stored = follow_a_store.contains(&block);
+        for inst in block.instructions() {
+            if has_stored && accesses_local(inst, Opcode::Load, 0) {
+                return true;
+            }
+            has_stored = accesses_local(inst, Opcode::Store, 1) || has_stored && !is_barrier(inst);
+        }
+        if has_stored {
+            follow_a_store.extend(block.successors());
         }
     }
     kernel.instructions().any(|inst| inst.is(Opcode::Load) && inst.is_volatile())

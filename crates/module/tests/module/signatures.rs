@@ -63,3 +63,20 @@ fn usage_is_each_kernels_own() {
     ];
     assert_eq!(found.map(|prepared| (prepared.usage(), prepared.local_bytes())), wanted);
 }
+
+#[test]
+fn only_kernels_that_may_rely_on_it_run_32_in_lockstep() {
+    for (body, expected) in [
+        ("tile[me] = me; barrier(CLK_LOCAL_MEM_FENCE); *out = tile[0];", 16),
+        ("for (int i = 0; i < *out; i++) tile[me + i] += 1;", 16),
+        ("if (me < 17) tile[me] = me; if (!me) *out = tile[16];", 32),
+        ("*out = ((volatile local int *)tile)[me];", 32),
+        ("*out = get_max_sub_group_size();", 32),
+    ] {
+        let head = "kernel void k(global int *out, local int *tile)";
+        let source = format!("{head} {{ int me = get_local_id(0); {body} }}");
+        let program = Program::link(&[opencl(&source)]).unwrap();
+        let kernel = crate::lower(&program, lockstep_module::Simplify::No).unwrap();
+        assert_eq!((program.kernels()[0].sub_group_size, kernel.sub_group_size), (32, expected));
+    }
+}
