@@ -176,7 +176,8 @@ impl<'f> Writer<'f> {
             }
             Op::Reduce(op) => self.reduce(value, op, args[0]),
             Op::Select => {
-                self.define(value, format_args!("select {}, {}, {}", args[0], args[1], args[2]));
+                let otherwise = self.apart_from_nan_test(value, args[2]);
+                self.define(value, format_args!("select {}, {}, {otherwise}", args[0], args[1]));
             }
             Op::PtrAdd => {
                 self.define(value, format_args!("getelementptr i8, {}, {}", args[0], args[1]));

@@ -1,6 +1,6 @@
 //! Arithmetic, comparisons and casts.
 
-use lockstep_ir::{BinaryOp, CastOp, Predicate, TernaryOp, Type, UnaryOp, Value};
+use lockstep_ir::{BinaryOp, CastOp, Op, Predicate, TernaryOp, Type, UnaryOp, Value};
 
 use super::operand::{Operand, Ty};
 use super::{HIDDEN_ZERO, Writer};
@@ -75,6 +75,25 @@ impl<'f> Writer<'f> {
         let better = self.temporary(ty, format_args!("select {wins}, {x}, {y}"));
         let is_nan = self.temporary(truth, format_args!("fcmp uno {y}, {}", y.bare()));
         self.temporary(ty, format_args!("select {is_nan}, {x}, {better}"))
+    }
+
+    /// Keeps LLVM from joining a choice by a NaN with the minimum or maximum before it, which is
+    /// one instruction of x86.
+    pub(super) fn apart_from_nan_test(
+        &mut self,
+        select: Value,
+        otherwise: Operand<'f>,
+    ) -> Operand<'f> {
+        let [test, _, before] =
+            [0, 1, 2].map(|index| &self.function[self.function[select].args[index]]);
+        let follows = test.op == Op::Compare(Predicate::FUnordered) && before.op == Op::Select;
+        if self.gpu.is_some() || !follows || !before.ty.is_float() || before.ty.bits() == 16 {
+            return otherwise;
+        }
+        self.temporary(
+            before.ty,
+            format_args!("call {} @llvm.arithmetic.fence({otherwise})", Ty(before.ty)),
+        )
     }
 
     /// Makes a temporary the result of an instruction.

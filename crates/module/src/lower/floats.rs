@@ -183,7 +183,11 @@ impl<'c> Settler<'_, 'c> {
             std::mem::swap(&mut x, &mut y);
         }
         let b = Builder::before(call);
-        let better = b.select(b.test_floats(wins, x, y), x, y);
+        let mut better = b.select(b.test_floats(wins, x, y), x, y);
+        // That is one instruction of x86, unless LLVM joins it with the next choice first.
+        if !is_fixed(y) {
+            better = b.call(self.module.intrinsic("llvm.arithmetic.fence", better.ty()), &[better]);
+        }
         Some(b.select(b.test_floats(FloatTest::Unordered, y, y), x, better))
     }
 }
