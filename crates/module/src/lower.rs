@@ -92,6 +92,7 @@ impl Prepared {
                 if self.signature.is_explicit {
                     module.run_passes(WIDEN_MATH, None)?;
                 }
+                unroll::forbid_around_waits(&module, kernel);
                 unroll::request_for_private_arrays(&module, kernel);
                 module.run_passes(OPTIMIZE, None)?;
             }

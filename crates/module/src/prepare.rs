@@ -15,7 +15,7 @@ mod host;
 mod item_parts;
 mod library;
 mod local;
-mod polling;
+pub(crate) mod polling;
 mod scopes;
 mod slm;
 mod subroutines;

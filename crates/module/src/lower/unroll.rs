@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::flow::reverse_postorder;
 use crate::origin::{Origins, accessed_pointer};
+use crate::prepare::polling::{has_polling_loop, may_wait};
 use crate::vocabulary::Builtin;
 
 /// A larger array would be spilled anyway.
@@ -43,6 +44,16 @@ pub fn forbid_around_barriers<'c>(module: &Module<'c>, kernel: Value<'c>) {
     hint_loops(module, kernel, "llvm.loop.unroll.disable", |blocks| {
         blocks.iter().any(|block| block.instructions().any(waits))
     });
+}
+
+/// Each copy of a loop that waits becomes a region, which holds the copies after it too. So their
+/// code would grow with the square of their number.
+pub fn forbid_around_waits<'c>(module: &Module<'c>, kernel: Value<'c>) {
+    if may_wait(kernel) {
+        hint_loops(module, kernel, "llvm.loop.unroll.disable", |blocks| {
+            has_polling_loop(&blocks[1..])
+        });
+    }
 }
 
 /// Gives a hint to the loops that `is_meant` picks by the blocks from a header to a latch.

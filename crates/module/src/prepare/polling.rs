@@ -1,6 +1,6 @@
 //! Finds the kernels whose work-items may wait for each other through memory.
 
-use lockstep_llvm::{Opcode, Ordering, Value};
+use lockstep_llvm::{Block, Opcode, Ordering, Value};
 use rustc_hash::FxHashMap;
 
 use crate::flow::reverse_postorder;
@@ -16,15 +16,23 @@ pub fn polls(inst: Value<'_>) -> bool {
 
 /// Whether a loop polls or has a fence.
 pub fn may_wait(kernel: Value<'_>) -> bool {
-    let order = reverse_postorder(kernel);
+    has_polling_loop(&reverse_postorder(kernel))
+}
+
+/// The same for a loop that lies within these blocks, which are in reverse postorder.
+pub fn has_polling_loop(order: &[Block<'_>]) -> bool {
     let positions: FxHashMap<_, usize> = order.iter().copied().zip(0..).collect();
     // A loop's blocks lie between the two ends of its edge back.
     let mut last_poll = None;
-    for (position, block) in order.into_iter().enumerate() {
+    for (position, block) in order.iter().enumerate() {
         if block.instructions().any(|inst| polls(inst) || inst.is(Opcode::Fence)) {
             last_poll = Some(position);
         }
-        if block.successors().any(|next| Some(positions[&next]) <= last_poll) {
+        if block
+            .successors()
+            .filter_map(|next| positions.get(&next))
+            .any(|&to| Some(to) <= last_poll)
+        {
             return true;
         }
     }

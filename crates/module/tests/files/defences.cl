@@ -102,3 +102,16 @@ kernel void k(global int *out, int zero, int one) {
 // out: 3 3
 int truncate(float x) { return x; }
 kernel void k(global int *out, int zero) { out[get_local_id(0)] = (truncate(1e30f) & zero) + 3; }
+
+// case: a loop around a lock is not unrolled
+// items: 2
+// out: 0 24
+// has: 2 atomic.exchange
+kernel void k(global int *out) {
+    for (int turn = 0; turn < 12; turn++) {
+        while (atomic_xchg(out, 1)) {
+        }
+        out[1]++;
+        atomic_xchg(out, 0);
+    }
+}
