@@ -5,12 +5,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-const SOURCES: [&str; 8] = [
+const SOURCES: [&str; 9] = [
     "src",
     "../ir/src",
     "../llvm/src",
     "../module/src",
     "../passes/src",
+    "../planner/src",
     "../simd/src",
     "../spirv/src",
     "../../library",

@@ -2,15 +2,15 @@
 //! stable API; the interface of what it writes is public.
 //!
 //! An object holds each kernel's group functions, a table that describes them, and the few C
-//! functions of `support/` that choose among them and cut a launch into groups.
+//! functions of `support/` and of the planner that choose among them and cut a launch into groups.
 
 #![forbid(unsafe_code)]
 
 mod header;
 mod object;
 
-use lockstep_codegen::MAX_GROUP_SIZE;
 use lockstep_module::{MAX_LOCAL_BYTES, ParamKind, Prepared};
+use lockstep_planner::MAX_GROUP_SIZE;
 
 pub use header::header;
 pub use object::object;

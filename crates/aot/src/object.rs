@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use lockstep_codegen::{Foreseen, Target, foresee};
+use lockstep_codegen::{Target, foresee};
 use lockstep_llvm::{Context, Linkage, Module, Output};
 use lockstep_module::{MAX_LOCAL_BYTES, ParamKind, Prepared, Relocation, VariableBlock};
 
@@ -97,13 +97,9 @@ fn add_variants(
             module.link(part)?;
             *text += &format!("declare void @\"{symbol}\"()\n");
 
-            let Foreseen { local_size, small_grid, zero_offset, .. } = launches;
             let level = if target == &targets[0] { 0 } else { target.level() };
-            let numbers = [level.into(), small_grid.into(), zero_offset.into()]
-                .into_iter()
-                .chain(local_size.unwrap_or_default().map(u64::from))
-                .chain([code.axis.into(), code.tile[0].into(), code.tile[1].into()])
-                .chain(code.frame.words());
+            let numbers = [level.into()].into_iter().chain(launches.facts.words());
+            let numbers = numbers.chain(code.frame.words());
             rows.push(record(&[&format!("@\"{symbol}\"")], numbers));
         }
     }

@@ -9,7 +9,7 @@ use lockstep_ir::{
     Block, Builder, Collective, Function, Kernel, Object, Op, Scope, Terminator, Type, Value,
     reverse_postorder,
 };
-use lockstep_passes::origins::Origins;
+use lockstep_passes::roots::Roots;
 
 use self::shadow::Suspects;
 use crate::site::{Action, Ordering, Site};
@@ -20,7 +20,7 @@ struct Instrumenter<'k> {
     /// All of the kernel but its function.
     kernel: &'k mut Kernel,
     sites: Sites,
-    origins: Origins,
+    roots: Roots,
     suspects: Suspects,
     /// For each value that may be undefined, the bits that are.
     shadows: SecondaryMap<Value, Option<Value>>,
@@ -33,15 +33,15 @@ struct Instrumenter<'k> {
 /// Makes a kernel check itself. Its stores must be volatile, but for those that copy memory.
 pub fn instrument(kernel: &mut Kernel) -> Sites {
     let mut function = std::mem::take(&mut kernel.function);
-    let origins = Origins::new(&function);
+    let roots = Roots::new(&function);
     let order = reverse_postorder(&function);
     let sites = Sites { sub_group_size: kernel.sub_group_size, ..Sites::default() };
     let mut instrumenter = Instrumenter {
-        suspects: Suspects::new(&function, kernel, &origins),
+        suspects: Suspects::new(&function, kernel, &roots),
         b: Builder::new(&mut function, Function::ENTRY),
         kernel,
         sites,
-        origins,
+        roots,
         shadows: SecondaryMap::new(),
         companions: SecondaryMap::new(),
         twins: SecondaryMap::new(),

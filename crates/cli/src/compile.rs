@@ -93,8 +93,8 @@ fn for_cpu(arguments: &Arguments) -> Result<Vec<u8>, Error> {
             let units: Vec<_> = units.into_iter().map(|unit| unit.with_native(&native)).collect();
             container::write(container::Kind::Executable, &units)
         }
-        Emit::Asm => listing(&lowered(&kernels, &facts)?, &facts, shown, Listing::Assembly)?.into(),
-        Emit::Llvm => listing(&lowered(&kernels, &facts)?, &facts, shown, Listing::Llvm)?.into(),
+        Emit::Asm => listing(&kernels, shown, Listing::Assembly)?.into(),
+        Emit::Llvm => listing(&kernels, shown, Listing::Llvm)?.into(),
         Emit::Ir => kernel_text(&lowered(&kernels, &facts)?),
     })
 }

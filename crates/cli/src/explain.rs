@@ -2,16 +2,17 @@
 
 use std::fmt::Write;
 
-use lockstep_codegen::Target;
-use lockstep_ir::{Facts, Kernel, KnownInteger};
-use lockstep_module::{Prepared, Purpose, Signature, Simplify};
-use lockstep_simd::{BufferUse, GroupFunction, Options, Reach, Trace, buffer_uses, vectorize};
+use lockstep_codegen::{Request, Target, Vectorized, preview};
+use lockstep_module::{Param, Prepared, Purpose, Signature};
+use lockstep_simd::{Frame, Trace};
 
 use crate::error::Error;
 use crate::source::Source;
 
 /// 256 work-items, in one, two or three dimensions.
 const USUAL_GROUPS: [[u32; 3]; 3] = [[256, 1, 1], [16, 16, 1], [16, 4, 4]];
+/// Too large to be a table, and small enough to be copied for each thread.
+const BUFFER_BYTES: u64 = 1 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,64 +33,67 @@ fn parse_setting(text: &str) -> Result<(String, i64), String> {
 
 pub fn explain(arguments: &Arguments) -> Result<(), Error> {
     let target = Target::new(Target::host().triple(), arguments.cpu.as_deref().or(Some("native")))?;
-    let (local, kernels) =
-        (arguments.source.local()?, arguments.source.load(target.triple(), Purpose::Cpu)?.kernels);
-    let is_known =
-        |name: &str| kernels.iter().any(|it| parameter(it.signature(), name, 0).is_some());
+    let local = arguments.source.local()?;
+    let kernels = arguments.source.load(target.triple(), Purpose::Cpu)?.kernels;
+    let is_known = |name: &str| kernels.iter().any(|it| parameter(it.signature(), name).is_some());
     if let Some((name, _)) = arguments.settings.iter().find(|(name, _)| !is_known(name)) {
         return Err(Error::UnknownParameter(name.clone()));
     }
     let mut reports = Vec::new();
     for prepared in &kernels {
-        let (kernel, facts, local) = typical_launch(arguments, prepared, local, &target)?;
-        let options = Options {
-            reach: local.map(|size| Reach::of(size.into())),
-            ..Options::new(target.machine())
-        };
-        let group = vectorize(&kernel, &facts, &options, &mut Trace::default())
-            .map_err(lockstep_codegen::Error::from)?;
-        reports.push(report(&kernel, &facts, &group));
+        reports.push(report(&typical_variant(arguments, prepared, local, &target)?));
     }
     crate::compile::write("-".as_ref(), &arguments.source.file, reports.join("\n").as_bytes())
 }
 
-fn parameter(signature: &Signature, name: &str, value: i64) -> Option<KnownInteger> {
-    let named =
-        signature.params.iter().find(|it| it.info.as_ref().is_some_and(|info| info.name == name));
-    named.map(|param| KnownInteger { offset: param.offset, size: param.size, bits: value as u64 })
+fn parameter<'a>(signature: &'a Signature, name: &str) -> Option<&'a Param> {
+    signature.params.iter().find(|param| param.info.as_ref().is_some_and(|info| info.name == name))
 }
 
-/// The kernel as it is compiled for separate buffers of ordinary size.
-fn typical_launch(
+/// What the driver compiles for launches with separate buffers of ordinary size.
+fn typical_variant(
     arguments: &Arguments,
     prepared: &Prepared,
     given: Option<[u32; 3]>,
     target: &Target,
-) -> Result<(Kernel, Facts, [u32; 3]), Error> {
-    let (signature, pointers) = (prepared.signature(), &prepared.inputs().pointers);
-    let integers =
-        arguments.settings.iter().filter_map(|(name, value)| parameter(signature, name, *value));
-    let mut facts = Facts {
-        zero_offset: true,
-        small_grid: true,
-        integers: integers.collect(),
-        small_buffers: pointers.clone(),
-        separate_buffers: pointers.clone(),
-        ..target.with_facts(Facts::default())
+) -> Result<Vectorized, Error> {
+    let signature = prepared.signature();
+    let mut block = vec![0; signature.argument_bytes as usize];
+    let mut write = |offset: u32, size: u32, bits: u64| {
+        let field = block[offset as usize..][..size as usize].iter_mut();
+        field.zip(bits.to_le_bytes()).for_each(|(byte, new)| *byte = new);
     };
-    let usual = USUAL_GROUPS[prepared.usage().dimensions.max(1) as usize - 1];
-    let local = given.or(signature.required_size).unwrap_or(usual);
-    facts.local_size = prepared.usage().groups.then_some(local);
-    let kernel = prepared.lower(&facts, Simplify::Yes)?;
-    let combined = buffer_uses(&kernel, pointers)
-        .into_iter()
-        .filter(|(_, how)| matches!(how, BufferUse::Combined(..)));
-    facts.copied_buffers = combined.map(|(offset, _)| offset).collect();
-    Ok((kernel, facts, local))
+    for (&offset, number) in prepared.fact_sources().pointers.iter().zip(1..) {
+        write(offset, 8, number * BUFFER_BYTES);
+    }
+    let mut known = Vec::new();
+    for (name, value) in &arguments.settings {
+        if let Some(param) = parameter(signature, name) {
+            write(param.offset, param.size, value.cast_unsigned());
+            known.push(param.offset);
+        }
+    }
+
+    let dims = prepared.usage().dimensions.max(1);
+    let local = given.or(signature.required_size).unwrap_or(USUAL_GROUPS[dims as usize - 1]);
+    let local = local.map(u64::from);
+    let request = Request {
+        dims,
+        global: local,
+        offset: [0; 3],
+        local: Some(local),
+        arguments: &block,
+        local_argument_bytes: 0,
+        threads: 1,
+        cache_bytes: u64::MAX,
+        allocation: &|address| Some(address..address.checked_add(BUFFER_BYTES)?),
+    };
+    Ok(preview(prepared, &request, &known, target, &mut Trace::default())?)
 }
 
-fn report(kernel: &Kernel, facts: &Facts, group: &GroupFunction) -> String {
-    let &GroupFunction { lanes, axis, tile: [width, rows], why_lanes, .. } = group;
+fn report(Vectorized { kernel, facts, group, .. }: &Vectorized) -> String {
+    let Frame { lanes, axis, tile: [width, rows], .. } = group.frame;
+    let why_lanes = group.why_lanes;
     let mut text = format!("kernel `{}`", lockstep_module::readable(&kernel.name));
     // Writing to a string cannot fail.
     let _ = match facts.local_size {

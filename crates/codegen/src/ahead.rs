@@ -1,60 +1,45 @@
 //! The variants that are compiled before any launch is known.
 
-use lockstep_ir::Facts;
 use lockstep_llvm::{Context, Module};
 use lockstep_module::Prepared;
-use lockstep_simd::{Reach, Trace};
-use serde::{Deserialize, Serialize};
+use lockstep_planner::{GridFacts, is_group};
+use lockstep_simd::Trace;
 
-use crate::code::{Code, Effort, Recipe};
+use crate::spec::{Code, Effort, VariantSpec, Vectorized};
 use crate::{Error, Target, compile};
 
-/// A kind of launch, by what is true of it. See [`Facts`].
-#[allow(missing_docs)]
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Foreseen {
-    pub local_size: Option<[u32; 3]>,
-    pub small_grid: bool,
-    pub zero_offset: bool,
-    dimensions: u32,
-    is_likely: bool,
+/// A variant for a kind of launch.
+#[derive(Clone, Copy)]
+pub struct AheadVariant {
+    /// All that it relies on.
+    pub facts: GridFacts,
+    effort: Effort,
 }
 
-/// The kinds of launch to compile a kernel for, the most special first. `local` is a size of group
-/// that the user expects. If `is_total`, the last kind takes in every launch.
-pub fn foresee(kernel: &Prepared, local: Option<[u32; 3]>, is_total: bool) -> Vec<Foreseen> {
+/// The variants to compile for a kernel, the most special first. `local` is a size of group that
+/// the user expects. If `is_total`, the last one takes every launch.
+pub fn foresee(kernel: &Prepared, local: Option<[u32; 3]>, is_total: bool) -> Vec<AheadVariant> {
     let required = kernel.signature().required_size;
-    let any = Foreseen {
-        local_size: None,
-        small_grid: false,
-        zero_offset: false,
-        dimensions: kernel.usage().dimensions,
-        is_likely: false,
-    };
-    let small = Foreseen { small_grid: true, is_likely: true, ..any };
     let local_size = required.or(local).or(kernel.signature().hinted_size);
-    let sized = Foreseen { local_size, zero_offset: true, ..small };
-    let is_sized = kernel.usage().groups && local_size.is_some_and(crate::shape::is_group);
-    let kinds = [
-        is_sized.then_some(sized),
-        (!is_sized || required.is_none()).then_some(small),
-        (is_total || is_sized && required.is_some()).then_some(any),
-    ];
-    kinds.into_iter().flatten().collect()
+    let is_sized = kernel.usage().groups && local_size.is_some_and(is_group);
+    let is_settled = is_sized && required.is_some();
+    let mut variants = Vec::new();
+    let mut add = |facts, effort| variants.push(AheadVariant { facts, effort });
+    if is_sized {
+        add(GridFacts::new(local_size, true, true), Effort::Thorough);
+    }
+    if !is_settled {
+        add(GridFacts::new(None, true, false), Effort::Thorough);
+    }
+    if is_total || is_settled {
+        add(GridFacts::default(), Effort::Quick);
+    }
+    variants
 }
 
-impl Foreseen {
-    pub(crate) fn recipe(&self) -> Recipe {
-        let &Self { local_size, small_grid, zero_offset, dimensions, is_likely } = self;
-        let guess =
-            [0, 1, 2].map(|dim| if dim < dimensions.max(1) { Reach::Long } else { Reach::One });
-        Recipe {
-            facts: Facts { local_size, small_grid, zero_offset, ..Facts::default() },
-            copyable: Vec::new(),
-            floods_cache: false,
-            reach: local_size.map_or(guess, |size| size.map(|size| Reach::of(size.into()))),
-            effort: if is_likely { Effort::Thorough } else { Effort::Quick },
-        }
+impl AheadVariant {
+    pub(crate) fn spec(&self, prepared: &Prepared) -> VariantSpec {
+        VariantSpec::ahead(&self.facts, prepared.usage().dimensions, self.effort)
     }
 
     /// A module that defines a kernel's group function for these launches as `symbol`.
@@ -65,8 +50,8 @@ impl Foreseen {
         target: &Target,
         symbol: &str,
     ) -> Result<(Code, Module<'c>), Error> {
-        let (code, kernel, group) =
-            self.recipe().vectorize(prepared, target, None, &mut Trace::default())?;
+        let Vectorized { code, kernel, group, .. } =
+            self.spec(prepared).vectorize(prepared, target, None, &mut Trace::default())?;
         let generator = target.code_generator()?;
         Ok((code, compile::optimized(context, &kernel, &group, symbol, target, &generator)?))
     }

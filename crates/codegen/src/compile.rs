@@ -5,14 +5,17 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use lockstep_ir::{Facts, Kernel};
+use lockstep_ir::Kernel;
 use lockstep_llvm::{Context, Module, Output, TargetMachine};
-use lockstep_simd::{GroupFunction, Options, Trace, vectorize};
+use lockstep_module::Prepared;
+use lockstep_planner::GridFacts;
+use lockstep_simd::{GroupFunction, Trace};
 use object::{Object, ObjectSymbol};
 
+use crate::spec::{Effort, VariantSpec, Vectorized};
 use crate::{Error, Target, text};
 
-/// The kernel was simplified before it was vectorized, so these only clean up after the emitter.
+/// The kernel was simplified before it was vectorized, so these only clean up after the vectorizer.
 const PASSES: &str = concat!(
     "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,",
     "loop-mssa(licm),early-cse<memssa>,adce,simplifycfg)"
@@ -27,20 +30,16 @@ pub enum Listing {
     Assembly,
 }
 
-/// Compiles kernels for the launches of which `facts` hold, and shows them as one module.
-pub fn listing(
-    kernels: &[Kernel],
-    facts: &Facts,
-    target: &Target,
-    form: Listing,
-) -> Result<String, Error> {
-    let options = Options::new(target.machine());
+/// Compiles kernels for any launch, and shows them as one module.
+pub fn listing(kernels: &[Prepared], target: &Target, form: Listing) -> Result<String, Error> {
+    let spec = VariantSpec::ahead(&GridFacts::default(), 1, Effort::Thorough);
     let (context, generator) = (Context::new(), target.code_generator()?);
     let module = context.empty_module();
     generator.configure(&module);
-    for kernel in kernels {
-        let group = vectorize(kernel, facts, &options, &mut Trace::default())?;
-        module.link(optimized(&context, kernel, &group, &symbol(kernel), target, &generator)?)?;
+    for prepared in kernels {
+        let Vectorized { code, kernel, group, .. } =
+            spec.vectorize(prepared, target, None, &mut Trace::default())?;
+        module.link(optimized(&context, &kernel, &group, &code.symbol, target, &generator)?)?;
     }
     show(&module, &generator, form)
 }
@@ -56,8 +55,7 @@ pub fn dump(
     let (context, generator) = (Context::new(), target.code_generator()?);
     let module = optimized(&context, kernel, group, &symbol(kernel), target, &generator)?;
     let titled = |output: &lockstep_simd::Output| {
-        let functions: Vec<_> = output.functions.iter().map(ToString::to_string).collect();
-        format!("; after {}\n{}\n", output.stage, functions.join("; next region\n"))
+        format!("; after {}\n{}\n", output.stage, output.parts.join("; next\n"))
     };
     let stages = [
         ("ir", kernel.to_string()),

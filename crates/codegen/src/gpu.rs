@@ -1,7 +1,7 @@
 //! Code for GPUs: the kernel IR becomes the code of one thread, and LLVM does the rest.
 
+mod grid;
 mod kernel;
-mod shape;
 pub(crate) mod target;
 
 use lockstep_ir::{Facts, verify};
@@ -9,8 +9,8 @@ use lockstep_llvm::{Context, Module, Output, TargetMachine};
 use lockstep_module::{ParamKind, Prepared, Signature};
 use lockstep_simt::Options;
 
-pub use self::kernel::{GpuKernel, GpuPlan, Ptx};
-pub use self::shape::{MAX_EXTENT, MAX_GROUP_SIZE, Part, suggest_local_size};
+pub use self::grid::{MAX_EXTENT, MAX_GROUP_SIZE, Part, suggest_local_size};
+pub use self::kernel::{GpuDispatch, GpuKernel, Ptx};
 pub use self::target::{GpuTarget, Vendor};
 use crate::compile::show;
 use crate::{Error, Listing, text};
@@ -57,14 +57,14 @@ pub fn lack(signature: &Signature, target: &GpuTarget) -> Option<Lack> {
 
 /// What the code depends on, besides the kernel and the target.
 #[derive(Hash)]
-struct Recipe {
+struct GpuSpec {
     facts: Facts,
     /// No group is larger, which tells how many registers a thread may have.
     max_items: u32,
     has_surplus: bool,
 }
 
-impl Recipe {
+impl GpuSpec {
     /// The optimized module, and how much of the launch's local memory the kernel itself needs.
     fn module<'c>(
         &self,
@@ -118,19 +118,20 @@ pub fn ahead(
     generator.configure(&module);
     for prepared in kernels {
         let local_size = local.or(prepared.signature().required_size);
-        if local_size.is_some_and(|size| crate::shape::items(size.map(u64::from)) > MAX_GROUP_SIZE)
+        if local_size
+            .is_some_and(|size| lockstep_planner::items(size.map(u64::from)) > MAX_GROUP_SIZE)
         {
             return Err(Error::NotOnGpu {
                 kernel: prepared.signature().name.clone(),
                 lack: Lack::GroupSize,
             });
         }
-        let recipe = Recipe {
+        let spec = GpuSpec {
             facts: Facts { local_size, ..Facts::default() },
             max_items: local_size.map_or(MAX_GROUP_SIZE as u32, |size| size.iter().product()),
             has_surplus: false,
         };
-        module.link(recipe.module(&context, prepared, target, &generator)?.0)?;
+        module.link(spec.module(&context, prepared, target, &generator)?.0)?;
     }
     match (form, target.vendor()) {
         (None, Vendor::Amd) => Ok(generator.emit(&module, Output::Object)?),

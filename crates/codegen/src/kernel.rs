@@ -7,13 +7,14 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use lockstep_module::{Prepared, Program, Purpose, Role};
+use lockstep_planner::items;
 
-use crate::code::Effort;
+use crate::fact_set::{BufferFact, FactSet};
+use crate::facts::{LaunchFacts, Tuning, integers_below, sizes_except};
 use crate::native::Native;
-use crate::premises::{Buffer, Form, Observed, Premises};
-use crate::shape::{items, suggest_local_size};
-use crate::variant::{Order, Variant};
-use crate::{Error, Plan, Request, Settings};
+use crate::spec::Effort;
+use crate::variant::{Variant, WantedVariant};
+use crate::{Dispatch, Error, Request, Settings};
 
 /// Past this many variants, new kinds of launch share general ones.
 const MAX_SPECIALIZED: usize = 12;
@@ -36,7 +37,7 @@ pub struct CpuKernel {
 
 /// What was true of every launch that needed a variant.
 struct History {
-    premises: Premises,
+    never_false: FactSet,
     values: Vec<u64>,
 }
 
@@ -82,86 +83,92 @@ impl CpuKernel {
     }
 
     /// Plans a launch, and compiles a variant if none suits it.
-    pub fn plan(&self, request: &Request) -> Result<Plan, Error> {
-        let (prepared, settings) =
-            (self.prepared()?, self.settings.as_ref().map_err(Error::clone)?);
-        let local = prepared.usage().groups.then(|| {
-            let required = self.program.kernels()[self.index].required_size;
-            (request.local.or(required.map(|size| size.map(u64::from))))
-                .unwrap_or_else(|| suggest_local_size(request.global, request.threads))
-        });
-        let launch = Observed::new(request, prepared.inputs(), local, settings.is_eager);
+    pub fn plan(&self, request: &Request) -> Result<Dispatch, Error> {
+        let prepared = self.prepared()?;
+        let settings = self.settings.as_ref().map_err(Error::clone)?;
+        let local = request.group(prepared);
+        let launch = LaunchFacts::new(request, prepared.fact_sources(), local, settings.is_eager);
         if let Some(variant) = self.native().and_then(|native| native.variant(&launch, settings)) {
-            return Ok(Plan::new(variant?, request, &launch, local));
+            return Ok(Dispatch::new(variant?, request, &launch));
         }
         let (found, count) = self.find(&launch);
-        let patience = count.div_ceil(2) as u32;
-        let improvable = found.as_ref().filter(|_| count < MAX_SPECIALIZED && !settings.checks);
-        let variant = match (improvable.and_then(|it| it.successor(&launch, patience)), found) {
-            (None, Some(variant)) => variant,
-            (successor, _) => self.compile(request, &launch, successor, settings)?,
+        let mut successor = None;
+        if let Some(variant) = &found
+            && count < MAX_SPECIALIZED
+            && !settings.checks
+        {
+            successor = variant.successor(&launch, count.div_ceil(2) as u32);
+        }
+        let variant = match found {
+            Some(variant) if successor.is_none() => variant,
+            _ => self.compile(&launch, successor, settings)?,
         };
-        Ok(Plan::new(variant, request, &launch, local))
+        Ok(Dispatch::new(variant, request, &launch))
     }
 
     /// The variant for a launch, and how many there are.
-    fn find(&self, launch: &Observed) -> (Option<Arc<Variant>>, usize) {
+    fn find(&self, launch: &LaunchFacts) -> (Option<Arc<Variant>>, usize) {
         let variants = self.variants.read().unwrap_or_else(PoisonError::into_inner);
-        let of_form = |form| variants.iter().rfind(|variant| variant.serves(launch, form));
+        let tuned_as = |tuning| variants.iter().rfind(|variant| variant.serves(launch, tuning));
         let general =
-            || of_form(general(launch.form)).filter(|_| variants.len() >= MAX_SPECIALIZED);
-        (of_form(launch.form).or_else(general).cloned(), variants.len())
+            || tuned_as(general(launch.tuning)).filter(|_| variants.len() >= MAX_SPECIALIZED);
+        (tuned_as(launch.tuning).or_else(general).cloned(), variants.len())
     }
 
     fn compile(
         &self,
-        request: &Request,
-        launch: &Observed,
-        successor: Option<Order>,
+        launch: &LaunchFacts,
+        successor: Option<WantedVariant>,
         settings: &Settings,
     ) -> Result<Arc<Variant>, Error> {
         let prepared = self.prepared()?;
         let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
-        let order = match (successor, self.find(launch)) {
-            (Some(order), _) => order,
+        let wanted = match (successor, self.find(launch)) {
+            (Some(wanted), _) => wanted,
             (None, (Some(variant), _)) => return Ok(variant),
             (None, (None, count)) => {
                 let history = history.get_or_insert_with(|| History {
-                    premises: Premises::ALL,
+                    never_false: FactSet::ALL,
                     values: launch.values().collect(),
                 });
-                history.premises = history.premises & launch.premises(&history.values);
-                let (items, lesser) = (items(request.global), |role| {
-                    Premises::integers_below(prepared.inputs(), role)
-                });
-                // A bound is often another in the next launch, and no integer is worth a second
-                // compilation of a short kernel, or a third of any.
-                let (effort, doubted) = match () {
-                    () if settings.is_eager && !settings.checks => {
-                        (Effort::Thorough, Premises::default())
-                    }
-                    () if items < SUBSTANTIAL_ITEMS || settings.checks => (
-                        Effort::Quick,
-                        lesser(None)
-                            | Premises::sizes_except(prepared.inputs(), &[])
-                            | Premises::every_buffer(Buffer::Separate)
-                            | Premises::every_buffer(Buffer::Copyable),
-                    ),
-                    () => (
-                        Effort::For(1 << items.ilog2()),
-                        lesser((count < 2).then_some(Role::Factor)),
-                    ),
-                };
-                let form = if count < MAX_SPECIALIZED { launch.form } else { general(launch.form) };
-                Order { form, premises: history.premises.without(doubted), effort }
+                history.never_false = history.never_false & launch.holding(&history.values);
+                let (effort, doubted) = first_effort(prepared, launch, count, settings);
+                let tuning =
+                    if count < MAX_SPECIALIZED { launch.tuning } else { general(launch.tuning) };
+                WantedVariant { tuning, assumed: history.never_false.without(doubted), effort }
             }
         };
-        let variant = Arc::new(Variant::compile(prepared, launch, &order, settings)?);
+        let variant = Arc::new(Variant::compile(prepared, launch, &wanted, settings)?);
         self.variants.write().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&variant));
         Ok(variant)
     }
 }
 
-fn general(form: Form) -> Form {
-    Form { local_size: None, floods_cache: false, ..form }
+/// The effort for a new kind of launch, and the facts that it had better not assume. `count`
+/// variants are there already.
+fn first_effort(
+    prepared: &Prepared,
+    launch: &LaunchFacts,
+    count: usize,
+    settings: &Settings,
+) -> (Effort, FactSet) {
+    let (sources, items) = (prepared.fact_sources(), items(launch.grid.global));
+    if settings.is_eager && !settings.checks {
+        return (Effort::Thorough, FactSet::default());
+    }
+    // A bound is often another in the next launch, and no integer is worth a second compilation of
+    // a short kernel, or a third of any.
+    if items < SUBSTANTIAL_ITEMS || settings.checks {
+        let doubted = integers_below(sources, None)
+            | sizes_except(sources, &[])
+            | FactSet::of_every_buffer(BufferFact::Separate)
+            | FactSet::of_every_buffer(BufferFact::Copyable);
+        return (Effort::Quick, doubted);
+    }
+    let least_kept = (count < 2).then_some(Role::Factor);
+    (Effort::For(1 << items.ilog2()), integers_below(sources, least_kept))
+}
+
+fn general(tuning: Tuning) -> Tuning {
+    Tuning { local_size: None, floods_cache: false, ..tuning }
 }

@@ -1,36 +1,35 @@
 //! Machine code for CPUs, and for GPUs in [`gpu`]. This crate is internal to Lockstep and has no stable API.
 //!
 //! A [`CpuKernel`] compiles a variant for each kind of launch that it meets, and answers a
-//! [`Request`] with a [`Plan`]: numbered units of work that any threads may run.
+//! [`Request`] with a [`Dispatch`]: numbered units of work that any threads may run.
 
 mod ahead;
-mod code;
 mod compile;
 mod copies;
+mod dispatch;
+mod fact_set;
+mod facts;
 pub mod gpu;
 mod kernel;
 mod native;
-mod plan;
-mod premises;
+mod preview;
 mod settings;
-mod shape;
+mod spec;
 mod target;
 mod text;
 mod variant;
 
-pub use ahead::{Foreseen, foresee};
-pub use code::Code;
+pub use ahead::{AheadVariant, foresee};
 pub use compile::{Listing, listing};
+pub use dispatch::{Dispatch, Environment, Host, Request};
 pub use kernel::CpuKernel;
+pub use lockstep_planner::{MAX_GROUP_SIZE, is_group, suggest_local_size};
 pub use lockstep_simt::{MEETING_BYTES, log};
 pub use native::native_code;
-pub use plan::{Environment, Host, Plan, Request};
+pub use preview::preview;
 pub use settings::Settings;
-pub use shape::{is_group, suggest_local_size};
+pub use spec::{Code, Vectorized};
 pub use target::{Target, host_vector_bytes};
-
-/// The most work-items in a group.
-pub const MAX_GROUP_SIZE: usize = 4096;
 
 /// Why there is no code for a kernel.
 #[allow(missing_docs)]

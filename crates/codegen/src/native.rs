@@ -6,12 +6,13 @@
 use std::sync::{Arc, OnceLock};
 
 use lockstep_module::{Prepared, Program};
+use lockstep_planner::GridFacts;
 use serde::{Deserialize, Serialize};
 
-use crate::code::Code;
-use crate::premises::{Observed, Premises};
+use crate::facts::LaunchFacts;
+use crate::spec::Code;
 use crate::variant::Variant;
-use crate::{Error, Foreseen, Settings, Target, foresee};
+use crate::{Error, Settings, Target, foresee};
 
 const RELEASE: &[u8] = env!("LOCKSTEP_SOURCES").as_bytes();
 
@@ -20,13 +21,13 @@ const RELEASE: &[u8] = env!("LOCKSTEP_SOURCES").as_bytes();
 pub struct Native {
     pub prepared: Prepared,
     /// The best comes first.
-    offers: Vec<Offer>,
+    variants: Vec<NativeVariant>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Offer {
+struct NativeVariant {
     target: Target,
-    launches: Foreseen,
+    facts: GridFacts,
     code: Code,
     object: Vec<u8>,
     #[serde(skip)]
@@ -42,17 +43,17 @@ pub fn native_code(
 ) -> Result<Vec<u8>, Error> {
     let mut entries = Vec::new();
     // Code is useless that does not know the formats of its images.
-    for prepared in kernels.iter().filter(|kernel| kernel.inputs().modes.is_empty()) {
-        let mut offers = Vec::new();
+    for prepared in kernels.iter().filter(|kernel| kernel.fact_sources().modes.is_empty()) {
+        let mut variants = Vec::new();
         for target in targets.iter().rev() {
-            for launches in foresee(prepared, local, false) {
+            for ahead in foresee(prepared, local, false) {
                 let settings = Settings { target: target.clone(), ..Settings::default() };
-                let (code, object) = launches.recipe().code(prepared, &settings)?;
+                let (code, object) = ahead.spec(prepared).code(prepared, &settings)?;
                 let (target, loaded) = (settings.target, OnceLock::new());
-                offers.push(Offer { target, launches, code, object, loaded });
+                variants.push(NativeVariant { target, facts: ahead.facts, code, object, loaded });
             }
         }
-        let native = postcard::to_stdvec(&Native { prepared: prepared.clone(), offers })?;
+        let native = postcard::to_stdvec(&Native { prepared: prepared.clone(), variants })?;
         entries.push((&prepared.signature().name, native));
     }
     Ok([RELEASE, &postcard::to_stdvec(&entries)?].concat())
@@ -66,7 +67,7 @@ impl Native {
         let (_, entry) =
             entries.iter().find(|(name, _)| *name == program.kernels()[kernel].name)?;
         let mut native: Self = postcard::from_bytes(entry).ok()?;
-        native.offers.retain(|offer| settings.target.runs_code_for(&offer.target));
+        native.variants.retain(|it| settings.target.runs_code_for(&it.target));
         let is_usual = settings.lanes.is_none() && !settings.is_eager && !settings.checks;
         // The user may have chosen another size of sub-groups since.
         let is_same = *native.prepared.signature() == program.kernels()[kernel];
@@ -76,17 +77,11 @@ impl Native {
     /// The variant for a launch, if one was foreseen.
     pub fn variant(
         &self,
-        launch: &Observed,
+        launch: &LaunchFacts,
         settings: &Settings,
     ) -> Option<Result<Arc<Variant>, Error>> {
-        let premises = launch.premises(&[]);
-        let serves = |offer: &&Offer| {
-            let Foreseen { local_size, small_grid, zero_offset, .. } = offer.launches;
-            (local_size.is_none() || local_size == launch.form.local_size)
-                && (!small_grid || premises.contains(Premises::SMALL_GRID))
-                && (!zero_offset || premises.contains(Premises::ZERO_OFFSET))
-        };
-        let Offer { code, object, loaded, .. } = self.offers.iter().find(serves)?;
+        let serves = |it: &&NativeVariant| launch.of_grid.imply(&it.facts);
+        let NativeVariant { code, object, loaded, .. } = self.variants.iter().find(serves)?;
         let load = || Variant::load(code.clone(), object, launch, settings).map(Arc::new);
         Some(loaded.get_or_init(load).clone())
     }

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use lockstep_ir::Facts;
 use lockstep_llvm::{TargetMachine, host_cpu, host_features, host_triple};
-use lockstep_simd::Machine;
+use lockstep_simd::{CostTable, Gathers, Machine};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -230,16 +230,20 @@ impl Target {
         };
         // Code for a level runs on Zen too.
         let is_zen = self.cpu.starts_with("znver") || self.level() > 0;
-        let gathers = matches!(self.vectors, Vectors::Avx2 | Vectors::Avx512);
+        let gathers = match self.vectors {
+            Vectors::Sse | Vectors::Neon => Gathers::Absent,
+            Vectors::Avx2 if is_zen => Gathers::Branching,
+            Vectors::Avx2 | Vectors::Avx512 => Gathers::Native,
+        };
         Machine {
             vector_bytes,
             registers,
             masks_are_cheap: self.vectors == Vectors::Avx512,
             wide_integers: self.vectors == Vectors::Avx512,
             permutes: self.vectors == Vectors::Avx512,
-            masked_gathers: gathers,
-            gathers: gathers && !is_zen,
-            scatters: self.vectors == Vectors::Avx512 && !is_zen,
+            gathers,
+            scatters: self.vectors == Vectors::Avx512,
+            costs: if is_zen { CostTable::SLOW_GATHERS } else { CostTable::FAST_GATHERS },
         }
     }
 

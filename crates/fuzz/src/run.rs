@@ -7,6 +7,8 @@ mod guarded;
 mod interpreted;
 mod threads;
 
+pub(crate) use guarded::Placed;
+
 /// The contents of each buffer after a launch.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Outcome(pub(crate) Vec<Vec<u8>>);

@@ -4,7 +4,7 @@ use std::fmt;
 
 use fastrand::Rng;
 use lockstep_codegen::{Settings, Target};
-use lockstep_simd::Machine;
+use lockstep_simd::{CostTable, Gathers, Machine};
 
 const LANES: [u32; 7] = [1, 2, 4, 8, 16, 32, 64];
 
@@ -116,14 +116,21 @@ fn runnable_targets() -> Vec<Target> {
     others.map(Target::limited_to_host).chain([Target::host()]).collect()
 }
 
-/// The flags of any processor, of any architecture, with some of them turned over.
+/// The flags of any processor, of any architecture, with some of them turned over and some
+/// costs far from the truth.
 fn random_machine(rng: &mut Rng) -> Machine {
     let all: Vec<_> = Target::all().collect();
     let mut machine = all[rng.usize(..all.len())].machine();
-    let Machine { masks_are_cheap, wide_integers, masked_gathers, gathers, scatters, .. } =
-        &mut machine;
-    for flag in [masks_are_cheap, wide_integers, masked_gathers, gathers, scatters] {
+    let Machine { masks_are_cheap, wide_integers, scatters, .. } = &mut machine;
+    for flag in [masks_are_cheap, wide_integers, scatters] {
         *flag ^= rng.u8(..4) == 0;
+    }
+    if rng.u8(..4) == 0 {
+        machine.gathers = if rng.bool() { Gathers::Native } else { Gathers::Absent };
+    }
+    let CostTable { shuffled_load, strided_lanes, gather, scatter, turn, .. } = &mut machine.costs;
+    for cost in [shuffled_load, strided_lanes, gather, scatter, turn] {
+        *cost = *cost * [1, 4, 4, 16][rng.usize(..4)] / 4;
     }
     machine.permutes &= rng.u8(..4) > 0;
     machine

@@ -2,50 +2,43 @@
 
 use std::collections::HashSet;
 
-use lockstep_codegen::{Error, Target};
-use lockstep_ir::{Facts, Function, Kernel, Op, Ordering, Scope, Terminator, reverse_postorder};
-use lockstep_module::Simplify;
-use lockstep_simd::{BufferUse, Options, Reach, Trace, buffer_uses, vectorize};
+use lockstep_codegen::{Error, Request, Target, preview};
+use lockstep_ir::{Function, Op, Ordering, Scope, Terminator, reverse_postorder};
+use lockstep_simd::Trace;
 
+use crate::run::Placed;
 use crate::{Case, Failure};
 
 impl Case {
-    /// The vectorizer's output for the first launch, as text.
-    pub fn vectorized(&self, target: &Target) -> Result<String, Error> {
-        let (kernel, facts) = self.lowered(target)?;
-        Ok(self.group_function(&kernel, &facts, target)?.to_string())
+    /// The plans of the first launch's bodies, and its group function, as text.
+    pub fn vectorized(&self, target: &Target) -> Result<[String; 2], Error> {
+        let mut trace = Trace { keeps: true, ..Trace::default() };
+        let function = self.group_function(target, u64::MAX, &mut trace)?;
+        let plans = trace.outputs.into_iter().filter(|output| output.stage == "plan");
+        Ok([plans.flat_map(|output| output.parts).collect(), function.to_string()])
     }
 
     /// Streams every buffer that allows it, and checks that each such store is fenced in time. A
     /// missing fence shows only if another core reads within nanoseconds.
     pub(crate) fn check_fences(&self, target: &Target) -> Result<(), Failure> {
-        let (kernel, mut facts) = self.lowered(target)?;
-        let pointers: Vec<_> = self.launches[0].buffers.iter().filter_map(|it| it.offset).collect();
-        let uses = buffer_uses(&kernel, &pointers);
-        let written = uses.into_iter().filter(|it| it.1 == BufferUse::Written);
-        facts.streamed_buffers = written.map(|(offset, _)| offset).collect();
-        match first_passed(&self.group_function(&kernel, &facts, target)?) {
+        match first_passed(&self.group_function(target, 0, &mut Trace::default())?) {
             Some(passed) => Err(Failure::Unfenced(passed)),
             None => Ok(()),
         }
     }
 
-    fn lowered(&self, target: &Target) -> Result<(Kernel, Facts), Error> {
-        let launch = &self.launches[0];
-        let sizes = launch.buffers.iter().filter_map(|it| Some((it.offset?, it.len() as u64)));
-        let facts = target.with_facts(Facts { sized_buffers: sizes.collect(), ..launch.facts() });
-        Ok((self.program.prepare(self.index)?.lower(&facts, Simplify::Yes)?, facts))
-    }
-
     fn group_function(
         &self,
-        kernel: &Kernel,
-        facts: &Facts,
         target: &Target,
+        cache_bytes: u64,
+        trace: &mut Trace,
     ) -> Result<Function, Error> {
-        let reach = self.launches[0].grid.local.map(Reach::of);
-        let options = Options { reach, ..Options::new(target.machine()) };
-        Ok(vectorize(kernel, facts, &options, &mut Trace::default())?.function)
+        let launch = &self.launches[0];
+        let memory = Placed::new(launch, false);
+        let allocation = &|address| memory.allocation(address);
+        let request = Request { cache_bytes, allocation, ..launch.request(&memory.arguments) };
+        let prepared = self.program.prepare(self.index)?;
+        Ok(preview(&prepared, &request, &[], target, trace)?.group.function)
     }
 }
 

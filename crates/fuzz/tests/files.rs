@@ -1,10 +1,11 @@
 //! Runs the cases in `files/`, in every variant, against the interpreter.
 //!
-//! A case starts at its launch. `// has: TEXT` and `// lacks: TEXT`, with several texts between
-//! commas, check the vectorizer's output for AVX-512.
+//! A case starts at its launch. Lines that start with `// plan` or `// code` hold directives of the
+//! crate `filecheck`, for the vectorizer's plan and its output for AVX-512.
 
 use std::fs;
 
+use filecheck::{CheckerBuilder, NO_VARIABLES};
 use lockstep_codegen::Target;
 use lockstep_fuzz::{Case, Judge, Variant};
 
@@ -14,12 +15,16 @@ fn check(file: &str) {
     let cases = Case::build(&sources);
     let target = Target::new("x86_64-unknown-linux-gnu", Some("icelake-server")).unwrap();
     for (case, source) in cases.unwrap_or_else(|error| panic!("{error}")).iter().zip(&sources) {
-        let (name, output) = (case.name(), case.vectorized(&target).unwrap());
-        for (directive, wanted) in [("// has: ", true), ("// lacks: ", false)] {
-            let lists = source.lines().filter_map(|line| line.strip_prefix(directive));
-            for text in lists.flat_map(|list| list.split(", ")) {
-                assert_eq!(output.contains(text), wanted, "{name}: `{text}` in\n{output}");
+        let name = case.name();
+        for (start, output) in
+            ["// plan ", "// code "].iter().zip(case.vectorized(&target).unwrap())
+        {
+            let mut checks = CheckerBuilder::new();
+            for line in source.lines().filter_map(|line| line.strip_prefix(start)) {
+                assert!(checks.directive(line).unwrap(), "{name}: `{line}` is no directive");
             }
+            let (holds, explanation) = checks.finish().explain(&output, NO_VARIABLES).unwrap();
+            assert!(holds, "{name}:\n{explanation}");
         }
         let mut judge = Judge::new(case).unwrap_or_else(|error| panic!("{name}: {error}"));
         for variant in Variant::sweep() {

@@ -1,8 +1,8 @@
 //! Appends instructions to a block.
 
 use crate::{
-    BinaryOp, Block, CastOp, Edge, Function, Inst, Location, Op, Predicate, Terminator, Type,
-    Value, Variable,
+    BinaryOp, Block, CastOp, ContextField, Edge, Function, Inst, Location, Op, Predicate, Query,
+    Terminator, Type, Value, Variable,
 };
 
 /// A position at the end of a block.
@@ -123,6 +123,22 @@ impl<'f> Builder<'f> {
         self.emit(Op::Extract, self.ty(vector).element(), &[vector, index])
     }
 
+    /// The answer to a query.
+    pub fn query(&mut self, query: Query) -> Value {
+        self.emit(Op::Query(query), Type::I64, &[])
+    }
+
+    /// Something that the group function knows.
+    pub fn context(&mut self, field: ContextField) -> Value {
+        self.emit(Op::Context(field), field.ty(), &[])
+    }
+
+    /// `pointer + bytes`, for a constant number of bytes.
+    pub fn offset_by(&mut self, pointer: Value, bytes: impl Into<i128>) -> Value {
+        let bytes = self.int(Type::I64.with_len(self.ty(pointer).len), bytes);
+        self.ptr_add(pointer, bytes)
+    }
+
     /// Adds a variable.
     pub fn variable(&mut self, ty: Type) -> Variable {
         self.function.variables.push(ty)
@@ -141,6 +157,13 @@ impl<'f> Builder<'f> {
     /// Ends the block with a jump.
     pub fn jump(&mut self, edge: impl Into<Edge>) {
         self.function[self.block].terminator = Terminator::Jump(edge.into());
+    }
+
+    /// Goes on in a new block if the bit is set, and otherwise along the edge.
+    pub fn require(&mut self, bit: Value, otherwise: impl Into<Edge>) {
+        let next = self.function.add_block();
+        self.branch(bit, next, otherwise);
+        self.block = next;
     }
 
     /// Ends the block with a branch.

@@ -25,7 +25,7 @@ mod verify;
 
 pub use builder::Builder;
 pub use cfg::{Cfg, reverse_postorder};
-pub use dialect::Dialect;
+pub use dialect::{ContextField, Dialect, TileOp};
 pub use function::{Block, BlockData, Edge, Function, Inst, Odds, Terminator, Value, Variable};
 pub use interpret::{Fault, Host, Launch, Memory, Trap, interpret};
 pub use kernel::{File, Kernel, Location, Object, ObjectData, Storage};

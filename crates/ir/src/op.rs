@@ -1,6 +1,9 @@
 //! The operations, and what they mean. Operands are listed in square brackets.
 
-use crate::{Object, Type, Variable};
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
+
+use crate::{ContextField, Object, TileOp, Type, Variable};
 
 /// What an instruction does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +84,21 @@ pub enum Op {
     /// Lets other work-items of the group run. The number ranks it. Only within the vectorizer.
     Pause(Until, u32),
 
+    /// `[operand..., mask]`: the operation, for each lane whose bit is set, lowest first. Among
+    /// vectors, a scalar operand or result is the same in all lanes, and a store takes an operand
+    /// for each word. The number names its plan. This and the next five are the vectorizer's own.
+    Masked(Box<Op>, u32),
+    /// Concerns all the work-items that run together.
+    Tile(TileOp),
+    /// `[first]`: the vector in which each element exceeds the one before by this much.
+    Ramp(i64),
+    /// `[first, holds, vector]`: the vector, which is the ramp from `first` if the bit is set.
+    Likely(i64),
+    /// `[load]`: all lanes of this word of a masked load of several.
+    Word(u32),
+    /// Something that the group function knows.
+    Context(ContextField),
+
     /// `[i64...]`: asks the runtime for a service, and gives its `i64` answer.
     Host(Service),
     /// Zero, in place of a value that the program has not set. Only in kernels that are checked.
@@ -98,11 +116,10 @@ pub enum Op {
 impl Op {
     /// Whether the result depends on the operands alone, for a given work-item and launch.
     pub fn is_pure(&self) -> bool {
-        !(self.has_effect()
-            || matches!(
-                self,
-                Self::Param | Self::Load(_) | Self::MaskedLoad(_) | Self::Gather(_) | Self::Get(_)
-            ))
+        let reads = matches!(self, Self::Load(_) | Self::MaskedLoad(_) | Self::Gather(_));
+        let has_state =
+            matches!(self, Self::Param | Self::Get(_) | Self::Masked(..) | Self::Tile(_));
+        !(reads || has_state || self.has_effect())
     }
 
     /// Whether it is a way to see what another work-item has just written.
@@ -119,6 +136,8 @@ impl Op {
     pub fn has_effect(&self) -> bool {
         match self {
             Self::Load(access) | Self::MaskedLoad(access) | Self::Gather(access) => access.volatile,
+            Self::Masked(op, _) => op.has_effect(),
+            Self::Tile(op) => matches!(op, TileOp::Waits | TileOp::Resume | TileOp::Retreat),
             Self::Store(_)
             | Self::StreamStore(_)
             | Self::MaskedStore(_)
@@ -162,7 +181,8 @@ pub enum Query {
 
 /// Operations on one operand.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum UnaryOp {
     /// The smallest integer stays as it is.
     Abs,
@@ -173,7 +193,9 @@ pub enum UnaryOp {
     TrailingZeros,
     BitReverse,
     ByteSwap,
+    #[strum(serialize = "fneg")]
     FNeg,
+    #[strum(serialize = "fabs")]
     FAbs,
     Sqrt,
     Floor,
@@ -204,7 +226,8 @@ pub enum UnaryOp {
 /// Integer arithmetic wraps. A shift count is taken modulo the width. A division or remainder
 /// by zero, or of the smallest integer by -1, divides by 1 instead.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum BinaryOp {
     Add,
     Sub,
@@ -223,15 +246,20 @@ pub enum BinaryOp {
     UMax,
     SMin,
     SMax,
+    #[strum(serialize = "uadd_sat")]
     UAddSat,
+    #[strum(serialize = "sadd_sat")]
     SAddSat,
+    #[strum(serialize = "usub_sat")]
     USubSat,
+    #[strum(serialize = "ssub_sat")]
     SSubSat,
     FAdd,
     FSub,
     FMul,
     FDiv,
     /// A GPU's estimate of `FDiv`, for an `f32`.
+    #[strum(serialize = "estimated_quotient")]
     EstimatedQuotient,
     /// A NaN loses to a number. Of two zeros, a CPU gives the second.
     FMin,
@@ -266,7 +294,8 @@ impl BinaryOp {
 }
 
 /// Operations on three operands of one type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum TernaryOp {
     /// `x * y + z`, rounded once.
     Fma,
@@ -278,7 +307,8 @@ pub enum TernaryOp {
 
 /// Comparisons. Integer ones take pointers too. `FO*` are false on a NaN, and `FU*` are true.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Predicate {
     Eq,
     Ne,
@@ -308,12 +338,17 @@ pub enum Predicate {
 
 /// Conversions to the instruction's type. Those to a float round to nearest.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum CastOp {
     Trunc,
+    #[strum(serialize = "zext")]
     ZExt,
+    #[strum(serialize = "sext")]
     SExt,
+    #[strum(serialize = "ftrunc")]
     FTrunc,
+    #[strum(serialize = "fext")]
     FExt,
     /// Rounds toward zero. Out of range, the result is some fixed integer.
     FToU,
@@ -331,7 +366,8 @@ pub enum CastOp {
 
 /// The address space that the source gave an access.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Space {
     Private,
     Global,
@@ -368,7 +404,8 @@ pub enum AtomicOp {
 
 /// Memory orders, as in C11.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Ordering {
     Relaxed,
     Acquire,
@@ -379,7 +416,8 @@ pub enum Ordering {
 
 /// The work-items that take part. Only fences and atomics reach beyond the group.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Scope {
     SubGroup,
     Group,
@@ -408,16 +446,20 @@ pub enum Collective {
 }
 
 /// How long a pause lasts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Until {
     /// All that could run have had a turn.
+    #[strum(serialize = "others")]
     OthersRan,
     /// None of the sub-group is at a pause of the first kind, or at one of a lower rank.
+    #[strum(serialize = "sub_group")]
     SubGroupCame,
 }
 
 /// What a kernel can ask of the runtime.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Service {
     /// `[format, arguments]`, both addresses: prints, and answers 0, or -1 on failure.
     Print,

@@ -16,7 +16,6 @@
 //! seldom runs has `rare` or `exceptional` before its colon. Values and
 //! blocks keep their numbers; what the entry does not reach is left out.
 
-mod names;
 mod parse;
 mod print;
 mod tokens;

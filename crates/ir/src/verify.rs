@@ -32,6 +32,8 @@ pub enum VerifyError {
     Typing { value: Value, op: Op, operands: Vec<Type>, result: Type },
     #[error("{value}: `{op}` is not of the dialect {dialect:?}")]
     Foreign { value: Value, op: Op, dialect: Dialect },
+    #[error("{0} branches on a bit that may differ within the tile")]
+    Divergent(Block),
     #[error("{block} branches on {ty}, not on one bit")]
     Condition { block: Block, ty: Type },
     #[error("{from} passes ({}) to {to}, which takes ({})", list(.passed), list(.taken))]

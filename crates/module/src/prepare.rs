@@ -29,7 +29,7 @@ use lockstep_llvm::{AtomicOp, Linkage, Module, Opcode, Slot, Value};
 use crate::calls::{CallChecker, Inlining};
 use crate::sub_groups;
 use crate::vocabulary::Builtin;
-use crate::{Cause, Error, Inputs, Signature, VariableBlock, image, program, variables};
+use crate::{Cause, Error, FactSources, Signature, VariableBlock, image, program, variables};
 
 /// The kernel's name in a prepared module, where it can clash with nothing.
 pub(crate) const KERNEL: &str = "lockstep.kernel";
@@ -48,7 +48,7 @@ pub struct Prepared {
     pub(crate) bitcode: Arc<[u8]>,
     pub(crate) signature: Arc<Signature>,
     usage: Usage,
-    inputs: Arc<Inputs>,
+    fact_sources: Arc<FactSources>,
     local_bytes: u64,
     private_bytes: u64,
     pub(crate) is_checked: bool,
@@ -114,8 +114,8 @@ impl Prepared {
     }
 
     /// The arguments that [`lockstep_ir::Facts`] can be about.
-    pub fn inputs(&self) -> &Inputs {
-        &self.inputs
+    pub fn fact_sources(&self) -> &FactSources {
+        &self.fact_sources
     }
 
     /// The size of the kernel's own local variables, without its local arguments.
@@ -212,7 +212,7 @@ pub(crate) fn prepare(
         usage,
         is_checked,
         sub_group_size,
-        inputs: Arc::new(Inputs::of(&module, kernel, signature)),
+        fact_sources: Arc::new(FactSources::of(&module, kernel, signature)),
         bitcode: module.to_bitcode().into(),
         signature: Arc::new(signature.clone()),
         local_bytes,

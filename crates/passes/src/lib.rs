@@ -8,12 +8,12 @@ pub mod bits;
 pub mod loops;
 pub mod nest;
 pub mod normalize;
-pub mod origins;
 pub mod promote;
 mod reducible;
 mod rewrite;
+pub mod roots;
 pub mod schedule;
 pub mod tidy;
 
 pub use atomic::plain_atomic;
-pub use rewrite::{Replacements, instructions, rewrite, used_values};
+pub use rewrite::{Replacements, expression, instructions, rewrite, used_values};

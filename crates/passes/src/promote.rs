@@ -5,8 +5,9 @@ use lockstep_ir::{Block, Cfg, Function, Op, Value, Variable};
 
 use crate::Replacements;
 
-/// Removes each read and write of the variables from `first` on. Spare parameters remain.
-pub fn promote_variables(function: &mut Function, first: Variable) {
+/// Removes each read and write of the variables from `first` on, and gives the parameters that
+/// stand for them. Spare ones remain.
+pub fn promote_variables(function: &mut Function, first: Variable) -> Vec<(Variable, Value)> {
     let cfg = Cfg::new(function);
     let merged = place_params(function, &cfg, first);
 
@@ -56,6 +57,7 @@ pub fn promote_variables(function: &mut Function, first: Variable) {
         stack.extend(cfg.children(block).iter().map(|&child| Visit::Enter(child)));
     }
     replacements.apply(function);
+    merged.values().flatten().copied().collect()
 }
 
 fn place_params(

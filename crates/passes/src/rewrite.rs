@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use lockstep_ir::{Builder, Function, Value, reverse_postorder};
+use rustc_hash::FxHashSet;
 
 /// Which values stand for others.
 #[derive(Default)]
@@ -58,6 +59,23 @@ pub fn rewrite(
 /// The instructions that the entry reaches, definitions before uses.
 pub fn instructions(function: &Function) -> impl Iterator<Item = Value> {
     reverse_postorder(function).into_iter().flat_map(|block| function[block].insts.iter().copied())
+}
+
+/// The values that `results` are computed from, with the results, operands first. Constants are
+/// left out.
+pub fn expression(function: &Function, results: &[Value]) -> Vec<Value> {
+    let mut order = Vec::new();
+    let mut seen = FxHashSet::default();
+    let mut pending: Vec<_> = results.iter().rev().map(|&value| (value, false)).collect();
+    while let Some((value, has_operands)) = pending.pop() {
+        if has_operands {
+            order.push(value);
+        } else if function.as_constant(value).is_none() && seen.insert(value) {
+            pending.push((value, true));
+            pending.extend(function[value].args.iter().rev().map(|&arg| (arg, false)));
+        }
+    }
+    order
 }
 
 /// Whether anything uses each value.

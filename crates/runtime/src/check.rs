@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::{LazyLock, Mutex};
 
 use lockstep_check::{Allocation, Call, History, Launch, Memory, Monitor, Operands};
-use lockstep_codegen::{Host, Plan, Settings};
+use lockstep_codegen::{Dispatch, Host, Settings};
 
 pub(crate) use self::quarantine::QUARANTINE;
 use crate::services::Services;
@@ -52,12 +52,12 @@ impl Extents {
     /// Calls `run` with the host of a checked launch, and reports what that finds.
     pub fn watch(
         &self,
-        (kernel, plan, arguments): (&Kernel, &Plan, &Arguments),
+        (kernel, dispatch, arguments): (&Kernel, &Dispatch, &Arguments),
         scratch: &crate::Allocation,
         services: &Services,
         run: impl FnOnce(&dyn Host),
     ) {
-        let Some(sites) = plan.sites() else { return run(services) };
+        let Some(sites) = dispatch.sites() else { return run(services) };
         let (symbol, start) = (&kernel.signature().name, scratch.address() as u64);
         let local_size = |offset| {
             self.locals.iter().find(|it| it.0 == offset).map_or(self.all_locals, |it| it.1)
@@ -65,7 +65,7 @@ impl Extents {
         let launch = Launch {
             kernel: &lockstep_module::brief(symbol),
             sites,
-            grid: plan.grid(),
+            grid: dispatch.grid(),
             is_reversed: symbol.starts_with("_ZTS"),
             arguments: arguments.bytes(),
             buffers: &self.buffers,

@@ -1,9 +1,9 @@
-//! One launch of a kernel: its arguments, its compiled plan, and the memory that a thread runs it in.
+//! One launch of a kernel: its arguments, its compiled code, and the memory that a thread runs it in.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use lockstep_codegen::{Environment, Host, Plan, Request, gpu, log};
+use lockstep_codegen::{Dispatch, Environment, Host, Request, gpu, log};
 use lockstep_module::FieldKind;
 
 use crate::check::Extents;
@@ -90,7 +90,7 @@ impl Shape {
 pub struct Launch<'a> {
     pub(crate) kernel: Cow<'a, Kernel>,
     pub(crate) arguments: Cow<'a, Arguments>,
-    plan: Plan,
+    dispatch: Dispatch,
     variables: usize,
     items: f32,
     /// It may wait for another group, or for the very thread that submits it, however short it was
@@ -142,7 +142,7 @@ impl<'a> Command<'a> {
         if let Some(gpu) = device.gpu {
             let log = || Allocation::on(device, Kind::Device, log::BYTES, ALIGNMENT);
             return Ok(Self::GpuLaunch(Box::new(GpuLaunch {
-                plan: kernel.gpu_plan(gpu, &request)?,
+                dispatch: kernel.gpu_plan(gpu, &request)?,
                 variables: kernel.variables_address(device)?,
                 log: usage.asks_host.then(log).transpose()?,
                 arguments: arguments.into_owned(),
@@ -150,8 +150,8 @@ impl<'a> Command<'a> {
                 kernel: kernel.clone(),
             })));
         }
-        let plan = kernel.plan(&request)?;
-        check_scratch(plan.scratch_bytes(), device)?;
+        let dispatch = kernel.plan(&request)?;
+        check_scratch(dispatch.scratch_bytes(), device)?;
         let extents = || {
             Box::new(Extents::new(
                 arguments.addresses(kernel),
@@ -160,8 +160,8 @@ impl<'a> Command<'a> {
             ))
         };
         Ok(Self::Launch(Launch {
-            extents: plan.sites().map(|_| extents()),
-            plan,
+            extents: dispatch.sites().map(|_| extents()),
+            dispatch,
             variables: kernel.variables_address(device)?,
             kernel: Cow::Borrowed(kernel),
             arguments,
@@ -195,7 +195,7 @@ impl Launch<'_> {
         Launch {
             kernel: Cow::Owned(self.kernel.into_owned()),
             arguments: Cow::Owned(self.arguments.into_owned()),
-            plan: self.plan,
+            dispatch: self.dispatch,
             variables: self.variables,
             items: self.items,
             may_wait: self.may_wait,
@@ -206,17 +206,17 @@ impl Launch<'_> {
 
     /// A checked launch is one unit, since its groups must run in order.
     pub(crate) fn units(&self) -> u64 {
-        if self.extents.is_some() { 1 } else { self.plan.groups() }
+        if self.extents.is_some() { 1 } else { self.dispatch.groups() }
     }
 
     pub(crate) fn scratch_bytes(&self) -> usize {
-        self.plan.scratch_bytes()
+        self.dispatch.scratch_bytes()
     }
 
     pub(crate) fn cost(&self) -> Cost {
         if self.extents.is_some() || self.scratch_bytes() > KEPT_BYTES {
             Cost::Long
-        } else if self.plan.work() <= SHORT_INSTRUCTIONS {
+        } else if self.dispatch.work() <= SHORT_INSTRUCTIONS {
             Cost::Short
         } else if !self.may_wait
             && self.kernel.nanoseconds_per_item() * self.items < SHORT_NANOSECONDS as f32
@@ -228,7 +228,7 @@ impl Launch<'_> {
     }
 
     pub(crate) fn took(&self, nanoseconds: u64) {
-        self.plan.took(nanoseconds);
+        self.dispatch.took(nanoseconds);
         self.kernel.set_nanoseconds_per_item(nanoseconds as f32 / self.items);
     }
 
@@ -241,8 +241,8 @@ impl Launch<'_> {
         match &self.extents {
             None => self.run_groups(&services, scratch, pieces),
             Some(extents) => {
-                let all = pieces.next().map(|_| 0..self.plan.groups());
-                let launch = (&*self.kernel, &self.plan, &*self.arguments);
+                let all = pieces.next().map(|_| 0..self.dispatch.groups());
+                let launch = (&*self.kernel, &self.dispatch, &*self.arguments);
                 extents.watch(launch, scratch, &services, |host| {
                     self.run_groups(host, scratch, all.into_iter())
                 });
@@ -259,8 +259,10 @@ impl Launch<'_> {
     ) {
         let (arguments, variables) = (self.arguments.bytes().as_ptr(), self.variables as *mut u8);
         let environment = Environment { arguments, variables, host };
-        // SAFETY: the plan was made for these arguments, the scratch memory is large enough and
+        // SAFETY: the dispatch was made for these arguments, the scratch memory is large enough and
         // this thread's own, and the caller of `launch` vouched for the rest.
-        shielded(|| unsafe { self.plan.run(&environment, scratch.address() as *mut u8, pieces) });
+        shielded(|| unsafe {
+            self.dispatch.run(&environment, scratch.address() as *mut u8, pieces)
+        });
     }
 }

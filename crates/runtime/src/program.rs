@@ -6,8 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use lockstep_codegen::gpu::{GpuKernel, GpuPlan};
-use lockstep_codegen::{CpuKernel, Error, Plan, Request};
+use lockstep_codegen::gpu::{GpuDispatch, GpuKernel};
+use lockstep_codegen::{CpuKernel, Dispatch, Error, Request};
 use lockstep_cuda::Module;
 use lockstep_module::{Prepared, Relocation, Signature, Usage, VariableBlock};
 
@@ -188,15 +188,15 @@ impl Kernel {
         &self,
         gpu: &'static Gpu,
         request: &Request<'_>,
-    ) -> Result<GpuPlan<Module>, CompileError> {
-        let plan = self.compile(|| {
+    ) -> Result<GpuDispatch<Module>, CompileError> {
+        let dispatch = self.compile(|| {
             self.for_gpu(gpu).plan(request, |ptx| {
                 let module = Module::new(&gpu.card, &ptx.text, &ptx.symbol);
                 module.map_err(|refusal| Error::Driver(refusal.to_string()))
             })
         })?;
         self.note_code();
-        Ok(plan)
+        Ok(dispatch)
     }
 
     fn compiled(&self) -> &Compiled {
@@ -209,10 +209,10 @@ impl Kernel {
         })
     }
 
-    pub(crate) fn plan(&self, request: &Request<'_>) -> Result<Plan, CompileError> {
-        let plan = self.compile(|| self.compiled().cpu.plan(request))?;
+    pub(crate) fn plan(&self, request: &Request<'_>) -> Result<Dispatch, CompileError> {
+        let dispatch = self.compile(|| self.compiled().cpu.plan(request))?;
         self.note_code();
-        Ok(plan)
+        Ok(dispatch)
     }
 
     fn note_code(&self) {

@@ -6,12 +6,12 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
-use lockstep_ir::{Grid, Kernel, Object, ObjectData, Storage, Type, Value, Variable};
+use lockstep_ir::{Access, Grid, Object, ObjectData, Space, Storage, Type, Value, Variable};
 
-use crate::analysis::shape::{Lanes, Shape};
-use crate::emit::MEMO_BYTES;
-use crate::layout::Layout;
-use crate::regions::{Regions, is_kept_once};
+use crate::analysis::shape::{Shape, Stride};
+use crate::expand::MEMO_BYTES;
+use crate::plan::{Setting, Tile};
+use crate::regions::is_kept_once;
 
 /// The most private memory that a work-item may have.
 pub const MAX_PRIVATE_BYTES: u64 = 16 << 20;
@@ -27,15 +27,17 @@ const LOCAL_ALIGN: u64 = 128;
 /// The launch, as a group function reads it. Addresses are plain numbers.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct Context {
+pub struct LaunchContext {
     /// The index space.
     pub grid: Grid,
     /// The argument block.
     pub arguments: u64,
     /// The program's variables.
     pub variables: u64,
-    /// From [`Frame::scratch`].
-    pub scratch: Scratch,
+    /// Where the records start in the scratch memory.
+    pub shared_bytes: u64,
+    /// The size of the scratch memory.
+    pub scratch_bytes: u64,
     /// `extern "C" fn(host_state, service: u64, u64, u64) -> u64`, where printing is service 0
     /// and a failed assertion is service 1. Service 2 is a check, and takes a site with a local id
     /// above it, the active lanes, the group, and the staging area with the operands.
@@ -46,55 +48,47 @@ pub struct Context {
     pub is_fresh: u64,
 }
 
-/// The scratch memory of one thread in one launch.
+/// What a launch must know of a group function to cut the grid and to size the scratch memory.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct Scratch {
-    /// Where the records start.
-    pub records: u64,
-    /// The size in all.
-    pub bytes: u64,
-}
-
-/// The part of the scratch layout that is the same in every launch.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Frame {
+    /// The dimension that lanes run along. The caller exchanges it with the first in the grid.
+    pub axis: u64,
+    /// Work-items in a vector.
+    pub lanes: u64,
+    /// The widest tile, in work-items. Groups that are a multiple of it run fastest.
+    pub tile: [u64; 2],
+    /// The rows that always run together.
+    pub rows: u64,
+    /// 1 if a group runs as one long row.
+    pub is_linear: u64,
     /// Scratch memory must start at a multiple of this.
     pub align: u64,
-    pub(crate) local_arguments: u64,
-    pub(crate) record_bytes: u64,
-    /// How many records there are, unless each vector of the group has its own.
-    pub(crate) shared_records: Option<u64>,
-    lanes: u64,
-    rows: u64,
-    linear: bool,
+    /// Where the local arguments start in it.
+    pub local_arguments: u64,
+    /// The size of a record.
+    pub record_bytes: u64,
+    /// How many records there are; 0 if each vector of the group has its own.
+    pub shared_records: u64,
 }
 
 impl Frame {
-    /// The fields in order, for code elsewhere that does what [`Self::scratch`] does.
-    pub fn words(&self) -> [u64; 7] {
-        let &Self { align, local_arguments, record_bytes, shared_records, lanes, rows, linear } =
-            self;
+    /// The fields in order, for an object's tables.
+    pub fn words(&self) -> [u64; 10] {
+        let Self { axis, lanes, tile: [width, height], rows, is_linear, .. } = *self;
+        let Self { align, local_arguments, record_bytes, shared_records, .. } = *self;
         [
+            axis,
+            lanes,
+            width,
+            height,
+            rows,
+            is_linear,
             align,
             local_arguments,
             record_bytes,
-            shared_records.unwrap_or(0),
-            lanes,
-            rows,
-            linear.into(),
+            shared_records,
         ]
-    }
-
-    /// The scratch memory for groups of up to `local` work-items.
-    pub fn scratch(&self, local: [u64; 3], local_argument_bytes: u64) -> Scratch {
-        let [x, y, z] = if self.linear { [local.iter().product(), 1, 1] } else { local };
-        let each = || x.div_ceil(self.lanes) * y.next_multiple_of(self.rows) * z;
-        let records = (self.local_arguments + local_argument_bytes).next_multiple_of(self.align);
-        Scratch {
-            records,
-            bytes: records + self.shared_records.unwrap_or_else(each) * self.record_bytes,
-        }
     }
 }
 
@@ -110,6 +104,11 @@ pub(crate) struct Offsets {
     pub memos: BTreeMap<(usize, Value), u64>,
 }
 
+/// An access to memory that Lockstep laid out, with the alignment of the elements.
+pub(crate) fn own_access(ty: Type) -> Access {
+    Access { space: Space::Private, align: ty.element().size().min(8) as u32, volatile: false }
+}
+
 /// The distance between two lanes' copies of a private object.
 pub(crate) fn pitch(object: &ObjectData) -> u64 {
     object.size.max(1).checked_next_multiple_of(object.align.into()).unwrap_or(u64::MAX)
@@ -118,7 +117,7 @@ pub(crate) fn pitch(object: &ObjectData) -> u64 {
 /// The type in which a saved value lies in a record.
 pub(crate) fn saved_type(ty: Type, shape: Shape, lanes: u32) -> Type {
     let element = if ty.is_int() { Type::int(ty.bits().next_power_of_two().max(8)) } else { ty };
-    element.with_len(if shape.lanes == Lanes::Varying { lanes } else { ty.len })
+    element.with_len(if shape.stride == Stride::Varying { lanes } else { ty.len })
 }
 
 struct Arena {
@@ -134,13 +133,13 @@ impl Arena {
     }
 }
 
+/// `widest` is the largest tile, and `windows` are the accesses that need a memo.
 pub(crate) fn lay_out(
-    kernel: &Kernel,
-    layout: &Layout,
-    regions: &Regions,
-    widest: u32,
-    patterned: &[(usize, Value)],
+    setting: &Setting,
+    widest: Tile,
+    windows: impl Iterator<Item = (usize, Value)>,
 ) -> (Frame, Offsets) {
+    let Setting { kernel, layout, regions, .. } = *setting;
     let lanes = u64::from(layout.lanes);
     let mut offsets = Offsets::default();
     let mut local = Arena { end: DUMMY + LOCAL_ALIGN, align: LOCAL_ALIGN };
@@ -153,7 +152,9 @@ pub(crate) fn lay_out(
             offsets.saved[slot] = Some(record.take(size, natural(size)));
         }
     }
-    offsets.memos = patterned.iter().map(|&access| (access, local.take(MEMO_BYTES, 64))).collect();
+    for access in windows {
+        offsets.memos.entry(access).or_insert_with(|| local.take(MEMO_BYTES, 64));
+    }
     if !regions.converges {
         offsets.waiting = record.take(4 * lanes, natural(4 * lanes));
     }
@@ -166,13 +167,15 @@ pub(crate) fn lay_out(
         offsets.objects[object] = arena.take(size, natural(size).max(data.align.into()));
     }
     let frame = Frame {
+        axis: layout.axis.into(),
+        lanes,
+        tile: [u64::from(widest.columns) * lanes, widest.rows.into()],
+        rows: layout.narrow.rows.into(),
+        is_linear: layout.linear.into(),
         align: local.align.max(record.align),
         local_arguments: local.take(0, LOCAL_ALIGN),
         record_bytes: record.end.next_multiple_of(record.align),
-        shared_records: (regions.list.len() == 1).then_some(widest.into()),
-        lanes,
-        rows: layout.narrow.rows.into(),
-        linear: layout.linear,
+        shared_records: if regions.list.len() == 1 { widest.vectors().into() } else { 0 },
     };
     (frame, offsets)
 }

@@ -8,7 +8,7 @@ use lockstep_passes::instructions;
 use lockstep_passes::loops::Loops;
 
 use crate::Options;
-use crate::tiling::Tile;
+use crate::plan::Tile;
 
 /// How far groups reach in a dimension. Code that is tuned for one still runs the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

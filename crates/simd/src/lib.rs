@@ -8,25 +8,32 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
-mod emit;
+mod control;
+mod cost_table;
+mod expand;
 mod frame;
 mod layout;
 mod machine;
 mod pipeline;
+mod plan;
+mod predicate;
 mod regions;
 mod remarks;
-mod tiling;
 mod trace;
 mod transform;
+mod vectors;
+mod widen;
+mod wrap;
 
-use lockstep_ir::{Dim, Function, VerifyError};
+use lockstep_ir::{Function, VerifyError};
 
 pub use crate::analysis::buffers::{BufferUse, buffer_uses};
-pub use crate::frame::{Context, Frame, MAX_PRIVATE_BYTES, Scratch};
+pub use crate::cost_table::CostTable;
+pub use crate::frame::{Frame, LaunchContext, MAX_PRIVATE_BYTES};
 pub use crate::layout::Reach;
-pub use crate::machine::Machine;
+pub use crate::machine::{Gathers, Machine};
 pub use crate::pipeline::vectorize;
-pub use crate::remarks::{Cause, Finding, Remark, Way};
+pub use crate::remarks::{Cause, Finding, Pattern, Remark};
 pub use crate::trace::{Output, Trace};
 
 /// The choices that are not the kernel's.
@@ -60,26 +67,20 @@ impl Options {
 
 /// A kernel as code for one thread.
 pub struct GroupFunction {
-    /// `fn(context: *const Context, scratch: *mut u8, first: u64, end: u64)`: runs the groups with
+    /// `fn(context: *const LaunchContext, scratch: *mut u8, first: u64, end: u64)`: runs the groups with
     /// these linear ids, of which there must be at least one. It names only constant objects.
     pub function: Function,
-    /// How it uses the scratch memory.
+    /// How it is launched.
     pub frame: Frame,
-    /// The widest tile, in work-items. Groups that are a multiple of it run fastest.
-    pub tile: [u32; 2],
     /// Roughly the instructions for one vector of work-items; unknown if there are loops.
     pub work: Option<u64>,
-    /// Work-items in a vector.
-    pub lanes: u32,
-    /// The dimension that lanes run along. The caller exchanges it with the first in the grid.
-    pub axis: Dim,
     /// With [`Options::is_hot`], it would be other code.
     pub is_held_back: bool,
-    /// The reason for `lanes`.
+    /// The reason for its number of lanes.
     pub why_lanes: &'static str,
     /// What became of the kernel's operations.
     pub remarks: Vec<Remark>,
-    /// Those of [`Facts::sized_buffers`] whose size the code relies on.
+    /// Those of [`lockstep_ir::Facts::sized_buffers`] whose size the code relies on.
     pub sized_buffers: Vec<u32>,
 }
 

@@ -13,22 +13,33 @@
 //! | `cut` | Makes a function of each region between barriers | `Paused` |
 //! | `unroll` | Unrolls a work-item's walk along its own row | `Paused` |
 //! | `coalesce` | Joins accesses to neighbouring bytes | `Paused` |
-//! | `emit` | Writes the loops over groups, and vectors with masks | `Group` |
+//! | `plan` | Chooses each region's tiles, and each access's form | Tables |
+//! | `predicate` | Turns divergent branches into masks | `Masked` |
+//! | `widen` | Makes vectors, with a copy for each of the tile | `Vector` |
+//! | `expand` | Writes each access, atomic and collective in its form | `Tile` |
+//! | `wrap` | Writes the loops over groups and tiles | `Group` |
 //!
 //! Those from `exchange` to `coalesce` run for each way to deal work-items to lanes that is tried.
 
 use cranelift_entity::EntityRef;
-use lockstep_ir::{Dialect, Dim, Facts, Function, Kernel, Storage, Variable};
+use lockstep_ir::{Cfg, Dialect, Dim, Facts, Function, Kernel, Storage, Variable};
 use lockstep_passes::instructions;
-use lockstep_passes::origins::{Origins, Root};
+use lockstep_passes::loops::Loops;
 use lockstep_passes::promote::promote_variables;
+use lockstep_passes::roots::Root;
 use lockstep_passes::tidy::tidy;
 
+use crate::analysis::indices::Indices;
+use crate::expand::expand;
 use crate::layout::Layout;
+use crate::plan::{Plan, Setting, WorkItemCost, plan};
+use crate::predicate::predicate;
 use crate::regions::{Cutting, Regions};
 use crate::transform::interleave::{Granules, choose_granules, interleave};
 use crate::transform::{addresses, axes, pauses, prefetch, queries, split};
-use crate::{Error, GroupFunction, MAX_PRIVATE_BYTES, Options, Reach, Trace, emit, frame};
+use crate::widen::widen;
+use crate::wrap::wrap;
+use crate::{Error, GroupFunction, MAX_PRIVATE_BYTES, Options, Reach, Trace, frame};
 
 /// How much cheaper lanes must be along another dimension than along the one that the user put first.
 const EXCHANGE_GAIN: f64 = 1.25;
@@ -45,9 +56,19 @@ pub fn vectorize(
     let function = scalar_code(kernel, trace)?;
     let Arrangement { layout, granules, regions, .. } =
         cheapest_arrangement(&function, kernel, facts, &options, trace)?;
-    let group = emit::group_function(kernel, &layout, &granules, &regions, &options.machine);
-    trace.after("emit", Dialect::Group, [&group.function])?;
-    Ok(group)
+
+    let plan = plan(Setting::new(kernel, &layout, &granules, &regions, &options.machine));
+    trace.keep("plan", &plan.bodies);
+
+    Ok(GroupFunction {
+        function: vector_code(&plan, trace)?,
+        frame: plan.frame,
+        work: plan.work(),
+        is_held_back: plan.is_held_back,
+        why_lanes: layout.why_lanes,
+        remarks: plan.remarks(),
+        sized_buffers: plan.sized_buffers(),
+    })
 }
 
 /// The stages that do not depend on the lanes.
@@ -71,15 +92,12 @@ fn scalar_code(kernel: &Kernel, trace: &mut Trace) -> Result<Function, Error> {
     Ok(function)
 }
 
-/// A kernel with its work-items dealt out to lanes, ready to be emitted.
+/// A kernel with its work-items dealt out to lanes, ready to be planned.
 struct Arrangement {
     layout: Layout,
     granules: Granules,
     regions: Regions,
-    /// What a work-item costs this way.
-    as_lane: f64,
-    /// What it would cost without vectors.
-    alone: f64,
+    cost: WorkItemCost,
 }
 
 /// The stages for lanes that run along `axis`.
@@ -100,9 +118,10 @@ fn arrange(
 
     let mut granules = Granules::new();
     if layout.lanes > 1 {
-        let origins = Origins::new(&function);
-        granules = choose_granules(kernel, &function, &origins);
-        addresses::narrow_offsets(&mut function, &origins, |root| match root {
+        let cfg = Cfg::new(&function);
+        let indices = Indices::new(&function, &cfg, &Loops::new(&cfg));
+        granules = choose_granules(kernel, &function, &indices.roots);
+        addresses::narrow_offsets(&mut function, &indices, |root| match root {
             Root::Object(object) => kernel.objects[object].size < Facts::SMALL,
             Root::Buffer(offset) => layout.facts.small_buffers.contains(&offset),
         });
@@ -122,8 +141,31 @@ fn arrange(
     let regions = cutting.coalesce();
     trace.after("coalesce", Dialect::Paused, regions.list.iter().map(|region| &region.function))?;
 
-    let [as_lane, alone] = regions.costs(kernel, &layout, &granules, &options.machine);
-    Ok(Arrangement { layout, granules, regions, as_lane, alone })
+    let cost =
+        Setting::new(kernel, &layout, &granules, &regions, &options.machine).work_item_cost();
+    Ok(Arrangement { layout, granules, regions, cost })
+}
+
+/// The stages that carry a plan out.
+fn vector_code(plan: &Plan, trace: &mut Trace) -> Result<Function, Error> {
+    let masked: Vec<_> = plan.bodies.iter().map(|body| predicate(&plan.setting, body)).collect();
+    let both = || plan.bodies.iter().zip(&masked);
+    trace.after("predicate", Dialect::Masked, masked.iter().map(|code| &code.function))?;
+    trace.verify("predicate", || {
+        both().try_for_each(|(body, code)| code.verify_branches(body.tile))
+    })?;
+
+    let mut bodies: Vec<_> = both().map(|(body, code)| widen(plan, body, code)).collect();
+    trace.after("widen", Dialect::Vector, &bodies)?;
+
+    for (body, function) in plan.bodies.iter().zip(&mut bodies) {
+        expand(plan, body, function);
+    }
+    trace.after("expand", Dialect::Tile, &bodies)?;
+
+    let function = wrap(plan, &bodies);
+    trace.after("wrap", Dialect::Group, [&function])?;
+    Ok(function)
 }
 
 /// Tries lanes along each long dimension, and then one work-item at a time.
@@ -140,12 +182,12 @@ fn cheapest_arrangement(
         let may_try = is_long && options.is_thorough && !kernel.is_explicit;
         if may_try && axes::may_exchange(function, axis) {
             let other = arrange(function, kernel, facts, options, axis, trace)?;
-            if other.as_lane * EXCHANGE_GAIN < best.as_lane {
+            if other.cost.as_lane * EXCHANGE_GAIN < best.cost.as_lane {
                 best = other;
             }
         }
     }
-    if best.layout.is_free && best.alone < best.as_lane {
+    if best.layout.is_free && best.cost.alone < best.cost.as_lane {
         let one_lane = Options { lanes: Some(1), ..*options };
         best = arrange(function, kernel, facts, &one_lane, best.layout.axis, trace)?;
         best.layout.why_lanes = "gathers would cost more than running work-items one by one";

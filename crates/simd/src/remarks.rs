@@ -2,10 +2,7 @@
 
 use std::fmt;
 
-use lockstep_ir::{BinaryOp, CastOp, Function, Location, Op, Value};
-
-use crate::analysis::shape::Lanes;
-use crate::analysis::shapes::Shapes;
+use lockstep_ir::Location;
 
 /// A decision about one operation, in the body that runs most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +20,7 @@ pub enum Finding {
     Access {
         stores: bool,
         masked: bool,
-        way: Way,
+        pattern: Pattern,
     },
     /// A group barrier or collective, and how many values each work-item saves across it.
     Barrier {
@@ -39,11 +36,11 @@ pub enum Finding {
     Scalarized(&'static str),
 }
 
-/// How lanes reach memory.
+/// How the lanes of an access lie, which sums up its plan.
 #[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
-    Shared,
+pub enum Pattern {
+    Uniform,
     Contiguous,
     /// Contiguous whenever a test at run time says so.
     UsuallyContiguous,
@@ -52,7 +49,7 @@ pub enum Way {
     Table,
     /// Each lane moves this many bytes in one piece.
     Transposed(u64),
-    Scattered(Cause),
+    Apart(Cause),
 }
 
 /// Why lanes are not neighbours.
@@ -66,49 +63,31 @@ pub enum Cause {
     Arithmetic,
 }
 
-impl Cause {
-    /// Follows a value back to where it starts to vary.
-    pub(crate) fn of(function: &Function, shapes: &Shapes, mut value: Value) -> Self {
-        loop {
-            let inst = &function[value];
-            let varying = inst.args.iter().find(|&&arg| shapes.of(arg).lanes == Lanes::Varying);
-            match (&inst.op, varying) {
-                (Op::Param | Op::Get(_), _) => return Self::Path,
-                (op, _) if !op.is_pure() => return Self::Data,
-                (Op::Cast(CastOp::FToS | CastOp::FToU), _) => return Self::Data,
-                (_, Some(&operand)) => value = operand,
-                (Op::Binary(BinaryOp::Mul | BinaryOp::Shl), _) => return Self::UnknownFactor,
-                _ => return Self::Arithmetic,
-            }
-        }
-    }
-}
-
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match *self {
-            Self::Access { stores, masked, way } => {
+            Self::Access { stores, masked, pattern } => {
                 let [access, apart] =
                     if stores { ["store", "scatter"] } else { ["load", "gather"] };
-                match way {
-                    Way::Shared => write!(f, "uniform {access}: one for all lanes"),
-                    Way::Contiguous => write!(f, "contiguous {access}"),
-                    Way::UsuallyContiguous => write!(
+                match pattern {
+                    Pattern::Uniform => write!(f, "uniform {access}: one for all lanes"),
+                    Pattern::Contiguous => write!(f, "contiguous {access}"),
+                    Pattern::UsuallyContiguous => write!(
                         f,
                         "contiguous {access}, behind a test for an edge within the vector"
                     ),
-                    Way::Interleaved => {
+                    Pattern::Interleaved => {
                         write!(f, "interleaved {access}: whole vectors and shuffles")
                     }
-                    Way::Permuted => write!(
+                    Pattern::Permuted => write!(
                         f,
                         "permuted {access}, where the lanes lie close together; otherwise a {apart}"
                     ),
-                    Way::Table => write!(f, "table lookup: the whole table, and permutations"),
-                    Way::Transposed(bytes) => {
+                    Pattern::Table => write!(f, "table lookup: the whole table, and permutations"),
+                    Pattern::Transposed(bytes) => {
                         write!(f, "transposed {access}: {bytes} bytes a lane, and shuffles")
                     }
-                    Way::Scattered(cause) => write!(f, "{apart}: {cause}"),
+                    Pattern::Apart(cause) => write!(f, "{apart}: {cause}"),
                 }?;
                 f.write_str(if masked { " (masked)" } else { "" })
             }

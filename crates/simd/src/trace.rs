@@ -1,6 +1,6 @@
 //! Looks at the code between the stages, for tests and for `LOCKSTEP_DUMP`.
 
-use lockstep_ir::{Dialect, Function, verify_function};
+use lockstep_ir::{Dialect, Function, VerifyError, verify_function};
 
 use crate::Error;
 
@@ -9,18 +9,18 @@ use crate::Error;
 pub struct Trace {
     /// Runs the verifier.
     pub verifies: bool,
-    /// Keeps a copy of the code in `outputs`.
+    /// Keeps the code in `outputs`.
     pub keeps: bool,
     /// In the order in which the stages ran. Those that follow a choice run once for each option.
     pub outputs: Vec<Output>,
 }
 
-/// The code after a stage.
+/// What a stage has left.
 pub struct Output {
     /// The stage's name.
     pub stage: &'static str,
-    /// One function, or one for each region.
-    pub functions: Vec<Function>,
+    /// The text of one function, or of one for each region or body.
+    pub parts: Vec<String>,
 }
 
 impl Trace {
@@ -30,18 +30,23 @@ impl Trace {
         dialect: Dialect,
         functions: impl IntoIterator<Item = &'a Function> + Clone,
     ) -> Result<(), Error> {
+        self.keep(stage, functions.clone());
+        self.verify(stage, || functions.into_iter().try_for_each(|it| verify_function(it, dialect)))
+    }
+
+    pub(crate) fn keep(&mut self, stage: &'static str, parts: impl IntoIterator<Item: ToString>) {
         if self.keeps {
-            self.outputs.push(Output {
-                stage,
-                functions: functions.clone().into_iter().cloned().collect(),
-            });
+            let parts = parts.into_iter().map(|part| part.to_string()).collect();
+            self.outputs.push(Output { stage, parts });
         }
-        if self.verifies {
-            for function in functions {
-                let verdict = verify_function(function, dialect);
-                verdict.map_err(|fault| Error::Stage { stage, fault: fault.into() })?;
-            }
-        }
-        Ok(())
+    }
+
+    pub(crate) fn verify(
+        &self,
+        stage: &'static str,
+        check: impl FnOnce() -> Result<(), VerifyError>,
+    ) -> Result<(), Error> {
+        let verdict = if self.verifies { check() } else { Ok(()) };
+        verdict.map_err(|fault| Error::Stage { stage, fault: fault.into() })
     }
 }

@@ -4,6 +4,8 @@
 //! `filecheck`, such as `; check:` and `; not:`, must hold for the output of the file's own.
 //!
 //! - `; local: X,Y` gives the group's size, and `; lanes: N` the lanes. Otherwise these are 8.
+//! - `; avx512` compiles for such a machine, and not for AVX2.
+//! - `; quick` asks for one body a region, and `; any size` hides the group's size.
 //! - `; last` looks at the stage's last run, and not its first.
 //! - `; same` interprets the code before and after, which must leave the same in its one buffer.
 
@@ -11,7 +13,7 @@ use std::fs;
 
 use filecheck::{CheckerBuilder, NO_VARIABLES};
 use lockstep_ir::{Facts, Function, Grid, Kernel, Launch, Memory, Space, interpret, verify};
-use lockstep_simd::{Machine, Options, Reach, Trace, vectorize};
+use lockstep_simd::{CostTable, Gathers, Machine, Options, Reach, Trace, vectorize};
 
 const AVX2: Machine = Machine {
     vector_bytes: 32,
@@ -19,9 +21,19 @@ const AVX2: Machine = Machine {
     masks_are_cheap: false,
     wide_integers: false,
     permutes: false,
-    masked_gathers: true,
-    gathers: true,
+    gathers: Gathers::Native,
     scatters: false,
+    costs: CostTable::FAST_GATHERS,
+};
+
+const AVX512: Machine = Machine {
+    vector_bytes: 64,
+    registers: 32,
+    masks_are_cheap: true,
+    wide_integers: true,
+    permutes: true,
+    scatters: true,
+    ..AVX2
 };
 
 fn numbers(case: &str, directive: &str) -> Vec<u32> {
@@ -50,28 +62,35 @@ fn check(stage: &str, case: &str) {
     verify(&kernel).unwrap();
     let sizes = numbers(case, "; local:");
     let local = [0, 1, 2].map(|dim| sizes.get(dim).copied().unwrap_or(1));
+    let has = |directive: &str| case.lines().any(|line| line == directive);
     let facts = Facts {
-        local_size: Some(local),
+        local_size: (!has("; any size")).then_some(local),
         zero_offset: true,
         small_grid: true,
         small_buffers: vec![0],
         ..Facts::default()
     };
-    let (lanes, reach) = (Some(numbers(case, "; lanes:")[0]), local.map(|it| Reach::of(it.into())));
+    let options = Options {
+        lanes: Some(numbers(case, "; lanes:")[0]),
+        reach: local.map(|size| Reach::of(size.into())),
+        is_thorough: !has("; quick"),
+        ..Options::new(if has("; avx512") { AVX512 } else { AVX2 })
+    };
     let mut trace = Trace { verifies: true, keeps: true, ..Trace::default() };
-    let options = Options { lanes, reach, ..Options::new(AVX2) };
     vectorize(&kernel, &facts, &options, &mut trace).unwrap_or_else(|it| panic!("{it} in\n{case}"));
 
-    let has = |directive: &str| case.lines().any(|line| line == directive);
     let mut runs = trace.outputs.iter().filter(|output| output.stage == stage);
     let output = if has("; last") { runs.next_back() } else { runs.next() }.unwrap();
-    let text: String = output.functions.iter().map(|it| format!("function\n{it}")).collect();
+    let text: String = output.parts.iter().map(|it| format!("function\n{it}")).collect();
     let checker = CheckerBuilder::new().text(case).unwrap().finish();
     assert!(!checker.is_empty(), "nothing is checked in\n{case}");
     let (holds, explanation) = checker.explain(&text, NO_VARIABLES).unwrap();
     assert!(holds, "{}:\n{explanation}", kernel.name);
+    for part in output.parts.iter().filter(|_| stage != "plan") {
+        assert_eq!(&part.parse::<Function>().unwrap().to_string(), part, "it does not read back");
+    }
     if has("; same") {
-        let [before, after] = [&kernel.function, &output.functions[0]];
+        let [before, after] = [&kernel.function, &output.parts[0].parse().unwrap()];
         assert!(outcome(&kernel, before, local) == outcome(&kernel, after, local), "{text}");
     }
 }
@@ -89,5 +108,5 @@ macro_rules! stages {
 
 stages!(
     split, promote, prefetch, pause, exchange, queries, narrow, interleave, cut, unroll, coalesce,
-    emit
+    plan, predicate, widen, expand, wrap
 );

@@ -13,7 +13,7 @@ use crate::Options;
 /// *parts* where it is larger than the hardware allows, or where its groups differ in size.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
-pub struct Context {
+pub struct LaunchContext {
     /// The index space of the whole launch.
     pub grid: Grid,
     /// Its number of groups.
@@ -28,7 +28,7 @@ pub struct Context {
     pub log: u64,
 }
 
-impl Context {
+impl LaunchContext {
     /// Where it lies in the parameter.
     pub const fn offset(argument_bytes: u32) -> u32 {
         argument_bytes.next_multiple_of(8)
@@ -52,7 +52,7 @@ pub(crate) struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub fn new(parameters: Value, facts: &'a Facts, options: &Options) -> Self {
-        Self { parameters, context: Context::offset(options.argument_bytes), facts }
+        Self { parameters, context: LaunchContext::offset(options.argument_bytes), facts }
     }
 
     pub fn argument(&self, b: &mut Builder, ty: Type, offset: u32) -> Value {
@@ -83,18 +83,24 @@ impl<'a> Frame<'a> {
                 let position = self.position(b, ty, dim);
                 let offset = match self.facts.zero_offset {
                     true => b.int(ty, 0),
-                    false => self.along(b, ty, offset_of!(Context, grid.offset), dim),
+                    false => self.along(b, ty, offset_of!(LaunchContext, grid.offset), dim),
                 };
                 b.binary(BinaryOp::Add, position, offset)
             }
             Query::LocalId(dim) => self.local_id(b, dim),
             Query::GroupId(dim) => self.group_id(b, ty, dim),
-            Query::LocalSize(dim) => self.size(b, offset_of!(Context, size), dim),
-            Query::EnqueuedLocalSize(dim) => self.size(b, offset_of!(Context, grid.local), dim),
-            Query::GlobalSize(dim) => self.along(b, ty, offset_of!(Context, grid.global), dim),
-            Query::GlobalOffset(dim) => self.along(b, ty, offset_of!(Context, grid.offset), dim),
-            Query::NumGroups(dim) => self.along(b, ty, offset_of!(Context, groups), dim),
-            Query::WorkDim => self.field(b, ty, offset_of!(Context, grid.dims)),
+            Query::LocalSize(dim) => self.size(b, offset_of!(LaunchContext, size), dim),
+            Query::EnqueuedLocalSize(dim) => {
+                self.size(b, offset_of!(LaunchContext, grid.local), dim)
+            }
+            Query::GlobalSize(dim) => {
+                self.along(b, ty, offset_of!(LaunchContext, grid.global), dim)
+            }
+            Query::GlobalOffset(dim) => {
+                self.along(b, ty, offset_of!(LaunchContext, grid.offset), dim)
+            }
+            Query::NumGroups(dim) => self.along(b, ty, offset_of!(LaunchContext, groups), dim),
+            Query::WorkDim => self.field(b, ty, offset_of!(LaunchContext, grid.dims)),
             Query::SubGroupId => {
                 let linear = self.linear_id(b);
                 b.binary_int(BinaryOp::LShr, linear, sub_group_size.ilog2())
@@ -128,13 +134,13 @@ impl<'a> Frame<'a> {
         if dim == 0 && self.facts.small_grid && self.facts.local_size.is_some() {
             return within;
         }
-        let first = self.along(b, ty, offset_of!(Context, first_group), dim);
+        let first = self.along(b, ty, offset_of!(LaunchContext, first_group), dim);
         b.binary(BinaryOp::Add, first, within)
     }
 
     /// The global id without the offset.
     fn position(&self, b: &mut Builder, ty: Type, dim: Dim) -> Value {
-        let size = self.size(b, offset_of!(Context, grid.local), dim);
+        let size = self.size(b, offset_of!(LaunchContext, grid.local), dim);
         let (group, local) = (self.group_id(b, ty, dim), self.local_id(b, dim));
         let [size, local] = [size, local].map(|value| b.resize(value, ty));
         let start = b.binary(BinaryOp::Mul, group, size);
@@ -145,7 +151,8 @@ impl<'a> Frame<'a> {
     pub fn linear_id(&self, b: &mut Builder) -> Value {
         let mut linear = self.local_id(b, 2);
         for dim in [1, 0] {
-            let (size, id) = (self.size(b, offset_of!(Context, size), dim), self.local_id(b, dim));
+            let (size, id) =
+                (self.size(b, offset_of!(LaunchContext, size), dim), self.local_id(b, dim));
             linear = b.binary(BinaryOp::Mul, linear, size);
             linear = b.binary(BinaryOp::Add, linear, id);
         }
@@ -154,7 +161,7 @@ impl<'a> Frame<'a> {
 
     /// The work-items in this group, as an `i32`.
     pub fn items(&self, b: &mut Builder) -> Value {
-        let [x, y, z] = [0, 1, 2].map(|dim| self.size(b, offset_of!(Context, size), dim));
+        let [x, y, z] = [0, 1, 2].map(|dim| self.size(b, offset_of!(LaunchContext, size), dim));
         let area = b.binary(BinaryOp::Mul, x, y);
         b.binary(BinaryOp::Mul, area, z)
     }
@@ -169,7 +176,7 @@ impl<'a> Frame<'a> {
         let mut is_wanted = b.int(Type::BOOL, 1);
         for dim in 0..3 {
             let position = self.position(b, ty, dim);
-            let size = self.along(b, ty, offset_of!(Context, grid.global), dim);
+            let size = self.along(b, ty, offset_of!(LaunchContext, grid.global), dim);
             let is_inside = b.compare(Predicate::ULt, position, size);
             is_wanted = b.binary(BinaryOp::And, is_wanted, is_inside);
         }

@@ -31,8 +31,8 @@ use lockstep_passes::tidy::{remove_dead_code, tidy};
 
 use crate::collectives::Collectives;
 pub use crate::collectives::MEETING_BYTES;
-pub use crate::context::Context;
 use crate::context::Frame;
+pub use crate::context::LaunchContext;
 use crate::memory::Memories;
 pub use crate::memory::Memory;
 

@@ -11,7 +11,7 @@ use lockstep_ir::{
     Space, Type, Value,
 };
 
-use crate::Context;
+use crate::LaunchContext;
 use crate::context::Frame;
 
 /// The size of a log.
@@ -43,7 +43,7 @@ pub(crate) fn record(
     if service == Service::AddressSpace {
         return None;
     }
-    let log = frame.field(b, Type::PTR, offset_of!(Context, log));
+    let log = frame.field(b, Type::PTR, offset_of!(LaunchContext, log));
     let source = b.cast(CastOp::IntToPtr, args[args.len() - 1], Type::PTR);
     let (write, done) = (b.function.add_block(), b.function.add_block());
     let answer = b.function.add_param(done, Type::I64);

@@ -7,11 +7,11 @@ use lockstep_ir::{
     AtomicOp, Builder, Facts, Function, Kernel, Object, Op, Scope, Space, Storage, Type, Value,
 };
 use lockstep_passes::instructions;
-use lockstep_passes::origins::{Origins, Root};
+use lockstep_passes::roots::{Root, Roots};
 use rustc_hash::FxHashSet;
 
 use crate::context::Frame;
-use crate::{Context, MEETING_BYTES, Options};
+use crate::{LaunchContext, MEETING_BYTES, Options};
 
 /// More local memory than this must be asked for by the launch.
 const MAX_DECLARED_BYTES: u64 = 32 << 10;
@@ -21,7 +21,7 @@ const LOCAL_ALIGN: u32 = 128;
 #[allow(missing_docs)]
 #[derive(Clone, Debug)]
 pub enum Memory {
-    /// The argument block, and then the [`Context`]. No hardware aligns it to more than 16 bytes.
+    /// The argument block, and then the [`LaunchContext`]. No hardware aligns it to more than 16 bytes.
     Parameters {
         size: u64,
     },
@@ -66,7 +66,8 @@ impl<'a> Memories<'a> {
             function.add_param(Function::ENTRY, Type::PTR)
         };
         let parameters = add(Memory::Parameters {
-            size: u64::from(Context::offset(options.argument_bytes)) + size_of::<Context>() as u64,
+            size: u64::from(LaunchContext::offset(options.argument_bytes))
+                + size_of::<LaunchContext>() as u64,
         });
         let locals = kernel.objects.values().filter(|object| object.storage == Storage::Local);
         let align = locals.map(|object| object.align).fold(LOCAL_ALIGN, u32::max);
@@ -103,7 +104,9 @@ impl<'a> Memories<'a> {
                 let within = frame.argument(b, Type::I64, at);
                 (b.ptr_add(self.launched, within), self.launched_bytes)
             }
-            Storage::Program(at) => (frame.field(b, Type::PTR, offset_of!(Context, variables)), at),
+            Storage::Program(at) => {
+                (frame.field(b, Type::PTR, offset_of!(LaunchContext, variables)), at)
+            }
             _ => self.places[object].unwrap_or((self.parameters, 0)),
         };
         let offset = b.int(Type::I64, offset);
@@ -113,7 +116,7 @@ impl<'a> Memories<'a> {
 
 /// Moves the loads from buffers that nothing can write to `Space::Constant`.
 pub(crate) fn mark_constant_loads(function: &mut Function, facts: &Facts) {
-    let (origins, mut changing) = (Origins::new(function), FxHashSet::default());
+    let (roots, mut changing) = (Roots::new(function), FxHashSet::default());
     let all: Vec<Value> = instructions(function).collect();
     for inst in all.iter().map(|&value| &function[value]) {
         let space = match inst.op {
@@ -126,7 +129,7 @@ pub(crate) fn mark_constant_loads(function: &mut Function, facts: &Facts) {
             Op::Atomic(_, space, ..) => space,
             _ => continue,
         };
-        match origins.root(inst.args[0]) {
+        match roots.root(inst.args[0]) {
             Some(root) => changing.extend([root]),
             None if matches!(space, Space::Private | Space::Local) => {}
             None => return,
@@ -134,7 +137,7 @@ pub(crate) fn mark_constant_loads(function: &mut Function, facts: &Facts) {
     }
     for value in all {
         if let Op::Load(mut access) = function[value].op
-            && let Some(root @ Root::Buffer(offset)) = origins.root(function[value].args[0])
+            && let Some(root @ Root::Buffer(offset)) = roots.root(function[value].args[0])
             && facts.separate_buffers.contains(&offset)
             && !changing.contains(&root)
         {

@@ -4,7 +4,7 @@ use lockstep_ir::{
     Access, AtomicOp, BinaryOp, CastOp, Edge, Inst, Object, Op, Predicate, Space, Type, Value,
 };
 use lockstep_passes::bits::Bits;
-use lockstep_passes::origins::Root;
+use lockstep_passes::roots::Root;
 
 use super::shadow::{has_shadow, shadow_type};
 use super::{Instrumenter, ordering};
@@ -116,13 +116,13 @@ impl Instrumenter<'_> {
             origin: transfer.stored.and_then(|stored| self.suspects.origin(stored)),
         };
         let answer = self.call(Action::Access(access), &operands);
-        let shadow = has_shadow(inst, self.kernel, &self.origins)
+        let shadow = has_shadow(inst, self.kernel, &self.roots)
             .then(|| self.b.cast(CastOp::IntToPtr, answer, Type::PTR));
         (Some(self.b.compare_int(Predicate::Ne, answer, 0)), shadow)
     }
 
     fn target(&mut self, pointer: Value) -> Target {
-        match self.origins.root(pointer) {
+        match self.roots.root(pointer) {
             Some(Root::Buffer(offset)) => {
                 let function = &self.b.function;
                 let mut names = function.names.iter();

@@ -5,7 +5,7 @@
 //! and the work-item checks it alone. Otherwise it is the address that the pointer started from.
 
 use lockstep_ir::{BinaryOp, Block, CastOp, Object, ObjectData, Op, Storage, Type, Value};
-use lockstep_passes::origins::Root;
+use lockstep_passes::roots::Root;
 
 use super::Instrumenter;
 use crate::site::{Action, Extent, Home, Variable};
@@ -23,7 +23,7 @@ pub(super) fn shown_name(object: &ObjectData) -> String {
 impl Instrumenter<'_> {
     /// The object of a pointer, if no other work-item can change it.
     pub(super) fn own_object(&self, pointer: Value) -> Option<Object> {
-        let Some(Root::Object(object)) = self.origins.root(pointer) else { return None };
+        let Some(Root::Object(object)) = self.roots.root(pointer) else { return None };
         matches!(self.variable(object).home, Home::Private | Home::Constant).then_some(object)
     }
 
@@ -46,7 +46,7 @@ impl Instrumenter<'_> {
     pub(super) fn announcements(&self, order: &[Block]) -> Vec<(Object, Option<u32>)> {
         let is_seen = |&object: &Object| {
             let is_shared = matches!(self.variable(object).home, Home::Local | Home::Global);
-            is_shared || self.origins.escapes(Root::Object(object))
+            is_shared || self.roots.escapes(Root::Object(object))
         };
         let mut all: Vec<_> =
             self.kernel.objects.keys().filter(is_seen).map(|it| (it, None)).collect();

@@ -7,7 +7,7 @@ use lockstep_ir::{
     BinaryOp, Block, CastOp, Collective, Function, Inst, Kernel, Op, Predicate, Space, Storage,
     Type, Value, reverse_postorder,
 };
-use lockstep_passes::origins::{Origins, Root};
+use lockstep_passes::roots::{Root, Roots};
 use lockstep_passes::used_values;
 
 use super::Instrumenter;
@@ -19,13 +19,13 @@ const SHADOW_SITE: u32 = 1 << 30;
 /// The values that may be undefined.
 pub struct Suspects {
     /// The names of the variables that may be to blame, up to two.
-    origins: SecondaryMap<Value, Option<Vec<String>>>,
+    causes: SecondaryMap<Value, Option<Vec<String>>>,
     used: SecondaryMap<Value, bool>,
 }
 
 impl Suspects {
-    pub fn new(function: &Function, kernel: &Kernel, origins: &Origins) -> Self {
-        let mut suspects = Self { origins: SecondaryMap::new(), used: used_values(function) };
+    pub fn new(function: &Function, kernel: &Kernel, roots: &Roots) -> Self {
+        let mut suspects = Self { causes: SecondaryMap::new(), used: used_values(function) };
         let order = reverse_postorder(function);
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -37,8 +37,8 @@ impl Suspects {
                             let name = function.names.get(&value).cloned().unwrap_or_default();
                             changed |= suspects.blame(value, vec![name]);
                         }
-                        Op::Load(_) | Op::Atomic(..) if has_shadow(inst, kernel, origins) => {
-                            let name = match origins.root(inst.args[0]) {
+                        Op::Load(_) | Op::Atomic(..) if has_shadow(inst, kernel, roots) => {
+                            let name = match roots.root(inst.args[0]) {
                                 Some(Root::Object(object)) => shown_name(&kernel.objects[object]),
                                 _ => String::new(),
                             };
@@ -61,12 +61,12 @@ impl Suspects {
     }
 
     fn pass(&mut self, from: Value, to: Value) -> bool {
-        self.origins[from].clone().is_some_and(|names| self.blame(to, names))
+        self.causes[from].clone().is_some_and(|names| self.blame(to, names))
     }
 
     /// Says whether that is news.
     fn blame(&mut self, value: Value, names: Vec<String>) -> bool {
-        let known = self.origins[value].get_or_insert_default();
+        let known = self.causes[value].get_or_insert_default();
         let before = known.len();
         for name in names {
             if known.len() < 2 && !known.contains(&name) {
@@ -78,7 +78,7 @@ impl Suspects {
 
     /// The variable that an undefined value comes from, if only one can be to blame.
     pub fn origin(&self, value: Value) -> Option<String> {
-        match self.origins[value].as_deref()? {
+        match self.causes[value].as_deref()? {
             [only] if !only.is_empty() => Some(only.clone()),
             _ => None,
         }
@@ -90,8 +90,8 @@ impl Suspects {
 }
 
 /// Whether an access may be to private or local memory.
-pub fn has_shadow(access: &Inst, kernel: &Kernel, origins: &Origins) -> bool {
-    match (origins.root(access.args[0]), &access.op) {
+pub fn has_shadow(access: &Inst, kernel: &Kernel, roots: &Roots) -> bool {
+    match (roots.root(access.args[0]), &access.op) {
         (Some(Root::Object(object)), _) => matches!(
             kernel.objects[object].storage,
             Storage::Private | Storage::Local | Storage::LocalArgument(_)
@@ -112,7 +112,7 @@ pub fn shadow_type(ty: Type) -> Type {
 
 impl Instrumenter<'_> {
     pub(super) fn add_shadow_param(&mut self, block: Block, param: Value) {
-        if self.suspects.origins[param].is_some() {
+        if self.suspects.causes[param].is_some() {
             let ty = shadow_type(self.b.ty(param));
             self.shadows[param] = Some(self.b.function.add_param(block, ty));
         }
@@ -144,7 +144,7 @@ impl Instrumenter<'_> {
 
     pub(super) fn propagate(&mut self, value: Value) {
         let inst = self.b.function[value].clone();
-        if self.suspects.origins[value].is_none() {
+        if self.suspects.causes[value].is_none() {
             return;
         }
         let ty = shadow_type(inst.ty);

@@ -8,14 +8,15 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use lockstep_ir::Grid;
 use lockstep_llvm::Context;
 use lockstep_module::{Prepared, Program};
-use lockstep_simt::Context as Launch;
+use lockstep_planner::items;
+use lockstep_simt::LaunchContext;
 use serde::{Deserialize, Serialize};
 
-use super::shape::{LEAST_GROUP, free_size, parts};
-use super::{GpuTarget, MAX_GROUP_SIZE, Part, Recipe, suggest_local_size, symbol};
+use super::grid::{LEAST_GROUP, free_size, parts};
+use super::{GpuSpec, GpuTarget, MAX_GROUP_SIZE, Part, suggest_local_size, symbol};
 use crate::compile::{show, write_stages};
-use crate::premises::{Buffer, Form, Observed, Premises};
-use crate::shape::items;
+use crate::fact_set::{BufferFact, FactSet};
+use crate::facts::{LaunchFacts, integers_below};
 use crate::{Error, Listing, Request, Settings};
 
 /// Past this many variants, a new one takes groups of any size.
@@ -47,13 +48,13 @@ struct Variant<M> {
     launched_bytes: u64,
     /// The size of every group, if they are the same; otherwise the most work-items in one.
     groups: Result<[u32; 3], u64>,
-    premises: Premises,
+    assumed: FactSet,
     /// Those of the kernel's first launch.
     values: Arc<[u64]>,
 }
 
 /// Loaded code with the index space to run it over.
-pub struct GpuPlan<M> {
+pub struct GpuDispatch<M> {
     variant: Arc<Variant<M>>,
     grid: Grid,
     has_surplus: bool,
@@ -77,7 +78,7 @@ impl<M> GpuKernel<M> {
         &self,
         request: &Request,
         load: impl FnOnce(&Ptx) -> Result<M, Error>,
-    ) -> Result<GpuPlan<M>, Error> {
+    ) -> Result<GpuDispatch<M>, Error> {
         let (prepared, global) = (self.prepared()?, request.global);
         let required = prepared.signature().required_size.map(|size| size.map(u64::from));
         let (given, is_free) = (request.local.or(required), !prepared.usage().groups);
@@ -86,18 +87,18 @@ impl<M> GpuKernel<M> {
             _ if is_free => free_size(global, request.threads as u64),
             _ => suggest_local_size(global),
         };
-        let launch = Observed::new(request, prepared.inputs(), Some(local), false);
+        let launch = LaunchFacts::new(request, prepared.fact_sources(), Some(local), false);
 
         let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
         let serves = |variant: &&Arc<Variant<M>>| {
             let fits = match variant.groups {
-                Ok(size) => launch.form.local_size == Some(size),
+                Ok(size) => launch.tuning.local_size == Some(size),
                 Err(most) => {
                     items(local) <= most
-                        && (launch.form.local_size.is_none() || variants.len() >= MAX_SPECIALIZED)
+                        && (launch.tuning.local_size.is_none() || variants.len() >= MAX_SPECIALIZED)
                 }
             };
-            fits && launch.premises(&variant.values).contains(variant.premises)
+            fits && launch.holding(&variant.values).includes(variant.assumed)
         };
         let variant = match variants.iter().find(serves) {
             Some(variant) => Arc::clone(variant),
@@ -107,7 +108,7 @@ impl<M> GpuKernel<M> {
                 variant
             }
         };
-        Ok(GpuPlan {
+        Ok(GpuDispatch {
             variant,
             grid: Grid { global, local, offset: request.offset, dims: request.dims.into() },
             has_surplus: is_free,
@@ -118,26 +119,26 @@ impl<M> GpuKernel<M> {
     fn compile(
         &self,
         earlier: &[Arc<Variant<M>>],
-        launch: &Observed,
+        launch: &LaunchFacts,
         items: u64,
         load: impl FnOnce(&Ptx) -> Result<M, Error>,
     ) -> Result<Variant<M>, Error> {
         let (prepared, settings) = (self.prepared()?, Settings::of_process()?);
         let values =
             earlier.last().map_or_else(|| launch.values().collect(), |it| it.values.clone());
-        let mut doubted =
-            Premises::every_buffer(Buffer::Small) | Premises::every_buffer(Buffer::Copyable);
+        let mut doubted = FactSet::of_every_buffer(BufferFact::Small)
+            | FactSet::of_every_buffer(BufferFact::Copyable);
         if earlier.len() >= MAX_WITH_INTEGERS {
-            doubted = doubted | Premises::integers_below(prepared.inputs(), None);
+            doubted = doubted | integers_below(prepared.fact_sources(), None);
         }
-        let never_false = earlier.last().map_or(Premises::ALL, |it| it.premises);
-        let premises = (never_false & launch.premises(&values)).without(doubted);
+        let never_false = earlier.last().map_or(FactSet::ALL, |it| it.assumed);
+        let assumed = (never_false & launch.holding(&values)).without(doubted);
         let groups = match earlier.len() {
-            ..MAX_SPECIALIZED => launch.form.local_size.ok_or(items),
+            ..MAX_SPECIALIZED => launch.tuning.local_size.ok_or(items),
             _ => Err(MAX_GROUP_SIZE),
         };
-        let recipe = Recipe {
-            facts: launch.facts(Form { local_size: groups.ok(), ..launch.form }, premises),
+        let spec = GpuSpec {
+            facts: launch.facts(groups.ok(), assumed),
             max_items: groups.err().unwrap_or(items) as u32,
             has_surplus: !prepared.usage().groups && groups.is_err(),
         };
@@ -145,7 +146,7 @@ impl<M> GpuKernel<M> {
         let make = || {
             let (context, generator) = (Context::new(), self.target.code_generator()?);
             let (module, launched_bytes) =
-                recipe.module(&context, prepared, &self.target, &generator)?;
+                spec.module(&context, prepared, &self.target, &generator)?;
             let (name, llvm) =
                 (&prepared.signature().name, settings.dump.as_ref().map(|_| module.to_text()));
             let text = show(&module, &generator, Listing::Assembly)?;
@@ -155,15 +156,15 @@ impl<M> GpuKernel<M> {
             Ok::<_, Error>(Ptx { text, symbol: symbol(name), launched_bytes })
         };
         let ptx = match settings.cache.filter(|_| settings.dump.is_none()) {
-            Some(cache) => cache.get_or_make(&(prepared, &recipe, self.target), make)?,
+            Some(cache) => cache.get_or_make(&(prepared, &spec, self.target), make)?,
             None => make()?,
         };
         let launched_bytes = ptx.launched_bytes;
-        Ok(Variant { loaded: load(&ptx)?, launched_bytes, groups, premises, values })
+        Ok(Variant { loaded: load(&ptx)?, launched_bytes, groups, assumed, values })
     }
 }
 
-impl<M> GpuPlan<M> {
+impl<M> GpuDispatch<M> {
     /// The code to launch.
     pub fn loaded(&self) -> &M {
         &self.variant.loaded
@@ -183,9 +184,9 @@ impl<M> GpuPlan<M> {
     ) -> impl Iterator<Item = (Part, Vec<u8>)> {
         parts(self.grid, self.has_surplus).map(move |part @ Part { first_group, size, .. }| {
             let (grid, groups) = (self.grid, self.grid.groups());
-            let launch = Launch { grid, groups, first_group, size, variables, log };
+            let launch = LaunchContext { grid, groups, first_group, size, variables, log };
             let mut parameter = arguments.to_vec();
-            parameter.resize(Launch::offset(arguments.len() as u32) as usize, 0);
+            parameter.resize(LaunchContext::offset(arguments.len() as u32) as usize, 0);
             parameter.extend(launch.words().flat_map(u64::to_ne_bytes));
             (part, parameter)
         })

@@ -1,7 +1,7 @@
 //! Loads, stores, atomics and fences.
 
 use lockstep_ir::{Access, AtomicOp, BinaryOp, Op, Ordering, Scope, Space, Type, Value};
-use lockstep_passes::origins::without_displacement;
+use lockstep_passes::roots::without_displacement;
 
 use super::Writer;
 use super::operand::{Operand, Ty};

@@ -63,18 +63,18 @@ impl Case {
         launch: &Launch,
         memory: &Placed,
     ) -> Result<Vec<Finding>, Failure> {
-        let plan = kernel.plan(&Request {
+        let dispatch = kernel.plan(&Request {
             allocation: &|address| memory.allocation(address),
             ..launch.request(&memory.arguments)
         })?;
-        let size = plan.scratch_bytes().next_multiple_of(ARGUMENT_ALIGN as usize);
+        let size = dispatch.scratch_bytes().next_multiple_of(ARGUMENT_ALIGN as usize);
         let scratch = Guarded::holding(&vec![0; size], true);
         let block = Guarded::holding(&memory.arguments, false);
         let local_size = |at| launch.local_sizes.iter().find(|it| it.0 == at).map_or(0, |it| it.1);
         let watched = lockstep_check::Launch {
             kernel: self.name(),
-            sites: plan.sites().ok_or_else(|| Failure::invalid("the kernel has no checks"))?,
-            grid: plan.grid(),
+            sites: dispatch.sites().ok_or_else(|| Failure::invalid("the kernel has no checks"))?,
+            grid: dispatch.grid(),
             is_reversed: false,
             arguments: &memory.arguments,
             buffers: &memory.ranges,
@@ -90,7 +90,9 @@ impl Case {
         };
         let _deadline = Deadline::start();
         // SAFETY: the scratch memory is aligned and large enough, and the kernel checks the rest.
-        unsafe { plan.run(&environment, scratch.address(), std::iter::once(0..plan.groups())) };
+        unsafe {
+            dispatch.run(&environment, scratch.address(), std::iter::once(0..dispatch.groups()))
+        };
         Ok(host.0.into_inner().finish())
     }
 }

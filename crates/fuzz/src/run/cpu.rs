@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fastrand::Rng;
-use lockstep_codegen::{CpuKernel, Environment, Host, Plan, Request};
+use lockstep_codegen::{CpuKernel, Dispatch, Environment, Host, Request};
 use lockstep_module::ARGUMENT_ALIGN;
 
 use super::guarded::{Guarded, Placed};
@@ -60,7 +60,7 @@ fn plan(
     launch: &Launch,
     memory: &Placed,
     threads: usize,
-) -> Result<Plan, Failure> {
+) -> Result<Dispatch, Failure> {
     Ok(kernel.plan(&Request {
         threads,
         cache_bytes: if variant.streams { 0 } else { u64::MAX },
@@ -70,8 +70,13 @@ fn plan(
 }
 
 /// One thread takes all groups at once. Several take them one by one, from the middle on and around.
-fn run(plan: &Plan, arguments: &[u8], threads: usize, guards_end: bool) -> Result<(), Failure> {
-    let (groups, taken) = (plan.groups(), AtomicU64::new(0));
+fn run(
+    dispatch: &Dispatch,
+    arguments: &[u8],
+    threads: usize,
+    guards_end: bool,
+) -> Result<(), Failure> {
+    let (groups, taken) = (dispatch.groups(), AtomicU64::new(0));
     let next_piece = || {
         let turn = taken.fetch_add(1, Relaxed);
         if threads == 1 {
@@ -83,18 +88,18 @@ fn run(plan: &Plan, arguments: &[u8], threads: usize, guards_end: bool) -> Resul
     let results = together(threads.min(groups as usize), |wait_for_company| {
         // The wait comes last, so that nothing but the kernel is left to do after it.
         let start = std::iter::once_with(wait_for_company).filter_map(|()| None);
-        run_pieces(plan, arguments, guards_end, start.chain(std::iter::from_fn(next_piece)))
+        run_pieces(dispatch, arguments, guards_end, start.chain(std::iter::from_fn(next_piece)))
     });
     results.into_iter().collect()
 }
 
 fn run_pieces(
-    plan: &Plan,
+    dispatch: &Dispatch,
     arguments: &[u8],
     guards_end: bool,
     pieces: impl Iterator<Item = Range<u64>>,
 ) -> Result<(), Failure> {
-    let size = plan.scratch_bytes().next_multiple_of(ARGUMENT_ALIGN as usize);
+    let size = dispatch.scratch_bytes().next_multiple_of(ARGUMENT_ALIGN as usize);
     let mut scratch = Guarded::new(size, guards_end);
     // Scratch memory starts with whatever another kernel left in it.
     Rng::with_seed(0).fill(scratch.bytes_mut());
@@ -104,6 +109,6 @@ fn run_pieces(
     let _deadline = Deadline::start();
     // SAFETY: the scratch memory is aligned and large enough, and the interpreter has seen the
     // kernel stay within buffers of these sizes.
-    unsafe { plan.run(&environment, scratch.address(), pieces) };
+    unsafe { dispatch.run(&environment, scratch.address(), pieces) };
     scratch.intact().map(drop).ok_or_else(|| Failure::Overrun("the scratch memory".into()))
 }

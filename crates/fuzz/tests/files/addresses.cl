@@ -1,24 +1,25 @@
 // Which accesses become whole vectors.
 
 // launch: 64 / 32
-// has: f32x16 = load.global
-// lacks: gather, scatter, masked
+// plan check: : load contiguous
+// plan nextln: : store contiguous
+// code check: f32x16 = load.global
 kernel void contiguous(global float *out /*256*/, global float *in /*256*/) {
     int i = get_global_id(0);
     out[i] = 2 * in[i];
 }
 
 // launch: 37 / any + 3
-// has: masked_load, masked_store
-// lacks: gather, scatter
+// plan check: masked load contiguous
+// plan nextln: masked store contiguous
 kernel void tail_is_masked(global int *out /*160*/, global int *in /*160*/) {
     size_t i = get_global_id(0);
     out[i] = in[i] + 1;
 }
 
 // launch: 64 / 32
-// has: masked_store
-// lacks: gather, scatter
+// plan check: masked load contiguous
+// plan nextln: masked store contiguous
 kernel void guarded(global int *out /*200*/, global int *in /*200*/, int n /*50*/) {
     int i = get_global_id(0);
     if (i < n)
@@ -26,30 +27,30 @@ kernel void guarded(global int *out /*200*/, global int *in /*200*/, int n /*50*
 }
 
 // launch: 64 / 32
-// has: shuffle
-// lacks: gather, scatter
+// plan check: load reversed
 kernel void reversed(global int *out /*256*/, global int *in /*256*/, int n /*64*/) {
     int i = get_global_id(0);
     out[i] = in[n - 1 - i];
 }
 
 // launch: 32 / 32
-// lacks: gather, scatter
+// plan check: load interleaved by 4
+// plan nextln: store interleaved by 4
 kernel void vectors_of_four(global float4 *out /*512*/, global float4 *in /*512*/) {
     int i = get_global_id(0);
     out[i] = in[i].wzyx + in[i];
 }
 
 // launch: 32 / 16
-// lacks: gather, scatter
+// plan check: load interleaved by 4
 kernel void one_field(global int *out /*128*/, global Record *in /*512*/) {
     int i = get_global_id(0);
     out[i] = in[i].key;
 }
 
 // launch: 32,2 / 16,2
-// has: i32 = load.global
-// lacks: gather, scatter
+// plan unordered: load uniform
+// plan unordered: load contiguous
 kernel void shared_row(global uint *out /*256*/, global uint *a /*40*/, global uint *b /*640*/,
                        int n /*5*/) {
     int x = get_global_id(0), y = get_global_id(1);
@@ -60,7 +61,7 @@ kernel void shared_row(global uint *out /*256*/, global uint *a /*40*/, global u
 }
 
 // launch: 48 / 16
-// has: i32x16 = load.global
+// plan check: load contiguous, or
 kernel void clamped(global int *out /*192*/, global int *in /*192*/, int n /*48*/) {
     int i = get_global_id(0);
     out[i] = in[max(i - 1, 0)] ^ in[min(i + 1, n - 1)];
@@ -73,14 +74,14 @@ kernel void index_wraps(global int *out /*128*/, global int *in /*1024*/, uint s
 }
 
 // launch: 32 / 32
-// has: gather
+// plan check: load gather
 kernel void lookup(global int *out /*128*/, global uchar *keys /*32*/, global int *table /*2048*/) {
     int i = get_global_id(0);
     out[i] = table[2 * keys[i]];
 }
 
 // launch: 32 / 32
-// lacks: gather, scatter
+// plan not: $(=gather|by lane)
 kernel void private_array(global uint *out /*128*/, int n /*9*/) {
     uint sums[40];
     sums[0] = get_global_id(0);
@@ -108,14 +109,14 @@ kernel void idle_rows_of_a_tile_load_nothing(global uint *out /*192*/, global ui
 }
 
 // launch: 64 / 32
-// lacks: gather, scatter, masked
+// plan not: $(=gather|by lane)
 kernel void row_and_column_make_the_id(global int *out /*256*/, global int *in /*400*/) {
     int i = get_global_id(0), row = i / 18, column = i % 18;
     out[row * 18 + column] = in[(row + 1) * 18 + column + 1];
 }
 
 // launch: 32 / 32
-// has: i32x8 = load.global
+// code check: i32x8 = load.global
 kernel void own_rows_are_transposed(global float *out /*128*/, global float *in /*4736*/,
                                     int n /*37*/) {
     int row = get_global_id(0);
@@ -133,7 +134,7 @@ kernel void own_rows_of_any_length(global uchar *out /*1280*/, global uchar *in 
 }
 
 // launch: 64 / 64
-// has: permute
+// plan check: load window
 kernel void butterflies(global float2 *out /*1024*/, global float2 *in /*1024*/, int n /*64*/) {
     local float2 x[128];
     int t = get_local_id(0);
@@ -150,7 +151,7 @@ kernel void butterflies(global float2 *out /*1024*/, global float2 *in /*1024*/,
 }
 
 // launch: 32 / 32
-// has: prefetch
+// code check: prefetch
 kernel void strides_over_the_launch(global int *out /*128*/, global int *in /*1000*/) {
     int sum = 0;
     for (int i = get_global_id(0); i < 250; i += get_global_size(0))
@@ -178,21 +179,23 @@ kernel void combined_in_copies(global int *sums /*68*/, global int *least /*20*/
 }
 
 // launch: 64 / any
-// has: prefetch
+// plan check: bytes ahead
+// code check: prefetch
 kernel void many_streams(global int *out /*256*/, global int *in /*24000*/) {
     int i = get_global_id(0);
     out[i] = in[i] + in[i + 1000] + in[i + 2000] + in[i + 3000] + in[i + 4000] + in[i + 5000];
 }
 
 // launch: 64 / any
-// lacks: prefetch
+// code not: prefetch
 kernel void few_streams(global int *out /*256*/, global int *in /*8000*/) {
     int i = get_global_id(0);
     out[i] = in[i] + in[i + 1000];
 }
 
 // launch: 64 / any
-// has: prefetch
+// plan check: bytes ahead
+// code check: prefetch
 kernel void long_turns_down_a_column(global float *out /*256*/, global float *in /*81920*/,
                                      int rows /*40*/) {
     int i = get_global_id(0);

@@ -1,7 +1,9 @@
 // Branches and loops.
 
 // launch: 32 / 32
-// lacks: masked, x16 = select
+// plan check: Whole
+// plan not: masked
+// plan check: region 0
 kernel void uniform_branch_stays(global int *even /*128*/, global int *odd /*132*/, int n /*3*/) {
     int i = get_global_id(0);
     if (n & 1)
@@ -11,7 +13,7 @@ kernel void uniform_branch_stays(global int *even /*128*/, global int *odd /*132
 }
 
 // launch: 45 / 15
-// lacks: gather, scatter
+// plan not: $(=gather|by lane)
 kernel void lanes_leave_at_different_times(global uint *out /*180*/) {
     uint i = get_global_id(0), x = i + 1, steps = 0;
     for (; x != 1; steps++) {

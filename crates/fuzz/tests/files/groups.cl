@@ -1,7 +1,7 @@
 // Barriers and collectives.
 
 // launch: 128 / 64
-// lacks: gather, scatter
+// plan not: $(=gather|by lane)
 kernel void tree_reduction(global uint *out /*8*/, global uint *in /*512*/,
                            local uint *tile /*256*/) {
     int l = get_local_id(0);
@@ -16,7 +16,8 @@ kernel void tree_reduction(global uint *out /*8*/, global uint *in /*512*/,
 }
 
 // launch: 64 / 32
-// lacks: atomic
+// plan check: plain atomic
+// code not: atomic
 kernel void local_atomics_are_plain(global uint *out /*256*/, global uchar *keys /*64*/) {
     local uint bins[32];
     bins[get_local_id(0)] = 0;

@@ -2,7 +2,9 @@
 
 // Among the inputs are zeros, subnormal numbers, negative ones and NaNs.
 // launch: 512 / any
-// has: mantissa, exponent, scale
+// code unordered: mantissa
+// code unordered: exponent
+// code unordered: scale
 kernel void exponent_unit(global float *out /*6144*/, global uint *in /*2048*/) {
     int i = get_global_id(0);
     float x = as_float(in[i]), results[] = {log(x), exp(x), pow(x, 0.3f)};
@@ -11,7 +13,9 @@ kernel void exponent_unit(global float *out /*6144*/, global uint *in /*2048*/) 
 }
 
 // launch: 512 / any
-// has: mantissa, exponent, scale
+// code unordered: mantissa
+// code unordered: exponent
+// code unordered: scale
 kernel void exponent_unit_of_doubles(global double *out /*8192*/, global ulong *in /*4096*/) {
     int i = get_global_id(0);
     double logarithm = log2(as_double(in[i])), power = exp2(-1100 + i * 4.25);

@@ -1,8 +1,8 @@
 // Which loads read a whole table and permute it.
 
 // launch: 64 / 32
-// has: permute
-// lacks: gather
+// plan check: load table
+// code check: permute
 kernel void small_buffer(global int *out /*256*/, global uint *in /*256*/,
                          global int *table /*100*/) {
     int i = get_global_id(0);
@@ -10,8 +10,9 @@ kernel void small_buffer(global int *out /*256*/, global uint *in /*256*/,
 }
 
 // launch: 64 / 32
-// has: permute, masked_load
-// lacks: gather
+// plan check: load table
+// code check: masked_load
+// code check: permute
 kernel void bytes_of_an_odd_size(global int *out /*256*/, global uint *in /*256*/,
                                  global uchar *table /*251*/) {
     int i = get_global_id(0);
@@ -19,8 +20,8 @@ kernel void bytes_of_an_odd_size(global int *out /*256*/, global uint *in /*256*
 }
 
 // launch: 64 / 32
-// has: permute
-// lacks: gather
+// plan check: load table
+// code check: permute
 kernel void part_of_a_buffer(global int *out /*256*/, global uint *in /*256*/,
                              global short *tables /*4000*/) {
     int i = get_global_id(0);
@@ -28,8 +29,8 @@ kernel void part_of_a_buffer(global int *out /*256*/, global uint *in /*256*/,
 }
 
 // launch: 64 / 32
-// has: permute
-// lacks: gather
+// plan check: load table
+// code check: permute
 kernel void vectors_in_local_memory(global float2 *out /*512*/, global uint *in /*256*/,
                                     global float2 *source /*512*/) {
     local float2 table[32];
@@ -41,8 +42,8 @@ kernel void vectors_in_local_memory(global float2 *out /*512*/, global uint *in 
 
 // Lanes that are turned away have indices outside the table.
 // launch: 64 / 32
-// has: permute
-// lacks: gather
+// plan check: load table
+// code check: permute
 kernel void guarded_lookup(global int *out /*256*/, global uint *in /*256*/) {
     int i = get_global_id(0);
     if (in[i] < 6)
@@ -50,7 +51,7 @@ kernel void guarded_lookup(global int *out /*256*/, global uint *in /*256*/) {
 }
 
 // launch: 64 / 32
-// lacks: permute
+// plan not: table
 kernel void too_large(global int *out /*256*/, global uint *in /*256*/,
                       global int *table /*1028*/) {
     int i = get_global_id(0);
@@ -58,7 +59,7 @@ kernel void too_large(global int *out /*256*/, global uint *in /*256*/,
 }
 
 // launch: 64 / 32
-// lacks: permute
+// plan not: table
 kernel void unaligned_words(global int *out /*256*/, global uint *in /*256*/,
                             global uchar *table /*64*/) {
     typedef int __attribute__((aligned(1))) loose;

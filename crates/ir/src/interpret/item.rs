@@ -217,8 +217,14 @@ impl Context<'_, '_> {
             Op::Get(variable) => item.registers[program.variable_slots[*variable] + index],
             Op::Undefined => 0,
             Op::Check(_) => return Err(Fault::Unsupported("checks")),
-            Op::Permute => return Err(Fault::Unsupported("permutations")),
-            Op::Call => return Err(Fault::Unsupported("calls")),
+            Op::Permute
+            | Op::Call
+            | Op::Masked(..)
+            | Op::Tile(_)
+            | Op::Ramp(_)
+            | Op::Likely(_)
+            | Op::Word(_)
+            | Op::Context(_) => return Err(Fault::Unsupported("operations of the vectorizer")),
             Op::Const(_)
             | Op::Param
             | Op::Prefetch

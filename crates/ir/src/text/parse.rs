@@ -5,7 +5,6 @@ use std::str::FromStr;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 
-use super::names::Keyword;
 use super::tokens::{ParseError, Result, Tokens};
 use crate::{
     Access, AtomicOp, Block, Collective, Edge, Function, Inst, Kernel, Location, ObjectData, Odds,
@@ -25,8 +24,8 @@ impl FromStr for Kernel {
         let name = header.string()?;
         let sub_group_size = header.number_after("sub_group_size")?;
         let is_explicit = header.eat("explicit");
-        header.end()?;
         let flushes_denormals = header.eat("flushing");
+        header.end()?;
         let mut kernel =
             Self { name, sub_group_size, is_explicit, flushes_denormals, ..Self::default() };
         while let Some(mut line) = lines.next_if(|line| line.peek().starts_with("file")) {
@@ -244,6 +243,14 @@ fn ty(token: &str) -> Option<Type> {
 }
 
 fn op(line: &mut Tokens) -> Result<Op> {
+    if !line.eat("masked") {
+        return unmasked_op(line);
+    }
+    let plan = line.number_after("#")?;
+    Ok(Op::Masked(unmasked_op(line)?.into(), plan))
+}
+
+fn unmasked_op(line: &mut Tokens) -> Result<Op> {
     let unknown = line.error("an operation");
     let mnemonic = line.take("an operation", Some)?;
     Ok(match mnemonic {
@@ -258,6 +265,9 @@ fn op(line: &mut Tokens) -> Result<Op> {
         "num_groups" => Op::Query(Query::NumGroups(line.number()?)),
         "global_offset" => Op::Query(Query::GlobalOffset(line.number()?)),
         "shuffle" => Op::Shuffle(line.list(["[", "]"], Tokens::number)?.into()),
+        "ramp" => Op::Ramp(line.number()?),
+        "likely" => Op::Likely(line.number()?),
+        "word" => Op::Word(line.number()?),
         "get" => Op::Get(entity(line, "var")?),
         "set" => Op::Set(entity(line, "var")?),
         _ => {
@@ -290,6 +300,8 @@ fn plain_op(words: &[&str]) -> Option<Op> {
         ["permute"] => Op::Permute,
         ["call"] => Op::Call,
         ["reduce", op] => Op::Reduce(word(op)?),
+        ["tile", op] => Op::Tile(word(op)?),
+        ["context", field] => Op::Context(word(field)?),
         ["host", service] => Op::Host(word(service)?),
         ["fence", scope, ordering] => Op::Fence(word(scope)?, word(ordering)?),
         ["atomic", op, space, ordering, ref scope @ ..] if scope.len() < 2 => {
@@ -344,6 +356,6 @@ fn site_op(words: &[&str], site: u32) -> Option<Op> {
     Some(Op::Collective(scope, collective, site))
 }
 
-fn word<K: Keyword>(word: &str) -> Option<K> {
-    K::from_word(word)
+fn word<K: FromStr>(word: &str) -> Option<K> {
+    word.parse().ok()
 }

@@ -2,10 +2,9 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::names::Keyword;
 use crate::{
     Access, AtomicOp, Block, Collective, Edge, Function, Kernel, Location, Odds, Op, Query, Scalar,
-    Storage, Terminator, Type, Value, reverse_postorder,
+    Scope, Storage, Terminator, Type, Value, reverse_postorder,
 };
 
 impl Display for Kernel {
@@ -144,11 +143,11 @@ impl Display for Op {
             Self::Argument(offset) => write!(f, "argument {offset}"),
             Self::Address(object) => write!(f, "address {object}"),
             Self::Query(query) => query.fmt(f),
-            Self::Unary(op) => f.write_str(op.word()),
-            Self::Binary(op) => f.write_str(op.word()),
-            Self::Ternary(op) => f.write_str(op.word()),
-            Self::Compare(predicate) => f.write_str(predicate.word()),
-            Self::Cast(op) => f.write_str(op.word()),
+            Self::Unary(op) => op.fmt(f),
+            Self::Binary(op) => op.fmt(f),
+            Self::Ternary(op) => op.fmt(f),
+            Self::Compare(predicate) => predicate.fmt(f),
+            Self::Cast(op) => op.fmt(f),
             Self::Select => write!(f, "select"),
             Self::PtrAdd => write!(f, "ptr_add"),
             Self::Build => write!(f, "build"),
@@ -156,7 +155,7 @@ impl Display for Op {
             Self::Extract => write!(f, "extract"),
             Self::Insert => write!(f, "insert"),
             Self::Shuffle(indices) => write!(f, "shuffle {indices:?}"),
-            Self::Reduce(op) => write!(f, "reduce.{}", op.word()),
+            Self::Reduce(op) => write!(f, "reduce.{op}"),
             Self::Load(access) => write!(f, "load.{access}"),
             Self::Store(access) => write!(f, "store.{access}"),
             Self::StreamStore(access) => write!(f, "stream_store.{access}"),
@@ -164,22 +163,23 @@ impl Display for Op {
             Self::MaskedStore(access) => write!(f, "masked_store.{access}"),
             Self::Gather(access) => write!(f, "gather.{access}"),
             Self::Scatter(access) => write!(f, "scatter.{access}"),
-            Self::Atomic(op, space, ordering, scope) => {
-                let op = match op {
-                    AtomicOp::Load => "load",
-                    AtomicOp::Store => "store",
-                    AtomicOp::Exchange => "exchange",
-                    AtomicOp::CompareExchange => "compare_exchange",
-                    AtomicOp::Update(op) => op.word(),
-                };
-                write!(f, "atomic.{op}.{}.{}", space.word(), ordering.word())?;
-                if *scope == crate::Scope::System { Ok(()) } else { write!(f, ".{}", scope.word()) }
+            Self::Atomic(op, space, ordering, Scope::System) => {
+                write!(f, "atomic.{op}.{space}.{ordering}")
             }
-            Self::Fence(scope, ordering) => write!(f, "fence.{}.{}", scope.word(), ordering.word()),
-            Self::Barrier(scope, site) => write!(f, "{}.barrier #{site}", scope.word()),
-            Self::Collective(scope, op, site) => write!(f, "{}.{op} #{site}", scope.word()),
-            Self::Pause(until, rank) => write!(f, "pause.{} #{rank}", until.word()),
-            Self::Host(service) => write!(f, "host.{}", service.word()),
+            Self::Atomic(op, space, ordering, scope) => {
+                write!(f, "atomic.{op}.{space}.{ordering}.{scope}")
+            }
+            Self::Fence(scope, ordering) => write!(f, "fence.{scope}.{ordering}"),
+            Self::Barrier(scope, site) => write!(f, "{scope}.barrier #{site}"),
+            Self::Collective(scope, op, site) => write!(f, "{scope}.{op} #{site}"),
+            Self::Pause(until, rank) => write!(f, "pause.{until} #{rank}"),
+            Self::Masked(op, plan) => write!(f, "masked #{plan} {op}"),
+            Self::Tile(op) => write!(f, "tile.{op}"),
+            Self::Ramp(stride) => write!(f, "ramp {stride}"),
+            Self::Likely(stride) => write!(f, "likely {stride}"),
+            Self::Word(index) => write!(f, "word {index}"),
+            Self::Context(field) => write!(f, "context.{field}"),
+            Self::Host(service) => write!(f, "host.{service}"),
             Self::Undefined => write!(f, "undefined"),
             Self::Check(site) => write!(f, "check.{site}"),
             Self::Claim => write!(f, "claim"),
@@ -188,6 +188,18 @@ impl Display for Op {
             Self::Call => write!(f, "call"),
             Self::Get(variable) => write!(f, "get {variable}"),
             Self::Set(variable) => write!(f, "set {variable}"),
+        }
+    }
+}
+
+impl Display for AtomicOp {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        match self {
+            Self::Load => write!(f, "load"),
+            Self::Store => write!(f, "store"),
+            Self::Exchange => write!(f, "exchange"),
+            Self::CompareExchange => write!(f, "compare_exchange"),
+            Self::Update(op) => op.fmt(f),
         }
     }
 }
@@ -213,9 +225,9 @@ impl Display for Query {
 impl Display for Collective {
     fn fmt(&self, f: &mut Formatter) -> Result {
         match self {
-            Self::Reduce(op) => write!(f, "reduce.{}", op.word()),
-            Self::InclusiveScan(op) => write!(f, "inclusive_scan.{}", op.word()),
-            Self::ExclusiveScan(op) => write!(f, "exclusive_scan.{}", op.word()),
+            Self::Reduce(op) => write!(f, "reduce.{op}"),
+            Self::InclusiveScan(op) => write!(f, "inclusive_scan.{op}"),
+            Self::ExclusiveScan(op) => write!(f, "exclusive_scan.{op}"),
             Self::Shuffle => write!(f, "shuffle"),
             Self::Ballot => write!(f, "ballot"),
         }
@@ -225,7 +237,7 @@ impl Display for Collective {
 impl Display for Access {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let volatile = if self.volatile { ".volatile" } else { "" };
-        write!(f, "{}.{}{volatile}", self.space.word(), self.align)
+        write!(f, "{}.{}{volatile}", self.space, self.align)
     }
 }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Result, VerifyError};
 use crate::{
     AtomicOp, BinaryOp, Block, CastOp, Collective, Function, Op, Predicate, Query, Scalar, Scope,
-    Service, TernaryOp, Type, UnaryOp, Value,
+    Service, TernaryOp, TileOp, Type, UnaryOp, Value,
 };
 
 pub(super) fn check_block(function: &Function, block: Block) -> Result {
@@ -120,6 +120,19 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
             };
             fits && value == ty && !ty.is_vector()
         }
+        (Op::Masked(op, _), [operands @ .., mask]) => {
+            mask.element() == Type::BOOL && accepts_lanes(function, op, operands, ty, mask.len)
+        }
+        (Op::Tile(TileOp::Exists | TileOp::Waits), [])
+        | (Op::Tile(TileOp::Any | TileOp::All), [Type::BOOL])
+        | (Op::Tile(TileOp::HasShape), [_]) => ty == Type::BOOL,
+        (Op::Tile(TileOp::Resume | TileOp::Retreat), []) => ty == Type::VOID,
+        (Op::Ramp(_), &[first]) => first == ty.element() && !ty.is_float(),
+        (Op::Likely(_), &[first, Type::BOOL, vector]) => first == ty.element() && vector == ty,
+        (Op::Word(index), &[words]) => {
+            words.element() == ty.element() && *index < words.len / ty.len
+        }
+        (Op::Context(field), []) => ty == field.ty(),
         (Op::Host(service), _) => {
             let count = if *service == Service::Print { 2 } else { 1 };
             ty == Type::I64 && operands.len() == count && all_are(Type::I64)
@@ -130,6 +143,25 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
         (Op::Set(variable), &[value]) => function.variables[*variable] == value && ty == Type::VOID,
         _ => false,
     }
+}
+
+/// Whether each lane could do the operation on its own part of the operands.
+fn accepts_lanes(function: &Function, op: &Op, operands: &[Type], ty: Type, lanes: u32) -> bool {
+    if lanes == 1 {
+        return accepts(function, op, operands, ty);
+    }
+    let fits = |ty: &Type| ty.len == 1 || ty.len == lanes;
+    let mut elements: SmallVec<[Type; 4]> = operands.iter().map(|ty| ty.element()).collect();
+    if matches!(op, Op::Store(_)) && elements.len() > 3 {
+        let words = elements.drain(3..).collect::<Vec<_>>();
+        if words.iter().any(|&word| word != elements[2]) {
+            return false;
+        }
+    }
+    let has_words = matches!(op, Op::Load(_));
+    operands.iter().all(fits)
+        && (fits(&ty) || has_words)
+        && accepts(function, op, &elements, ty.element())
 }
 
 fn accesses(op: &Op, base: Type, offset: Type, rest: &[Type], ty: Type) -> bool {
@@ -180,7 +212,7 @@ fn unary_takes(op: UnaryOp, ty: Type) -> bool {
         Abs | Popcount | LeadingZeros | TrailingZeros | BitReverse => ty.is_int(),
         ByteSwap => ty.is_int() && ty.bits().is_multiple_of(8),
         Mantissa | Exponent => ty.is_float() && ty.bits() > 16,
-        EstimatedInverseRoot | EstimatedRoot | Exp2 | Log2 | Sin | Cos => ty == Type::F32,
+        EstimatedInverseRoot | EstimatedRoot | Exp2 | Log2 | Sin | Cos => ty.element() == Type::F32,
         FNeg | FAbs | Sqrt | Floor | Ceil | RoundToZero | RoundEven | RoundAway => ty.is_float(),
     }
 }

@@ -10,7 +10,7 @@ use super::fixed::is_fixed;
 use crate::origin::Origins;
 use crate::prepare::aliasing::{MAX_SCOPES, keep_apart};
 use crate::vocabulary::Builtin;
-use crate::{Signature, inputs};
+use crate::{Signature, fact_sources};
 
 /// No device has groups this large.
 const GROUP_BOUND: u64 = 1 << 16;
@@ -22,7 +22,7 @@ pub fn fold<'c>(module: &Module<'c>, kernel: Value<'c>, facts: &Facts, signature
     choose_exponent_unit(module, facts.exponent_unit && may_use_unit);
     let separate = &facts.separate_buffers[..facts.separate_buffers.len().min(MAX_SCOPES)];
     let mut pointers = FxHashMap::default();
-    for (offset, value) in inputs::values(module, kernel, signature) {
+    for (offset, value) in fact_sources::values(module, kernel, signature) {
         match value.ty().kind() {
             TypeKind::Int(bits) => {
                 let mut known = facts.integers.iter();

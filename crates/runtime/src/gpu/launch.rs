@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::Mutex;
 
-use lockstep_codegen::gpu::GpuPlan;
+use lockstep_codegen::gpu::GpuDispatch;
 use lockstep_codegen::log::{self, Header};
 use lockstep_cuda::{Module, Stream};
 use lockstep_module::print::REPORT_BYTES;
@@ -18,7 +18,7 @@ const MAX_STRING_BYTES: u64 = 1 << 16;
 
 /// A kernel that is loaded on the card, and ready to run on some arguments.
 pub struct GpuLaunch {
-    pub(crate) plan: GpuPlan<Module>,
+    pub(crate) dispatch: GpuDispatch<Module>,
     pub(crate) arguments: Arguments,
     pub(crate) variables: usize,
     /// If it may print or fail an assertion.
@@ -31,9 +31,10 @@ pub struct GpuLaunch {
 impl GpuLaunch {
     pub(crate) fn start(&self, stream: &Stream) -> Result<(), lockstep_cuda::Error> {
         let log = self.log.as_ref().map_or(0, Allocation::address);
-        let (module, local_bytes) = (self.plan.loaded(), self.plan.launched_bytes() as u32);
-        let mut parts = self.plan.parts(self.arguments.bytes(), self.variables as u64, log as u64);
-        // SAFETY: the plan made the parameter for its code, this launch is kept until it has run,
+        let (module, local_bytes) = (self.dispatch.loaded(), self.dispatch.launched_bytes() as u32);
+        let mut parts =
+            self.dispatch.parts(self.arguments.bytes(), self.variables as u64, log as u64);
+        // SAFETY: the planner made the parameter for its code, this launch is kept until it has run,
         // and the caller of `Command::launch` vouched for the rest.
         unsafe {
             if log != 0 {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lockstep_ir::{AtomicOp, BinaryOp, Kernel, Op, Ordering, Scope, Space, Type};
 use lockstep_passes::instructions;
-use lockstep_passes::origins::{Origins, Root};
+use lockstep_passes::roots::{Root, Roots};
 use lockstep_passes::tidy::remove_dead_code;
 use lockstep_passes::used_values;
 
@@ -23,7 +23,7 @@ pub enum BufferUse {
 pub fn buffer_uses(kernel: &Kernel, separate: &[u32]) -> Vec<(u32, BufferUse)> {
     let mut function = kernel.function.clone();
     remove_dead_code(&mut function);
-    let (origins, used) = (Origins::new(&function), used_values(&function));
+    let (roots, used) = (Roots::new(&function), used_values(&function));
     let mut uses = BTreeMap::<u32, Option<BufferUse>>::new();
     // Whether another thread could learn that an update is due, or this one reach it another way.
     let mut is_observant = false;
@@ -57,9 +57,9 @@ pub fn buffer_uses(kernel: &Kernel, separate: &[u32]) -> Vec<(u32, BufferUse)> {
                 continue;
             }
         };
-        match origins.root(inst.args[0]) {
+        match roots.root(inst.args[0]) {
             Some(root @ Root::Buffer(offset)) if separate.contains(&offset) => {
-                let found = found.filter(|_| !origins.shows_address(root));
+                let found = found.filter(|_| !roots.shows_address(root));
                 let known = uses.entry(offset).or_insert(found);
                 *known = found.filter(|_| *known == found);
             }

@@ -1,13 +1,11 @@
-//! Facts about one function, kept in side tables.
+//! What is known of one function, kept in side tables.
 
 pub mod buffers;
-pub mod cost;
-pub mod latency;
+pub mod indices;
 pub mod patterns;
 pub mod rarity;
 pub mod shape;
 pub mod shapes;
-pub mod streams;
 pub mod strides;
-pub mod tables;
+pub mod sum;
 pub mod waiting;

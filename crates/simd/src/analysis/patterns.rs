@@ -1,67 +1,54 @@
-//! Finds the accesses whose lanes are likely to lie in the same pattern for one vector after another.
+//! Finds the offsets whose lanes are likely to lie in the same pattern for one vector after another.
 //!
 //! Butterflies, sorting networks and scans index with bits of the id, as in `id ^ step`.
 
-use lockstep_ir::{BinaryOp, Function, Op, Type, Value};
+use cranelift_entity::SecondaryMap;
+use lockstep_ir::{BinaryOp, Function, Op, Value};
+use lockstep_passes::instructions;
 
-use super::shape::Lanes;
 use super::shapes::Shapes;
-use crate::machine::Machine;
 
-/// A window is permuted in vectors of this many 32-bit words, which is also the number of lanes.
-pub const WINDOW_LANES: u32 = 16;
-/// How deep an offset's expression is followed.
-const DEPTH: u32 = 10;
+/// An id that is cut more often is being hashed.
+const MAX_CUTS: u8 = 4;
+/// So is one that is cut and multiplied by this much.
+const HASHING_FACTOR: u128 = 1 << 16;
 
-/// Whether a load or a store is such an access, and the machine can permute it.
-pub fn is_patterned(
-    function: &Function,
-    shapes: &Shapes,
-    value: Value,
-    lanes: u32,
-    machine: &Machine,
-) -> bool {
-    let inst = &function[value];
-    let (access, ty) = match inst.op {
-        Op::Load(access) => (access, inst.ty),
-        Op::Store(access) => (access, function[inst.args[2]].ty),
-        _ => return false,
-    };
-    let (base, offset) = (inst.args[0], inst.args[1]);
-    machine.permutes
-        && lanes == WINDOW_LANES
-        && !access.volatile
-        && ty.bits() == 32
-        && ty.len <= 2
-        && function[offset].ty == Type::I32
-        && shapes.of(base).lanes == Lanes::UNIFORM
-        && cuts_bits(function, shapes, offset, DEPTH) == Some(true)
+/// Whether each value is such an offset.
+pub fn patterned(function: &Function, shapes: &Shapes) -> SecondaryMap<Value, bool> {
+    // How often the id has been cut; nothing if other things that vary have a say.
+    let mut cuts = SecondaryMap::<Value, Option<u8>>::new();
+    let mut is_patterned = SecondaryMap::new();
+    let is_exact = |value: Value| shapes.of(value).stride.is_exact();
+    for value in instructions(function).filter(|&value| !is_exact(value)) {
+        let of_operand = |&arg: &Value| if is_exact(arg) { Some(0) } else { cuts[arg] };
+        let mut operands = function[value].args.iter().map(of_operand);
+        let before = operands.try_fold(0, |most, next| Some(next?.max(most)));
+        let count = before.and_then(|before| Some(before + own_cuts(function, shapes, value)?));
+        cuts[value] = count.filter(|&count| count <= MAX_CUTS);
+        is_patterned[value] = cuts[value] > Some(0);
+    }
+    is_patterned
 }
 
-/// Whether an offset takes an id apart; nothing if it depends on other things that vary.
-fn cuts_bits(function: &Function, shapes: &Shapes, value: Value, depth: u32) -> Option<bool> {
-    use BinaryOp::*;
+/// 1 if an instruction takes bits apart, 0 if it keeps a pattern, and nothing if it breaks one.
+fn own_cuts(function: &Function, shapes: &Shapes, value: Value) -> Option<u8> {
+    use BinaryOp::{AShr, Add, And, LShr, Mul, Or, SDiv, SRem, Shl, Sub, UDiv, URem, Xor};
     let inst = &function[value];
-    if shapes.of(value).lanes.is_exact() {
-        return Some(false);
-    }
     let constant = || function.as_constant(inst.args[1]);
+    let is_modest = |bits: u128| inst.ty.signed(bits).unsigned_abs() < HASHING_FACTOR;
     let is_quotient = |&arg: &Value| {
         matches!(function[arg].op, Op::Binary(UDiv | SDiv | LShr | AShr))
-            && !shapes.of(arg).lanes.is_exact()
+            && !shapes.of(arg).stride.is_exact()
     };
-    let cuts = match inst.op {
-        Op::Binary(And | Xor | LShr | AShr) => true,
+    match inst.op {
+        Op::Binary(And | Xor | LShr | AShr) => Some(1),
         Op::Binary(UDiv | SDiv | URem | SRem) if constant().is_none_or(u128::is_power_of_two) => {
-            true
+            Some(1)
         }
-        Op::Binary(Mul) if constant().is_some() => false,
+        Op::Binary(Mul) if constant().is_some_and(is_modest) => Some(0),
         // A quotient is scaled back up by its divisor.
-        Op::Binary(Mul) if inst.args.iter().any(is_quotient) => false,
-        Op::Binary(Add | Sub | Or | Shl) | Op::Cast(_) => false,
-        _ => return None,
-    };
-    let mut operands =
-        inst.args.iter().map(|&arg| cuts_bits(function, shapes, arg, depth.checked_sub(1)?));
-    operands.try_fold(cuts, |any, next| Some(any | next?))
+        Op::Binary(Mul) if inst.args.iter().any(is_quotient) => Some(0),
+        Op::Binary(Add | Sub | Or | Shl) | Op::Cast(_) => Some(0),
+        _ => None,
+    }
 }

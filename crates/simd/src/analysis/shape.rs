@@ -4,31 +4,31 @@ use std::ops::{BitAnd, BitOr};
 
 /// How a value differs between the lanes of one vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lanes {
+pub enum Stride {
     /// Each lane exceeds the one before by this much, wrapping. Zero is uniform.
-    Strided(i64),
-    /// Strided whenever a scalar flag, computed beside the value, is set.
+    Exact(i64),
+    /// The same whenever a scalar flag, computed beside the value, is set.
     Likely(i64),
     Varying,
 }
 
-impl Lanes {
-    pub const UNIFORM: Self = Self::Strided(0);
+impl Stride {
+    pub const UNIFORM: Self = Self::Exact(0);
 
-    /// The sure or likely stride.
-    pub fn stride(self) -> Option<i64> {
+    /// What it is, for sure or likely.
+    pub fn amount(self) -> Option<i64> {
         match self {
-            Self::Strided(stride) | Self::Likely(stride) => Some(stride),
+            Self::Exact(stride) | Self::Likely(stride) => Some(stride),
             Self::Varying => None,
         }
     }
 
     pub fn is_exact(self) -> bool {
-        matches!(self, Self::Strided(_))
+        matches!(self, Self::Exact(_))
     }
 
     fn join(self, other: Self) -> Self {
-        match (self.stride(), other.stride()) {
+        match (self.amount(), other.amount()) {
             _ if self == other => self,
             (Some(x), Some(y)) if x == y => Self::Likely(x),
             _ => Self::Varying,
@@ -76,7 +76,7 @@ impl BitAnd for Spread {
 /// All that is known of a value across a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
-    pub lanes: Lanes,
+    pub stride: Stride,
     pub spread: Spread,
     /// This many low bits of the first lane are zero.
     pub zeros: u32,
@@ -84,16 +84,21 @@ pub struct Shape {
 
 impl Shape {
     /// The same in the whole group.
-    pub const SAME: Self = Self::new(Lanes::UNIFORM, Spread::NONE);
+    pub const SAME: Self = Self::new(Stride::UNIFORM, Spread::NONE);
 
-    pub const fn new(lanes: Lanes, spread: Spread) -> Self {
-        Self { lanes, spread, zeros: 0 }
+    pub const fn new(stride: Stride, spread: Spread) -> Self {
+        Self { stride, spread, zeros: 0 }
+    }
+
+    /// Nothing is known. With one lane, every value is still uniform within its vector.
+    pub const fn any(lanes: u32) -> Self {
+        Self::new(if lanes == 1 { Stride::UNIFORM } else { Stride::Varying }, Spread::ALL)
     }
 
     /// The most that is true of both.
     pub fn join(self, other: Self) -> Self {
         Self {
-            lanes: self.lanes.join(other.lanes),
+            stride: self.stride.join(other.stride),
             spread: self.spread | other.spread,
             zeros: self.zeros.min(other.zeros),
         }
@@ -101,6 +106,6 @@ impl Shape {
 
     /// Whether it is one value in all lanes of vectors that lie apart in these directions.
     pub fn is_uniform_over(self, directions: Spread) -> bool {
-        self.lanes == Lanes::UNIFORM && !self.spread.meets(directions)
+        self.stride == Stride::UNIFORM && !self.spread.meets(directions)
     }
 }

@@ -6,7 +6,7 @@
 
 use lockstep_ir::{BinaryOp, CastOp, Function, Inst, Op, Predicate, Type, Value};
 
-use super::shape::{Lanes, Shape};
+use super::shape::{Shape, Stride};
 
 /// The stride of a result, given that its operands have theirs.
 #[derive(Clone, Copy)]
@@ -15,16 +15,16 @@ pub struct Rule {
     pub proviso: Option<Proviso>,
 }
 
-/// A test on the first lane of the strided operand, given by its index.
+/// A test on the first lane of the strided operand, given by its index and its stride.
 #[derive(Clone, Copy)]
 pub enum Proviso {
     /// The operand does not wrap within the vector, and the results of the first and the last
     /// lane are as far apart as the stride says. Enough for a monotonic operation.
-    EndsAgree { operand: usize, signed: bool },
+    EndsAgree { operand: usize, stride: i64, signed: bool },
     /// The lanes differ only within the other operand's trailing ones, or else its trailing zeros.
-    WithinLowBits { operand: usize, ones: bool },
+    WithinLowBits { operand: usize, stride: i64, ones: bool },
     /// No lane equals the other operand.
-    Misses { operand: usize },
+    Misses { operand: usize, stride: i64 },
     /// The condition of a selection has this value.
     Chooses(bool),
 }
@@ -42,7 +42,7 @@ struct Run {
 
 /// The rule for a pure instruction whose operands have these shapes; none if it is varying.
 pub fn rule(function: &Function, inst: &Inst, args: &[Shape], lanes: u32) -> Option<Rule> {
-    let strides = args.iter().map(|arg| arg.lanes.stride());
+    let strides = args.iter().map(|arg| arg.stride.amount());
     let strides: smallvec::SmallVec<[i64; 4]> = strides.collect::<Option<_>>()?;
     let sure = |stride: i64| Some(Rule { stride: wrap(inst.ty, stride), proviso: None });
     if strides.iter().all(|&stride| stride == 0) {
@@ -66,7 +66,7 @@ pub fn rule(function: &Function, inst: &Inst, args: &[Shape], lanes: u32) -> Opt
         (Op::Cast(CastOp::Trunc | CastOp::PtrToInt | CastOp::IntToPtr), &[x]) => sure(x),
         (Op::Select, &[0, x, y]) if x == y => sure(x),
         // A clamp: the strided side is the usual one.
-        (Op::Select, &[0, x, y]) if (x == 0 || y == 0) && args[0].lanes != Lanes::UNIFORM => {
+        (Op::Select, &[0, x, y]) if (x == 0 || y == 0) && args[0].stride != Stride::UNIFORM => {
             Some(Rule { stride: x | y, proviso: Some(Proviso::Chooses(y == 0)) })
         }
         // A special case, such as a guard on a divisor.
@@ -108,7 +108,8 @@ fn bounded(function: &Function, inst: &Inst, run: Run) -> Option<Rule> {
     let other = inst.args.get(1 - operand).copied();
     let constant = other.and_then(|other| function.as_constant(other));
     let ends = |stride: i64, signed: bool, sure: bool| {
-        Some(Rule { stride, proviso: (!sure).then_some(Proviso::EndsAgree { operand, signed }) })
+        let proviso = Proviso::EndsAgree { operand, stride: run.stride, signed };
+        Some(Rule { stride, proviso: (!sure).then_some(proviso) })
     };
     let is_boundary = |bits: u128| run.aligned && bits.trailing_zeros() >= run.high;
     match inst.op {
@@ -154,13 +155,11 @@ fn bounded(function: &Function, inst: &Inst, run: Run) -> Option<Rule> {
             let whole =
                 |bits: u128| if ones { bits | below == inst.ty.all_ones() } else { bits <= below };
             let sure = constant.is_some_and(|bits| run.aligned || whole(bits));
-            Some(Rule {
-                stride,
-                proviso: (!sure).then_some(Proviso::WithinLowBits { operand, ones }),
-            })
+            let proviso = Proviso::WithinLowBits { operand, stride: run.stride, ones };
+            Some(Rule { stride, proviso: (!sure).then_some(proviso) })
         }
         Op::Compare(Predicate::Eq | Predicate::Ne) => {
-            Some(Rule { stride: 0, proviso: Some(Proviso::Misses { operand }) })
+            Some(Rule { stride: 0, proviso: Some(Proviso::Misses { operand, stride }) })
         }
         Op::Compare(predicate) => {
             use Predicate::{SGe, SGt, SLe, SLt, UGe, ULt};

@@ -1,4 +1,10 @@
-//! Cuts a kernel at its group barriers, its group collectives and its pauses.
+//! The stage `cut`: cuts a kernel at its group barriers, its group collectives and its pauses.
+//!
+//! ```text
+//! x = load in, id                     region 0:  x = load in, id; barrier #1; set slot, x
+//! barrier                       =>
+//! store out, id, x                    region 1:  x = get slot; store out, id, x
+//! ```
 //!
 //! A region is all that a work-item can run from the start, or from one barrier, up to the next.
 //! It is a function of its own, in which a barrier ends its block and carries the index of the
@@ -14,13 +20,13 @@ use lockstep_ir::{BinaryOp, Block, Function, Kernel, Op, Scope, Type, Until, Val
 use lockstep_passes::instructions;
 use lockstep_passes::nest::Nest;
 use lockstep_passes::normalize::normalize;
+use lockstep_passes::schedule::Schedule;
 use lockstep_passes::tidy::remove_dead_code;
 
-use crate::analysis::cost::Costs;
-use crate::analysis::shape::{Lanes, Shape, Spread};
-use crate::analysis::shapes::{Among, Shapes, Sources};
+use crate::analysis::indices::Indices;
+use crate::analysis::shape::{Shape, Spread, Stride};
+use crate::analysis::shapes::{Among, Shapes, Sources, shapes_and_schedule};
 use crate::layout::Layout;
-use crate::machine::Machine;
 use crate::transform::coalesce::coalesce;
 use crate::transform::interleave::Granules;
 use crate::transform::unroll::unroll_walks;
@@ -39,6 +45,7 @@ pub struct Regions {
 pub struct Region {
     pub function: Function,
     pub nest: Nest,
+    pub indices: Indices,
     /// The group collective that leads here, if it is not a plain barrier.
     pub after: Option<Combination>,
     /// The pause that leads here, if it is one.
@@ -70,7 +77,9 @@ pub fn cut_number(op: &Op) -> Option<usize> {
 impl Region {
     fn new(mut function: Function, after: Option<Combination>, resumes: Option<Until>) -> Self {
         normalize(&mut function);
-        Self { nest: Nest::new(&function), function, after, resumes, prefix: None }
+        let nest = Nest::new(&function);
+        let indices = Indices::new(&function, &nest.cfg, &nest.loops);
+        Self { function, nest, indices, after, resumes, prefix: None }
     }
 
     /// Each block that ends at a barrier, with the region that follows.
@@ -87,8 +96,8 @@ pub struct Cutting<'a> {
     list: Vec<Region>,
     slots: PrimaryMap<Variable, Type>,
     sources: Sources<'a>,
-    /// For each region.
-    shapes: Vec<Shapes>,
+    /// For each region, among the whole group.
+    shapes: Vec<(Shapes, Schedule)>,
 }
 
 impl<'a> Cutting<'a> {
@@ -114,10 +123,10 @@ impl<'a> Cutting<'a> {
             return;
         }
         let mut unrolled = false;
-        for (region, shapes) in self.list.iter_mut().zip(&self.shapes) {
-            if unroll_walks(&mut region.function, &region.nest, shapes) {
-                *region =
-                    Region::new(std::mem::take(&mut region.function), region.after, region.resumes);
+        for (region, (shapes, _)) in self.list.iter_mut().zip(&self.shapes) {
+            if unroll_walks(region, shapes) {
+                let function = std::mem::take(&mut region.function);
+                *region = Region::new(function, region.after, region.resumes);
                 unrolled = true;
             }
         }
@@ -130,25 +139,26 @@ impl<'a> Cutting<'a> {
     pub fn coalesce(self) -> Regions {
         let Self { mut list, slots, sources, shapes } = self;
         let has_pauses = list.iter().any(|region| region.resumes.is_some());
-        let converges = !has_pauses
-            && list.iter().zip(&shapes).all(|(region, shapes)| {
-                region
-                    .exits()
-                    .all(|(block, _)| shapes.schedule[block].mask_of == Some(Function::ENTRY))
-            });
-        for (region, shapes) in list.iter_mut().zip(&shapes) {
-            let is_kept_once = |slot| sources.saved[slot].is_none_or(is_kept_once);
-            region.prefix =
-                prefix::prefix_test(&region.function, shapes, is_kept_once).filter(|_| converges);
-            if sources.layout.lanes > 1 && coalesce(&mut region.function, &sources, shapes) {
-                remove_dead_code(&mut region.function);
+        let exits_together = |(region, (_, schedule)): (&Region, &(Shapes, Schedule))| {
+            region.exits().all(|(block, _)| schedule[block].mask_of == Some(Function::ENTRY))
+        };
+        let converges = !has_pauses && list.iter().zip(&shapes).all(exits_together);
+        for (region, (shapes, _)) in list.iter_mut().zip(&shapes) {
+            if converges {
+                let is_kept_once = |slot| sources.saved[slot].is_none_or(is_kept_once);
+                region.prefix = prefix::prefix_test(region, shapes, is_kept_once);
+            }
+            let Region { function, nest, indices, .. } = region;
+            if sources.layout.lanes > 1 && coalesce(function, &indices.roots, &sources, shapes) {
+                remove_dead_code(function);
+                *indices = Indices::new(function, &nest.cfg, &nest.loops);
             }
         }
         let mut saved = sources.saved;
         if !converges {
             // A vector cannot borrow a neighbour's value when the neighbour may never have come.
             for shape in saved.values_mut().flatten() {
-                if shape.spread != Spread::NONE || shape.lanes == Lanes::Varying {
+                if shape.spread != Spread::NONE || shape.stride == Stride::Varying {
                     shape.spread = Spread::ALL;
                 }
             }
@@ -157,69 +167,34 @@ impl<'a> Cutting<'a> {
     }
 }
 
-impl Regions {
-    pub fn sources<'a>(
-        &self,
-        kernel: &'a Kernel,
-        layout: &'a Layout,
-        granules: &'a Granules,
-    ) -> Sources<'a> {
-        Sources { kernel, layout, granules, saved: self.saved.clone() }
-    }
-
-    /// The cost for one work-item: as a lane, and on its own.
-    pub fn costs(
-        &self,
-        kernel: &Kernel,
-        layout: &Layout,
-        granules: &Granules,
-        machine: &Machine,
-    ) -> [f64; 2] {
-        let sources = self.sources(kernel, layout, granules);
-        let (mut vector, mut scalar) = (0.0, 0.0);
-        for region in &self.list {
-            let shapes =
-                Shapes::new(&region.function, &region.nest, &sources, Among::Tile(Spread::NONE));
-            let costs =
-                Costs { function: &region.function, shapes: &shapes, kernel, layout, machine };
-            let (as_vector, as_scalar) = costs.vector_and_scalar(&region.nest);
-            vector += as_vector;
-            scalar += as_scalar;
-        }
-        [vector / f64::from(layout.lanes), scalar]
-    }
-}
-
 /// Whether one copy of a saved value serves the whole group.
 pub fn is_kept_once(shape: Shape) -> bool {
-    shape.lanes.is_exact() && shape.spread == Spread::NONE
+    shape.stride.is_exact() && shape.spread == Spread::NONE
 }
 
 /// Widens the shapes of the slots until they cover what every region writes.
-fn settle_slots(list: &[Region], sources: &mut Sources) -> Vec<Shapes> {
+fn settle_slots(list: &[Region], sources: &mut Sources) -> Vec<(Shapes, Schedule)> {
     loop {
         let mut changed = false;
         let mut all = Vec::new();
-        for region @ Region { function, nest, .. } in list {
+        for region @ Region { function, .. } in list {
             // Work-items pass a pause at different times, so they can share nothing across it.
             let is_out_of_step = region.resumes.is_some()
                 || region.exits().any(|(_, next)| list[next].resumes.is_some());
-            let shapes = Shapes::new(function, nest, sources, Among::Group);
+            let (shapes, schedule) = shapes_and_schedule(region, sources, Among::Group);
             for inst in instructions(function).map(|value| &function[value]) {
                 let Op::Set(slot) = inst.op else { continue };
                 let written = shapes.of(inst.args[0]);
                 let mut shape = sources.saved[slot].map_or(written, |old| old.join(written));
-                if !shape.lanes.is_exact() {
-                    shape.lanes = Lanes::Varying;
+                if !shape.stride.is_exact() {
+                    shape.stride = Stride::Varying;
                 }
                 if is_out_of_step {
-                    let lanes =
-                        if sources.layout.lanes == 1 { Lanes::UNIFORM } else { Lanes::Varying };
-                    shape = Shape::new(lanes, Spread::ALL);
+                    shape = Shape::any(sources.layout.lanes);
                 }
                 changed |= sources.saved[slot].replace(shape) != Some(shape);
             }
-            all.push(shapes);
+            all.push((shapes, schedule));
         }
         if !changed {
             return all;

@@ -5,16 +5,18 @@
 
 use lockstep_ir::{BinaryOp, CastOp, Function, Op, Predicate, Query, Terminator, Value, Variable};
 
+use super::Region;
 use crate::analysis::shape::Spread;
 use crate::analysis::shapes::Shapes;
 
 /// A comparison that every work-item of the region must pass to have an effect, and that none
 /// passes after one in its row has failed. `shapes` are those among the whole group.
 pub fn prefix_test(
-    function: &Function,
+    region: &Region,
     shapes: &Shapes,
     is_kept_once: impl Fn(Variable) -> bool,
 ) -> Option<Value> {
+    let Region { function, indices, .. } = region;
     let entry = &function[Function::ENTRY];
     let Terminator::Branch(condition, [_, otherwise]) = &entry.terminator else { return None };
     // The first vector of a row always runs, and does these on behalf of all.
@@ -26,18 +28,22 @@ pub fn prefix_test(
     let (mut pending, mut seen) = (vec![otherwise.target], vec![]);
     while let Some(block) = pending.pop() {
         if !seen.contains(&block) {
-            function[block].insts.iter().all(is_idle).then_some(())?;
+            if !function[block].insts.iter().all(is_idle) {
+                return None;
+            }
             seen.push(block);
             pending.extend(function.successors(block));
         }
     }
-    entry.insts.iter().all(is_idle).then_some(())?;
+    if !entry.insts.iter().all(is_idle) {
+        return None;
+    }
 
     let mut terms = vec![*condition];
     while let Some(term) = terms.pop() {
         let args = &function[term].args;
         let is_limit = |limit: Value| {
-            shapes.of(limit).is_uniform_over(Spread::ALL) && is_early(function, limit, 8)
+            shapes.of(limit).is_uniform_over(Spread::ALL) && !indices.dependence(limit).on_running
         };
         match function[term].op {
             Op::Binary(BinaryOp::And) => terms.extend(args),
@@ -69,13 +75,4 @@ fn is_id(function: &Function, value: Value) -> bool {
         }
         ref op => *op == Op::Query(Query::LocalId(0)),
     }
-}
-
-/// Whether a few instructions give it before the region runs.
-fn is_early(function: &Function, value: Value, depth: u32) -> bool {
-    let inst = &function[value];
-    matches!(inst.op, Op::Get(_))
-        || inst.op.is_pure()
-            && depth > 0
-            && inst.args.iter().all(|&arg| is_early(function, arg, depth - 1))
 }

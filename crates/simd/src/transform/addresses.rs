@@ -1,4 +1,10 @@
-//! Rewrites an access to a small object as the object's address plus a 32-bit offset.
+//! The stage `narrow`: an access to a small object becomes the object's address plus a 32-bit offset.
+//!
+//! ```text
+//! i = add id, 1                       low = trunc id
+//! p = ptr_add out, (mul (sext i), 4)  =>
+//! store p, 0, x                       store (ptr_add out, 4), (shl low, 2), x
+//! ```
 //!
 //! A valid offset into an object under 2 GiB is fixed by its low 32 bits, so it can be computed in
 //! wrapping 32-bit arithmetic, whatever mix of `int`, `uint` and `size_t` the source used. In that
@@ -6,30 +12,36 @@
 //! between them, and a gather needs half as many index registers.
 
 use cranelift_entity::SecondaryMap;
-use lockstep_ir::{BinaryOp, Builder, CastOp, Function, Op, Type, Value, reverse_postorder};
-use lockstep_passes::origins::{Origins, Root};
+use lockstep_ir::{BinaryOp, Block, Builder, CastOp, Function, Op, Type, Value, reverse_postorder};
+use lockstep_passes::roots::Root;
+use smallvec::SmallVec;
 
-use super::linear::Low;
+use crate::analysis::indices::Indices;
+use crate::analysis::sum::Sum;
 
 /// The largest constant that is kept out of an offset; see `Facts::SMALL`.
 const MAX_DISPLACEMENT: u32 = 1 << 22;
 
-/// The low 32 bits of each integer, and of each pointer's distance from its root.
-struct Lows(SecondaryMap<Value, Option<Low>>);
+/// Computes sums in 32 bits.
+struct Narrower<'a> {
+    indices: &'a Indices,
+    /// The low 32 bits of each term that has a better way to them than a truncation.
+    twins: SecondaryMap<Value, Option<Value>>,
+}
 
 /// Rewrites the accesses whose root `is_small`. Leaves dead code behind.
-pub fn narrow_offsets(function: &mut Function, origins: &Origins, is_small: impl Fn(Root) -> bool) {
-    let root_of = |value: Value| origins.root(value).filter(|&root| is_small(root));
-    let is_tracked = |function: &Function, value: Value| {
-        function[value].ty == Type::I64 || root_of(value).is_some()
+pub fn narrow_offsets(function: &mut Function, indices: &Indices, is_small: impl Fn(Root) -> bool) {
+    let small_root = |value: Value| indices.roots.root(value).filter(|&root| is_small(root));
+    let is_wide = |function: &Function, value: Value| {
+        function[value].ty == Type::I64 || small_root(value).is_some()
     };
     let order = reverse_postorder(function);
-    let mut lows = Lows(SecondaryMap::new());
-    let mut twinned = SecondaryMap::<_, Vec<usize>>::new();
+    let mut narrower = Narrower { indices, twins: SecondaryMap::new() };
+    let mut twinned = SecondaryMap::<Block, Vec<usize>>::new();
     for &block in &order {
         for (index, param) in function[block].params.clone().into_iter().enumerate() {
-            if is_tracked(function, param) {
-                lows.0[param] = Some(Low::of(function.add_param(block, Type::I32)));
+            if is_wide(function, param) {
+                narrower.twins[param] = Some(function.add_param(block, Type::I32));
                 twinned[block].push(index);
             }
         }
@@ -37,127 +49,103 @@ pub fn narrow_offsets(function: &mut Function, origins: &Origins, is_small: impl
     for &block in &order {
         let insts = std::mem::take(&mut function[block].insts);
         let mut b = Builder::new(function, block);
-        for inst in insts {
-            b.location = b.function[inst].location;
-            if let (Op::Load(_) | Op::Store(_) | Op::Prefetch, &[base, offset, ..]) =
-                (&b.function[inst].op, &b.function[inst].args[..])
-                && let Some(root) = root_of(base)
-            {
-                let (base, offset) = (lows.get(&b, base), lows.get(&b, offset));
-                let low = base.plus(&mut b, offset);
-                let address = address_of(&mut b, root, low);
-                b.function[inst].args[..2].copy_from_slice(&address);
+        for value in insts {
+            b.location = b.function[value].location;
+            if let Some(root) = b.function[value].args.first().and_then(|&arg| small_root(arg)) {
+                narrower.narrow_access(&mut b, value, root);
             }
-            if let (Op::Atomic(..), &[pointer, ..]) =
-                (&b.function[inst].op, &b.function[inst].args[..])
-                && let Some(root) = root_of(pointer)
-            {
-                let low = lows.get(&b, pointer);
-                let [base, offset] = address_of(&mut b, root, low);
-                let offset = b.cast(CastOp::SExt, offset, Type::I64);
-                b.function[inst].args[0] = b.ptr_add(base, offset);
-            }
-            b.function[block].insts.push(inst);
-            if is_tracked(b.function, inst) || b.ty(inst) == Type::I32 {
-                lows.0[inst] = lows.derive(&mut b, inst);
+            b.function[block].insts.push(value);
+            if is_wide(b.function, value) || b.ty(value) == Type::I32 {
+                narrower.twins[value] = narrower.twin(&mut b, value);
             }
         }
         let mut terminator = std::mem::take(&mut b.function[block].terminator);
         for edge in terminator.edges_mut() {
             for &index in &twinned[edge.target] {
-                let low = lows.get(&b, edge.args[index]);
-                edge.args.push(low.value(&mut b));
+                edge.args.push(narrower.low_bits(&mut b, edge.args[index]));
             }
         }
         function[block].terminator = terminator;
     }
 }
 
-fn address_of(b: &mut Builder, root: Root, low: Low) -> [Value; 2] {
-    let base = b.emit(root.op(), Type::PTR, &[]);
-    if low.constant.unsigned_abs() > MAX_DISPLACEMENT {
-        return [base, low.value(b)];
-    }
-    let displacement = b.int(Type::I64, low.constant);
-    [b.ptr_add(base, displacement), low.variable_part(b)]
-}
-
-impl Lows {
-    fn get(&self, b: &Builder, value: Value) -> Low {
-        match b.function.as_constant(value) {
-            Some(bits) => Low::constant(bits as i32),
-            None => self.0[value].clone().unwrap_or_else(|| Low::of(value)),
+impl Narrower<'_> {
+    /// Rewrites the instruction, if its first operand is an address that it accesses.
+    fn narrow_access(&self, b: &mut Builder, value: Value, root: Root) {
+        match (&b.function[value].op, &b.function[value].args[..]) {
+            (Op::Load(_) | Op::Store(_) | Op::Prefetch, &[base, offset, ..]) => {
+                let sum = self.indices.sum_of_both(b.function, base, offset);
+                let address = self.address(b, root, &sum);
+                b.function[value].args[..2].copy_from_slice(&address);
+            }
+            (Op::Atomic(..), &[pointer, ..]) => {
+                let sum = self.indices.sum(b.function, pointer);
+                let [base, offset] = self.address(b, root, &sum);
+                let offset = b.cast(CastOp::SExt, offset, Type::I64);
+                b.function[value].args[0] = b.ptr_add(base, offset);
+            }
+            _ => {}
         }
     }
 
-    fn derive(&self, b: &mut Builder, value: Value) -> Option<Low> {
-        let inst = b.function[value].clone();
-        let arg = |b: &mut Builder, index: usize| self.get(b, inst.args[index]);
-        let constant = inst.args.get(1).and_then(|&arg| b.function.as_constant(arg));
-        let shift = constant.map(|count| count as u32 % inst.ty.bits());
-        let wide = inst.ty != Type::I32;
-        Some(match inst.op {
-            Op::Address(_) | Op::Argument(_) if inst.ty == Type::PTR => Low::default(),
-            Op::PtrAdd | Op::Binary(BinaryOp::Add) => {
-                let (x, y) = (arg(b, 0), arg(b, 1));
-                x.plus(b, y)
-            }
-            Op::Binary(BinaryOp::Sub) => {
-                let (x, y) = (arg(b, 0), arg(b, 1).times(-1));
-                x.plus(b, y)
-            }
-            Op::Binary(BinaryOp::Mul) if constant.is_some() => arg(b, 0).times(constant? as i32),
-            Op::Binary(BinaryOp::Shl) => arg(b, 0).times(1i32.checked_shl(shift?).unwrap_or(0)),
-            Op::Binary(BinaryOp::And) if constant.is_some_and(|mask| mask as u32 == u32::MAX) => {
-                arg(b, 0)
-            }
-            Op::Binary(op @ (BinaryOp::Mul | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor))
-                if wide =>
-            {
-                let (x, y) = (arg(b, 0).value(b), arg(b, 1).value(b));
-                Low::of(b.binary(op, x, y))
-            }
-            Op::Binary(BinaryOp::LShr | BinaryOp::AShr) if wide => {
-                self.shifted_down(b, inst.args[0], shift.filter(|&count| count <= 32)?, 2)?
-            }
-            Op::Select if wide => {
-                let (x, y) = (arg(b, 1).value(b), arg(b, 2).value(b));
-                Low::of(b.select(inst.args[0], x, y))
-            }
-            Op::Cast(op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)) => {
-                match b.ty(inst.args[0]).bits() {
-                    32 | 64 => arg(b, 0),
-                    1..32 => Low::of(b.cast(op, inst.args[0], Type::I32)),
-                    _ => return None,
-                }
-            }
-            _ => return None,
-        })
+    fn address(&self, b: &mut Builder, root: Root, sum: &Sum) -> [Value; 2] {
+        let base = b.emit(root.op(), Type::PTR, &[]);
+        let constant = sum.constant as i32;
+        if constant.unsigned_abs() > MAX_DISPLACEMENT {
+            let offset = self.variable_part(b, sum);
+            return [base, b.binary_int(BinaryOp::Add, offset, constant)];
+        }
+        [b.offset_by(base, constant), self.variable_part(b, sum)]
     }
 
-    /// `value >> count`, where the bits shifted out are plainly zero. LLVM writes the sign
-    /// extension of a truncation as such a pair of shifts.
-    fn shifted_down(&self, b: &mut Builder, value: Value, count: u32, depth: u32) -> Option<Low> {
+    /// A term's low 32 bits from those of its operands, where the high ones have no say in them.
+    fn twin(&self, b: &mut Builder, value: Value) -> Option<Value> {
+        use BinaryOp::{And, Mul, Or, Xor};
+        if let Some(sum) = self.indices.long_sum(value) {
+            return Some(self.variable_part(b, sum));
+        }
+        if b.ty(value) == Type::I32 || !self.indices.is_opaque(value) {
+            return None;
+        }
         let inst = b.function[value].clone();
-        let constant = inst.args.get(1).and_then(|&arg| b.function.as_constant(arg));
-        let divide =
-            |bits: u128| (bits.trailing_zeros() >= count).then_some((bits >> count) as i32);
         match inst.op {
-            Op::Const(bits) => Some(Low::constant(divide(bits)?)),
-            Op::Binary(BinaryOp::Shl) => {
-                let factor = divide(1 << (constant? % 64))?;
-                Some(self.get(b, inst.args[0]).times(factor))
+            Op::Binary(op @ (Mul | And | Or | Xor)) => {
+                let [x, y] = [0, 1].map(|index| self.low_bits(b, inst.args[index]));
+                Some(b.binary(op, x, y))
             }
-            Op::Binary(BinaryOp::Mul) => {
-                let factor = divide(constant?)?;
-                Some(self.get(b, inst.args[0]).times(factor))
+            Op::Select => {
+                let [x, y] = [1, 2].map(|index| self.low_bits(b, inst.args[index]));
+                Some(b.select(inst.args[0], x, y))
             }
-            Op::Binary(BinaryOp::Add) if depth > 0 => {
-                let x = self.shifted_down(b, inst.args[0], count, depth - 1)?;
-                let y = self.shifted_down(b, inst.args[1], count, depth - 1)?;
-                Some(x.plus(b, y))
-            }
+            Op::Cast(CastOp::SExt) => Some(b.cast(CastOp::SExt, inst.args[0], Type::I32)),
             _ => None,
+        }
+    }
+
+    fn low_bits(&self, b: &mut Builder, value: Value) -> Value {
+        let sum = self.indices.sum(b.function, value);
+        let variable = self.variable_part(b, &sum);
+        b.binary_int(BinaryOp::Add, variable, sum.constant as i32)
+    }
+
+    /// A sum without its constant.
+    fn variable_part(&self, b: &mut Builder, sum: &Sum) -> Value {
+        let narrowed =
+            |&(term, factor): &(Value, i64)| (self.twins[term].unwrap_or(term), factor as i32);
+        let mut terms: SmallVec<[(Value, i32); 6]> = sum.terms.iter().map(narrowed).collect();
+        terms.retain(|&mut (_, factor)| factor != 0);
+        // That is about the order in which they become known, so loops can hoist the first part.
+        terms.sort_unstable();
+        let shift = terms.iter().map(|term| term.1.trailing_zeros()).min().unwrap_or(0);
+        let mut total = None;
+        for (value, factor) in terms {
+            let low = b.resize(value, Type::I32);
+            let term = b.binary_int(BinaryOp::Mul, low, factor >> shift);
+            total = Some(total.map_or(term, |total| b.binary(BinaryOp::Add, total, term)));
+        }
+        match total {
+            Some(total) => b.binary_int(BinaryOp::Shl, total, shift),
+            None => b.int(Type::I32, 0),
         }
     }
 }

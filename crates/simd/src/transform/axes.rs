@@ -1,4 +1,9 @@
-//! Exchanges the first dimension of a launch with another, so that lanes run along that one.
+//! The stage `exchange`: swaps the first dimension of a launch with another, so that lanes run along
+//! that one.
+//!
+//! ```text
+//! i = global_id 0 * width + global_id 1     =>    i = global_id 1 * width + global_id 0
+//! ```
 
 use lockstep_ir::{AtomicOp, Dim, Function, Op, Query};
 use lockstep_passes::instructions;

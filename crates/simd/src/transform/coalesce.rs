@@ -1,4 +1,10 @@
-//! Joins a work-item's accesses to neighbouring bytes into one access of several words.
+//! The stage `coalesce`: joins a work-item's accesses to neighbouring bytes into one of several words.
+//!
+//! ```text
+//! x: f32 = load p, i                  both: i32x2 = load p, i
+//! y: f32 = load p + 4, i        =>    x = bitcast (extract both, 0)
+//!                                     y = bitcast (extract both, 1)
+//! ```
 //!
 //! Where lanes lie apart, as in an array of structures, each scalar access would be a gather.
 //! Joined, they become a few whole loads and a transposition.
@@ -6,10 +12,10 @@
 use lockstep_ir::{Access, Block, Builder, Function, Op, Type, Value, reverse_postorder};
 use lockstep_passes::Replacements;
 use lockstep_passes::bits::Bits;
-use lockstep_passes::origins::{Place, without_displacement};
+use lockstep_passes::roots::{Pointee, Roots, without_displacement};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::shape::Lanes;
+use crate::analysis::shape::Stride;
 use crate::analysis::shapes::{Shapes, Sources};
 
 /// The longest joined access.
@@ -20,7 +26,7 @@ const MAX_OPEN: usize = 32;
 /// Accesses that differ only by a constant, and that nothing between them disturbs.
 struct Family {
     stores: bool,
-    place: Place,
+    pointee: Pointee,
     base: Value,
     offset: Value,
     /// The most bytes that one work-item can call its own.
@@ -57,18 +63,23 @@ fn apart_in(period: i64, x: &Member, y: &Member) -> bool {
 /// A power of two that divides an offset in every lane.
 fn period(shapes: &Shapes, offset: Value) -> i64 {
     let shape = shapes.of(offset);
-    match shape.lanes {
-        Lanes::Strided(stride) => 1 << shape.zeros.min(stride.trailing_zeros()).min(30),
+    match shape.stride {
+        Stride::Exact(stride) => 1 << shape.zeros.min(stride.trailing_zeros()).min(30),
         _ => 1,
     }
 }
 
 /// Joins what is worth joining; says whether anything was.
-pub fn coalesce(function: &mut Function, sources: &Sources, shapes: &Shapes) -> bool {
+pub fn coalesce(
+    function: &mut Function,
+    roots: &Roots,
+    sources: &Sources,
+    shapes: &Shapes,
+) -> bool {
     let mut replacements = Replacements::default();
     let mut changed = false;
     for block in reverse_postorder(function) {
-        let families = find_families(function, block, sources, shapes);
+        let families = find_families(function, block, roots, sources, shapes);
         // Loads join at the first of them, and stores at the last.
         let mut fate = FxHashMap::<usize, Option<(&Family, &[Member])>>::default();
         for family in &families {
@@ -98,6 +109,7 @@ pub fn coalesce(function: &mut Function, sources: &Sources, shapes: &Shapes) -> 
 fn find_families(
     function: &Function,
     block: Block,
+    roots: &Roots,
     sources: &Sources,
     shapes: &Shapes,
 ) -> Vec<Family> {
@@ -113,8 +125,9 @@ fn find_families(
             }
             _ => continue,
         };
-        let place = Place::of(function, inst.args[0], access.space);
-        let ((base, start), offset) = (without_displacement(function, inst.args[0]), inst.args[1]);
+        let pointee = roots.pointee(inst.args[0], access.space);
+        let (base, start) = without_displacement(function, inst.args[0]);
+        let offset = inst.args[1];
         let member = Member { start, size: ty.size() as i64, index, value, access };
         let is_kin =
             |family: &Family| (family.stores, family.base, family.offset) == (stores, base, offset);
@@ -129,7 +142,7 @@ fn find_families(
                     && family.members.iter().any(|other| apart(other) || overlaps(other));
             }
             (stores || family.stores)
-                && family.place.may_overlap(place, sources.kernel, &sources.layout.facts)
+                && family.pointee.may_overlap(pointee, sources.kernel, &sources.layout.facts)
                 && !(family.base == base && family.misses(member, period(shapes, offset), shapes))
         };
         // A load moves up to the first of its family, past the stores in between.
@@ -143,7 +156,7 @@ fn find_families(
         {
             family.passed.push((member, period(shapes, offset).min(period(shapes, family.offset))));
         }
-        let reach = match shapes.address(base, offset).lanes.stride() {
+        let reach = match shapes.address(base, offset).stride.amount() {
             Some(stride) => stride.saturating_abs().min(MAX_BYTES),
             None => MAX_BYTES,
         };
@@ -157,7 +170,7 @@ fn find_families(
                 closed.push(open.remove(0));
             }
             let (members, passed) = (vec![member], Vec::new());
-            open.push(Family { stores, place, base, offset, reach, members, passed });
+            open.push(Family { stores, pointee, base, offset, reach, members, passed });
         }
     }
     closed.append(&mut open);
@@ -193,8 +206,7 @@ fn join(b: &mut Builder, family: &Family, run: &[Member], replacements: &mut Rep
     let widest = if run.iter().all(|member| member.size == 8) { 8 } else { 4 };
     let word = Type::int(8 * widest.min(1 << bytes.trailing_zeros()));
     let words = bytes * 8 / word.bits();
-    let displacement = b.int(Type::I64, start);
-    let base = b.ptr_add(family.base, displacement);
+    let base = b.offset_by(family.base, start);
     let bit_of = |member: &Member| (member.start - start) as u32 * 8;
     if family.stores {
         let mut bits = Bits::default();

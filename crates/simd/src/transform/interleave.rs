@@ -1,4 +1,9 @@
-//! Lays private objects out by lane, so that one index in all lanes is a contiguous access.
+//! The stage `interleave`: lays private objects out by lane, so that one index in all lanes is a
+//! contiguous access. For 8 lanes:
+//!
+//! ```text
+//! x: i32 = load array, i        =>    x: i32 = load array, 8 * i + 4 * lane
+//! ```
 //!
 //! An object is cut into granules, the size of its smallest access, and the lanes' copies of each
 //! granule lie side by side. That is only possible while every use of the address is in view.
@@ -9,8 +14,8 @@ use lockstep_ir::{
 };
 use lockstep_passes::bits::Bits;
 use lockstep_passes::instructions;
-use lockstep_passes::origins::{Origins, Root, without_displacement};
 use lockstep_passes::rewrite;
+use lockstep_passes::roots::{Root, Roots, without_displacement};
 
 use super::split::pieces;
 
@@ -18,10 +23,10 @@ use super::split::pieces;
 pub type Granules = SecondaryMap<Object, Option<u32>>;
 
 /// Finds the objects that can be laid out by lane.
-pub fn choose_granules(kernel: &Kernel, function: &Function, origins: &Origins) -> Granules {
+pub fn choose_granules(kernel: &Kernel, function: &Function, roots: &Roots) -> Granules {
     let mut granules = Granules::new();
     for (object, data) in &kernel.objects {
-        let fits = data.storage == Storage::Private && !origins.escapes(Root::Object(object));
+        let fits = data.storage == Storage::Private && !roots.escapes(Root::Object(object));
         granules[object] = fits.then_some(8);
     }
     for inst in instructions(function).map(|value| &function[value]) {
@@ -29,14 +34,14 @@ pub fn choose_granules(kernel: &Kernel, function: &Function, origins: &Origins) 
             Op::Load(access) => (access, inst.ty),
             Op::Store(access) => (access, function[inst.args[2]].ty),
             Op::Atomic(..) => {
-                if let Some(Root::Object(object)) = origins.root(inst.args[0]) {
+                if let Some(Root::Object(object)) = roots.root(inst.args[0]) {
                     granules[object] = None;
                 }
                 continue;
             }
             _ => continue,
         };
-        if let Some(Root::Object(object)) = origins.root(inst.args[0])
+        if let Some(Root::Object(object)) = roots.root(inst.args[0])
             && let Some(granule) = &mut granules[object]
         {
             *granule = access.align.min(ty.size() as u32).min(*granule);
@@ -56,8 +61,7 @@ pub fn interleave(function: &mut Function, granules: &Granules, lanes: u32) {
         let access = Access { align: granule, ..access };
         let offset = lane_offset(b, inst.args[1], granule, lanes);
         let base_at = |b: &mut Builder, within: u32| {
-            let bytes = b.int(Type::I64, (displacement + i64::from(within)) * i64::from(lanes));
-            b.ptr_add(base, bytes)
+            b.offset_by(base, (displacement + i64::from(within)) * i64::from(lanes))
         };
         if let Some(&stored) = inst.args.get(2) {
             let bits = Bits::of(&[stored], 1);
@@ -77,7 +81,7 @@ pub fn interleave(function: &mut Function, granules: &Granules, lanes: u32) {
 }
 
 fn lane_offset(b: &mut Builder, offset: Value, granule: u32, lanes: u32) -> Value {
-    let lane = b.emit(Op::Query(Query::SubGroupLocalId), Type::I64, &[]);
+    let lane = b.query(Query::SubGroupLocalId);
     let lane = b.resize(lane, Type::I32);
     let within = b.binary_int(BinaryOp::Mul, lane, granule);
     let row = b.binary_int(BinaryOp::Mul, offset, lanes);

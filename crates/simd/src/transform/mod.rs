@@ -4,7 +4,6 @@ pub mod addresses;
 pub mod axes;
 pub mod coalesce;
 pub mod interleave;
-pub mod linear;
 pub mod pauses;
 pub mod prefetch;
 pub mod queries;

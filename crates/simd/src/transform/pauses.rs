@@ -1,4 +1,4 @@
-//! Lets the other work-items of a group run while one waits for them in a loop.
+//! The stage `pause`: lets the other work-items of a group run while one waits for them in a loop.
 //!
 //! Lanes that spin would keep the rest of their vector, and all later vectors, from running. So a
 //! loop that may wait counts its turns, and now and then pauses:

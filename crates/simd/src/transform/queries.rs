@@ -1,4 +1,9 @@
-//! Expresses work-item queries by the few that the emitted loops provide.
+//! The stage `queries`: expresses work-item queries by the few that the loops over a group provide.
+//! For groups of 3 by 5, which run as one row:
+//!
+//! ```text
+//! y = local_id 1                =>    y = urem (udiv (local_id 0), 3), 5
+//! ```
 //!
 //! Afterwards `SubGroupLocalId` is the lane, `SubGroupId` and group broadcasts are gone, and in a
 //! linear layout the only id left is `LocalId(0)`, which counts through the whole group.
@@ -20,7 +25,7 @@ pub fn lower_queries(function: &mut Function, layout: &Layout) {
             Op::Query(Query::LocalId(dim)) if layout.linear => local_id(b, layout, dim),
             Op::Query(Query::GlobalId(dim)) if layout.linear => {
                 let queries = [Query::GroupId, Query::EnqueuedLocalSize, Query::GlobalOffset];
-                let [group, size, offset] = queries.map(|which| query(b, which(dim)));
+                let [group, size, offset] = queries.map(|which| b.query(which(dim)));
                 let first = b.binary(BinaryOp::Mul, group, size);
                 let first = b.binary(BinaryOp::Add, first, offset);
                 let local = local_id(b, layout, dim);
@@ -47,25 +52,21 @@ pub fn lower_queries(function: &mut Function, layout: &Layout) {
     });
 }
 
-fn query(b: &mut Builder, query: Query) -> Value {
-    b.emit(Op::Query(query), Type::I64, &[])
-}
-
 fn local_size(b: &mut Builder, layout: &Layout, dim: Dim) -> Value {
     match layout.facts.local_size {
         Some(size) => b.int(Type::I64, size[dim as usize]),
-        None => query(b, Query::LocalSize(dim)),
+        None => b.query(Query::LocalSize(dim)),
     }
 }
 
 fn linear_id(b: &mut Builder, layout: &Layout) -> Value {
     let known_flat = layout.facts.local_size.is_some_and(|size| size[1..] == [1, 1]);
     if layout.linear || known_flat {
-        return query(b, Query::LocalId(0));
+        return b.query(Query::LocalId(0));
     }
-    let mut linear = query(b, Query::LocalId(2));
+    let mut linear = b.query(Query::LocalId(2));
     for dim in [1, 0] {
-        let (size, id) = (local_size(b, layout, dim), query(b, Query::LocalId(dim)));
+        let (size, id) = (local_size(b, layout, dim), b.query(Query::LocalId(dim)));
         linear = b.binary(BinaryOp::Mul, linear, size);
         linear = b.binary(BinaryOp::Add, linear, id);
     }
@@ -76,11 +77,11 @@ fn local_id(b: &mut Builder, layout: &Layout, dim: Dim) -> Value {
     let narrow_size = |b: &mut Builder, dim: Dim| match layout.facts.local_size {
         Some(size) => b.int(Type::I32, size[dim as usize]),
         None => {
-            let size = query(b, Query::LocalSize(dim));
+            let size = b.query(Query::LocalSize(dim));
             b.resize(size, Type::I32)
         }
     };
-    let linear = query(b, Query::LocalId(0));
+    let linear = b.query(Query::LocalId(0));
     let mut id = b.resize(linear, Type::I32);
     for lower in 0..dim {
         let size = narrow_size(b, lower);

@@ -1,4 +1,9 @@
-//! Splits each work-item's vectors into scalars, so that lanes can be work-items.
+//! The stage `split`: splits each work-item's vectors into scalars, so that lanes can be work-items.
+//!
+//! ```text
+//! v: f32x2 = load p, i                v0 = load p, i;   v1 = load p + 4, i
+//! w: f32x2 = fmul v, v          =>    w0 = fmul v0, v0; w1 = fmul v1, v1
+//! ```
 //!
 //! Accesses are split as well, down to 1, 2, 4 or 8 bytes. Those that belong together are joined
 //! again once their addresses' shapes are known.
@@ -132,8 +137,7 @@ pub fn displaced(b: &mut Builder, access: Access, base: Value, bytes: u32) -> (A
         return (access, base);
     }
     let align = access.align.min(1 << bytes.trailing_zeros());
-    let bytes = b.int(Type::I64, bytes);
-    (Access { align, ..access }, b.ptr_add(base, bytes))
+    (Access { align, ..access }, b.offset_by(base, bytes))
 }
 
 /// Where each piece of a scalar starts, and its type. No piece has more than `limit` bytes.

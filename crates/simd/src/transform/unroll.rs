@@ -1,16 +1,24 @@
-//! Unrolls the loops in which each work-item walks along a row of its own.
+//! The stage `unroll`: unrolls the loops in which each work-item walks along a row of its own.
+//!
+//! ```text
+//! loop(i):  sum += load row, i        many(i):  unless 8 turns are left, jump loop(i)
+//!           jump loop(i + 4)      =>            sum += load row, i; ... sum += load row + 28, i
+//!                                               jump many(i + 32)
+//! ```
 //!
 //! One turn of such a loop is a gather. Several turns read a piece of each row, which `coalesce`
 //! then makes whole loads and a transposition. The original loop takes the turns that are left.
 
-use lockstep_ir::{BinaryOp, Block, Builder, CastOp, Edge, Function, Op, Terminator, Type, Value};
-use lockstep_passes::nest::Nest;
+use lockstep_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Terminator, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::shapes::Shapes;
+use crate::regions::Region;
 
 /// The piece of a row that the unrolled turns cover.
 const PIECE_BYTES: i64 = 32;
+/// Beyond this, an access leaves its row.
+const MAX_ADVANCE: u64 = 4096;
 const MAX_TURNS: i64 = 16;
 /// The most instructions in an unrolled body.
 const MAX_SIZE: usize = 400;
@@ -24,19 +32,20 @@ struct Walk {
     condition: Value,
     /// Which edge of the branch goes round again.
     again: usize,
-    /// By how much each value grows in a turn, where that is a constant.
+    /// By how much each parameter grows in a turn, where that is a constant.
     steps: FxHashMap<Value, i64>,
-    inside: FxHashSet<Value>,
+    /// How far each access moves in a turn, where that is a short and constant way.
+    advances: FxHashMap<Value, i64>,
 }
 
-/// Unrolls such loops in a normalized function; says whether there were any.
-pub fn unroll_walks(function: &mut Function, nest: &Nest, shapes: &Shapes) -> bool {
-    let headers = nest.order.iter().filter(|&&block| nest.loops.is_header(block));
-    let walks: Vec<Walk> = headers.filter_map(|&header| Walk::at(function, nest, header)).collect();
+/// Unrolls such loops, and says whether there were any. The region's analyses are then stale.
+pub fn unroll_walks(region: &mut Region, shapes: &Shapes) -> bool {
+    let headers = region.nest.order.iter().filter(|&&block| region.nest.loops.is_header(block));
+    let walks: Vec<Walk> = headers.filter_map(|&header| Walk::at(region, header)).collect();
     let mut changed = false;
     for walk in walks {
-        if let Some(turns) = walk.turns(function, shapes) {
-            walk.unroll(function, turns);
+        if let Some(turns) = walk.turns(&region.function, shapes) {
+            walk.unroll(&mut region.function, turns);
             changed = true;
         }
     }
@@ -44,7 +53,8 @@ pub fn unroll_walks(function: &mut Function, nest: &Nest, shapes: &Shapes) -> bo
 }
 
 impl Walk {
-    fn at(function: &Function, nest: &Nest, header: Block) -> Option<Self> {
+    fn at(region: &Region, header: Block) -> Option<Self> {
+        let Region { function, nest, indices, .. } = region;
         let Terminator::Branch(condition, edges) = &function[header].terminator else {
             return None;
         };
@@ -56,59 +66,26 @@ impl Walk {
         if !leaves || !latch.insts.is_empty() || !latch.params.is_empty() {
             return None;
         }
+        let step = |value: Value| {
+            let step = indices.step(value, &nest.loops, header)?;
+            step.is_exact.then_some(step.amount)
+        };
+        let advance = |&access: &Value| {
+            let inst = &function[access];
+            let (Op::Load(how) | Op::Store(how)) = inst.op else { return None };
+            let bytes = step(inst.args[0])?.checked_add(step(inst.args[1])?)?;
+            (!how.volatile && bytes.unsigned_abs() <= MAX_ADVANCE).then_some((access, bytes))
+        };
         let data = &function[header];
-        let mut walk = Self {
+        Some(Self {
             header,
             preheader: nest.cfg.dominator(header)?,
             next: back.args.clone(),
             condition: *condition,
             again,
-            steps: FxHashMap::default(),
-            inside: data.params.iter().chain(&data.insts).copied().collect(),
-        };
-        for (&param, &next) in data.params.iter().zip(&back.args) {
-            if let (Op::Binary(BinaryOp::Add) | Op::PtrAdd, &[x, y]) =
-                (&function[next].op, &function[next].args[..])
-                && x == param
-            {
-                walk.steps.extend(constant(function, y).map(|step| (param, step)));
-            }
-        }
-        for &value in &data.insts {
-            let step = walk.derive_step(function, value);
-            walk.steps.extend(step.map(|step| (value, step)));
-        }
-        Some(walk)
-    }
-
-    fn step(&self, value: Value) -> Option<i64> {
-        if self.inside.contains(&value) { self.steps.get(&value).copied() } else { Some(0) }
-    }
-
-    fn derive_step(&self, function: &Function, value: Value) -> Option<i64> {
-        let inst = &function[value];
-        let steps = inst.args.iter().map(|&arg| self.step(arg)).collect::<Option<Vec<_>>>()?;
-        let factor = || constant(function, inst.args[1]);
-        let step = match (&inst.op, &steps[..]) {
-            (op, _) if op.is_pure() && steps.iter().all(|&step| step == 0) => return Some(0),
-            (Op::Binary(BinaryOp::Add) | Op::PtrAdd, &[x, y]) => x.wrapping_add(y),
-            (Op::Binary(BinaryOp::Sub), &[x, y]) => x.wrapping_sub(y),
-            (Op::Binary(BinaryOp::Mul), &[x, 0]) => x.wrapping_mul(factor()?),
-            (Op::Binary(BinaryOp::Shl), &[x, 0]) => {
-                x << factor()?.rem_euclid(inst.ty.bits().into())
-            }
-            (Op::Cast(CastOp::Trunc), &[x]) => x,
-            _ => return None,
-        };
-        (inst.ty.bits() <= 64).then(|| inst.ty.signed(step as u128) as i64)
-    }
-
-    /// How far an access moves in a turn, if that is a short and constant way.
-    fn advance(&self, function: &Function, access: Value) -> Option<i64> {
-        let inst = &function[access];
-        let (Op::Load(how) | Op::Store(how)) = inst.op else { return None };
-        let bytes = self.step(inst.args[0])?.checked_add(self.step(inst.args[1])?)?;
-        (!how.volatile && bytes.unsigned_abs() <= 4096).then_some(bytes)
+            steps: data.params.iter().filter_map(|&param| Some((param, step(param)?))).collect(),
+            advances: data.insts.iter().filter_map(advance).collect(),
+        })
     }
 
     /// The instructions that decide whether the loop goes on, if they can run ahead of the rest.
@@ -131,13 +108,10 @@ impl Walk {
     fn turns(&self, function: &Function, shapes: &Shapes) -> Option<i64> {
         let insts = &function[self.header].insts;
         let walks = insts.iter().filter_map(|&value| {
-            let bytes = self.advance(function, value)?.abs();
+            let bytes = self.advances.get(&value)?.abs();
             let args = &function[value].args;
-            let apart = shapes
-                .address(args[0], args[1])
-                .lanes
-                .stride()
-                .is_none_or(|stride| stride.unsigned_abs() > 2 * bytes as u64);
+            let stride = shapes.address(args[0], args[1]).stride.amount();
+            let apart = stride.is_none_or(|stride| stride.unsigned_abs() > 2 * bytes as u64);
             (apart && (1..=PIECE_BYTES / 2).contains(&bytes)).then_some(bytes)
         });
         let turns = 1 << (PIECE_BYTES / walks.min()?).min(MAX_TURNS).ilog2();
@@ -177,15 +151,14 @@ impl Walk {
             copies = original.params.iter().copied().zip(carried).collect();
             copies.extend(self.counters(&mut b, &original.params, &params, turn));
             for &value in &original.insts {
-                let Some(bytes) = self.advance(b.function, value) else {
+                let Some(&bytes) = self.advances.get(&value) else {
                     copy(&mut b, value, &mut copies);
                     continue;
                 };
                 // Every turn runs, so the first one's offset is valid and the others cannot wrap.
                 let address = [0, 1].map(|part| look_up(&copies, b.function[value].args[part]));
                 let [base, offset] = *first_addresses.entry(value).or_insert(address);
-                let bytes = b.int(Type::I64, bytes * turn);
-                let base = b.ptr_add(base, bytes);
+                let base = b.offset_by(base, bytes * turn);
                 copy(&mut b, value, &mut copies);
                 b.function[copies[&value]].args[..2].copy_from_slice(&[base, offset]);
             }
@@ -216,16 +189,10 @@ impl Walk {
             if b.ty(now) != Type::PTR {
                 return Some((*param, b.binary_int(BinaryOp::Add, now, distance)));
             }
-            let bytes = b.int(Type::I64, distance);
-            Some((*param, b.ptr_add(now, bytes)))
+            Some((*param, b.offset_by(now, distance)))
         };
         params.iter().zip(now).filter_map(later).collect()
     }
-}
-
-fn constant(function: &Function, value: Value) -> Option<i64> {
-    let ty = function[value].ty;
-    function.as_constant(value).filter(|_| ty.bits() <= 64).map(|bits| ty.signed(bits) as i64)
 }
 
 fn look_up(copies: &FxHashMap<Value, Value>, value: Value) -> Value {

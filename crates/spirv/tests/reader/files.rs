@@ -1,11 +1,12 @@
 //! Runs each module in `tests/files`, whose comments say what to expect:
 //!
-//! - `; check: TEXT`: the verified output holds this, after the previous check's text.
-//! - `; not: TEXT`: it holds this nowhere.
+//! - The directives of the crate `filecheck`, such as `; check:`, hold for the verified output.
 //! - `; passes: PIPELINE`: LLVM runs this first.
 //! - `; error: TEXT`: the module is refused with a message that holds this.
 
 use std::path::PathBuf;
+
+use filecheck::{CheckerBuilder, NO_VARIABLES};
 
 use crate::{assemble, through_llvm, translate};
 
@@ -17,30 +18,23 @@ pub fn all() -> Vec<(PathBuf, String)> {
     paths.into_iter().map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
-fn directives<'a>(source: &'a str, kind: &str) -> Vec<&'a str> {
-    source.lines().filter_map(|line| Some(line.split_once(&format!("; {kind}: "))?.1)).collect()
+fn directive<'a>(source: &'a str, kind: &str) -> Option<&'a str> {
+    source.lines().find_map(|line| Some(line.split_once(&format!("; {kind}: "))?.1))
 }
 
 #[test]
 fn modules_translate_as_their_comments_say() {
     for (path, source) in all() {
         let path = path.display();
-        let (errors, checks) = (directives(&source, "error"), directives(&source, "check"));
-        let (text, wanted) = match translate(&assemble(&source)) {
-            Ok(text) => {
-                let passes = directives(&source, "passes");
-                (through_llvm(&text, passes.first().unwrap_or(&"verify")), checks)
+        match (translate(&assemble(&source)), directive(&source, "error")) {
+            (Ok(text), None) => {
+                let text = through_llvm(&text, directive(&source, "passes").unwrap_or("verify"));
+                let checker = CheckerBuilder::new().text(&source).unwrap().finish();
+                let (holds, explanation) = checker.explain(&text, NO_VARIABLES).unwrap();
+                assert!(holds && !checker.is_empty(), "{path}:\n{explanation}");
             }
-            Err(error) => (error.to_string(), errors),
-        };
-        assert!(!wanted.is_empty(), "{path}: unexpected outcome:\n{text}");
-        let mut rest = text.as_str();
-        for piece in wanted {
-            let found = rest.split_once(piece);
-            rest = found.unwrap_or_else(|| panic!("{path}: `{piece}` is missing:\n{text}")).1;
-        }
-        for piece in directives(&source, "not") {
-            assert!(!text.contains(piece), "{path}: `{piece}` is present:\n{text}");
+            (Err(error), Some(wanted)) if error.to_string().contains(wanted) => {}
+            (outcome, _) => panic!("{path}: {outcome:?}"),
         }
     }
 }

@@ -1,0 +1,210 @@
+//! One launch of compiled code.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use lockstep_check::{Call, Operands, Sites};
+use lockstep_ir::Grid;
+use lockstep_module::Prepared;
+use lockstep_planner::{items, lay_out, suggest_local_size};
+use lockstep_simd::LaunchContext;
+
+use crate::copies::{Copy, RECORD_BYTES};
+use crate::facts::LaunchFacts;
+use crate::variant::Variant;
+
+/// What the caller's scratch memory is aligned to.
+const SCRATCH_ALIGN: usize = 128;
+
+/// A launch that is wanted. Unused dimensions have size 1 and offset 0.
+pub struct Request<'a> {
+    /// How many dimensions the user named.
+    pub dims: u32,
+    /// Work-items in each dimension; never 0.
+    pub global: [u64; 3],
+    /// The global id of the first work-item.
+    pub offset: [u64; 3],
+    /// The size of a group, unless the choice is left to the device.
+    pub local: Option<[u64; 3]>,
+    /// The argument block.
+    pub arguments: &'a [u8],
+    /// The memory that the local pointer arguments need together.
+    pub local_argument_bytes: u64,
+    /// How many threads will share the work.
+    pub threads: usize,
+    /// The size of the last level of the cache that they share.
+    pub cache_bytes: u64,
+    /// The allocation that holds an address, if it is known.
+    pub allocation: &'a dyn Fn(u64) -> Option<Range<u64>>,
+}
+
+impl Request<'_> {
+    /// The size of its groups on a CPU, unless the kernel cannot tell.
+    pub(crate) fn group(&self, kernel: &Prepared) -> Option<[u64; 3]> {
+        let required = kernel.signature().required_size.map(|size| size.map(u64::from));
+        let suggested = || suggest_local_size(self.global, self.threads);
+        kernel.usage().groups.then(|| self.local.or(required).unwrap_or_else(suggested))
+    }
+}
+
+/// What a running kernel may ask for. The parameters are addresses.
+pub trait Host {
+    /// Prints, and answers 0, or -1 on failure.
+    fn print(&self, format: u64, arguments: u64) -> i64;
+    /// An assertion failed.
+    fn assert_fail(&self, report: u64);
+    /// A vector of a checked kernel has come to a site. Without a monitor, all accesses are refused.
+    fn check(&self, _: Call, operands: &mut Operands) {
+        operands[0].fill(0);
+    }
+}
+
+/// The memory and the services that a launch runs with.
+pub struct Environment<'a> {
+    /// The argument block that the dispatch was made for.
+    pub arguments: *const u8,
+    /// The program's variables.
+    pub variables: *mut u8,
+    /// Serves the kernel's requests.
+    pub host: &'a dyn Host,
+}
+
+/// Compiled code with the index space to run it over.
+pub struct Dispatch {
+    variant: Arc<Variant>,
+    /// Without its addresses.
+    context: LaunchContext,
+    /// If there are any, a copy of the argument block follows the kernel's scratch memory, and
+    /// they follow that.
+    copies: Vec<Copy>,
+    argument_bytes: usize,
+    end: usize,
+}
+
+impl Dispatch {
+    pub(crate) fn new(variant: Arc<Variant>, request: &Request, launch: &LaunchFacts) -> Self {
+        let code = &variant.code;
+        let context =
+            lay_out(launch.grid, &code.frame, request.threads, request.local_argument_bytes);
+        let mut end = context.scratch_bytes as usize;
+        let mut copies = Vec::new();
+        if let Some(last) = code.combined.last() {
+            end = aligned(end) + request.arguments.len().max((last.record + RECORD_BYTES) as usize);
+        }
+        for &of in &code.combined {
+            let allocation = launch.allocations[of.index].clone().unwrap_or_default();
+            let at = aligned(end);
+            end = at + (allocation.end - allocation.start) as usize;
+            copies.push(Copy { of, allocation, at });
+        }
+        Self { variant, context, copies, argument_bytes: request.arguments.len(), end }
+    }
+
+    /// Tells the kernel how much processor time the launch took, which may earn it better code.
+    pub fn took(&self, nanoseconds: u64) {
+        self.variant.took(nanoseconds);
+    }
+
+    /// The index space, as the code sees it.
+    pub fn grid(&self) -> Grid {
+        self.context.grid
+    }
+
+    /// The sites of the code, if it checks itself.
+    pub fn sites(&self) -> Option<&Sites> {
+        self.variant.code.sites.as_deref()
+    }
+
+    /// How many units of work there are.
+    pub fn groups(&self) -> u64 {
+        items(self.context.grid.groups())
+    }
+
+    /// The scratch memory that each thread needs.
+    pub fn scratch_bytes(&self) -> usize {
+        self.end + self.variant.code.frame.align as usize - SCRATCH_ALIGN
+    }
+
+    /// Roughly the instructions in all; `u64::MAX` if that depends on loops.
+    pub fn work(&self) -> u64 {
+        let [x, y, z] = self.context.grid.local;
+        let vectors = items([x.div_ceil(self.variant.code.frame.lanes), y, z]);
+        self.variant.code.work.map_or(u64::MAX, |work| items([work, vectors, self.groups()]))
+    }
+
+    /// Runs some of the units on this thread.
+    ///
+    /// # Safety
+    /// `scratch` is aligned to 128 bytes, has [`Self::scratch_bytes`] and is this thread's own. The
+    /// environment is that of the request, and all that the kernel reaches from it is valid.
+    pub unsafe fn run(
+        &self,
+        environment: &Environment,
+        scratch: *mut u8,
+        pieces: impl Iterator<Item = Range<u64>>,
+    ) {
+        let scratch =
+            scratch.wrapping_add(scratch.align_offset(self.variant.code.frame.align as usize));
+        let mut arguments = environment.arguments;
+        if !self.copies.is_empty() {
+            // SAFETY: the scratch memory has room for the arguments and for each copy.
+            unsafe {
+                let own = scratch.add(aligned(self.context.scratch_bytes as usize));
+                own.copy_from_nonoverlapping(arguments, self.argument_bytes);
+                self.copies.iter().for_each(|copy| copy.begin(scratch, own));
+                arguments = own;
+            }
+        }
+        let mut context = LaunchContext {
+            arguments: arguments as u64,
+            variables: environment.variables as u64,
+            host: serve as *const () as u64,
+            host_state: std::ptr::from_ref(environment) as u64,
+            ..self.context
+        };
+        type Entry = unsafe extern "C" fn(&LaunchContext, *mut u8, u64, u64);
+        // SAFETY: the address is that of a group function, which the variant keeps loaded. The
+        // scratch size has room for the alignment, and the caller vouches for the rest.
+        unsafe {
+            let entry = std::mem::transmute::<usize, Entry>(self.variant.loaded.address());
+            for groups in pieces.filter(|groups| !groups.is_empty()) {
+                entry(&context, scratch, groups.start, groups.end);
+                context.is_fresh = 0;
+            }
+            self.copies.iter().for_each(|copy| copy.merge(scratch));
+        }
+    }
+}
+
+fn aligned(offset: usize) -> usize {
+    offset.next_multiple_of(SCRATCH_ALIGN)
+}
+
+/// See [`LaunchContext::host`].
+///
+/// # Safety
+/// For a check, `operands` is the staging area of the calling thread.
+unsafe extern "C" fn serve(
+    environment: &Environment,
+    service: u64,
+    first: u64,
+    second: u64,
+    group: u64,
+    operands: *mut Operands,
+) -> i64 {
+    match service {
+        0 => return environment.host.print(first, second),
+        1 => environment.host.assert_fail(first),
+        _ => {
+            let call = Call {
+                site: first as u32 as usize,
+                group,
+                first: (first >> 32) as u32,
+                lanes: second,
+            };
+            // SAFETY: by the caller.
+            environment.host.check(call, unsafe { &mut *operands });
+        }
+    }
+    0
+}

@@ -1,0 +1,189 @@
+//! Makes the object code of one variant from its specification, or takes it from the disk cache.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use lockstep_check::{Sites, instrument};
+use lockstep_ir::{Cfg, Facts, Kernel, verify};
+use lockstep_module::{Prepared, Simplify};
+use lockstep_planner::GridFacts;
+use lockstep_simd::{
+    BufferUse, Frame, GroupFunction, Options, Reach, Trace, buffer_uses, vectorize,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::copies::Combined;
+use crate::fact_set::{BufferFact, FactSet};
+use crate::facts::{LaunchFacts, Tuning};
+use crate::{Error, Settings, Target, compile};
+
+/// Below this many instructions in all, better code would not save the time that it takes to make.
+const THOROUGH_INSTRUCTIONS: u64 = 1_000_000_000;
+
+/// How hard the compiler tries.
+#[derive(Clone, Copy, Hash)]
+pub enum Effort {
+    Quick,
+    /// As much as one launch of about so many work-items repays.
+    For(u64),
+    Thorough,
+}
+
+/// What the code depends on, besides the kernel and the settings.
+#[derive(Hash)]
+pub struct VariantSpec {
+    /// With no buffer copied or streamed yet.
+    pub facts: Facts,
+    /// The place and the offset of each pointer whose buffer may be copied.
+    pub copyable: Vec<(usize, u32)>,
+    pub floods_cache: bool,
+    pub reach: [Reach; 3],
+    pub effort: Effort,
+}
+
+/// What a caller must know of a group function. See [`lockstep_simd::GroupFunction`].
+#[allow(missing_docs)]
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Code {
+    pub symbol: String,
+    pub frame: Frame,
+    pub work: Option<u64>,
+    /// The buffers that each thread must be given a copy of.
+    pub(crate) combined: Vec<Combined>,
+    /// The buffers whose size it relies on.
+    pub(crate) sized: Vec<u32>,
+    /// Present if it checks itself.
+    pub(crate) sites: Option<Arc<Sites>>,
+    /// More effort would give the same code.
+    pub is_thorough: bool,
+    pub compile_time: Duration,
+}
+
+/// A variant as the vectorizer leaves it.
+#[allow(missing_docs)]
+pub struct Vectorized {
+    pub code: Code,
+    pub kernel: Kernel,
+    /// All that it relies on.
+    pub facts: Facts,
+    pub group: GroupFunction,
+}
+
+impl VariantSpec {
+    /// For some of what is true of a launch.
+    pub fn new(launch: &LaunchFacts, tuning: Tuning, assumed: FactSet, effort: Effort) -> Self {
+        Self {
+            facts: launch.facts(tuning.local_size, assumed),
+            copyable: launch.buffers(assumed, BufferFact::Copyable).collect(),
+            floods_cache: tuning.floods_cache,
+            reach: tuning.reach,
+            effort,
+        }
+    }
+
+    /// For launches of which nothing is known but `grid`, tuned for so many dimensions.
+    pub fn ahead(grid: &GridFacts, dimensions: u32, effort: Effort) -> Self {
+        let local_size = grid.local_size();
+        let guess =
+            [0, 1, 2].map(|dim| if dim < dimensions.max(1) { Reach::Long } else { Reach::One });
+        Self {
+            facts: Facts {
+                local_size,
+                small_grid: grid.is_small(),
+                zero_offset: grid.has_zero_offset(),
+                ..Facts::default()
+            },
+            copyable: Vec::new(),
+            floods_cache: false,
+            reach: local_size.map_or(guess, |size| size.map(|size| Reach::of(size.into()))),
+            effort,
+        }
+    }
+
+    /// The description of the code, and its object file.
+    pub fn code(&self, prepared: &Prepared, settings: &Settings) -> Result<(Code, Vec<u8>), Error> {
+        let make = || self.compile(prepared, settings);
+        match settings.cache.filter(|_| settings.dump.is_none()) {
+            Some(cache) => {
+                cache.get_or_make(&(prepared, self, &settings.target, settings.lanes), make)
+            }
+            None => make(),
+        }
+    }
+
+    fn compile(&self, prepared: &Prepared, settings: &Settings) -> Result<(Code, Vec<u8>), Error> {
+        let (start, target) = (Instant::now(), &settings.target);
+        let keeps = settings.dump.is_some();
+        let mut trace = Trace { verifies: settings.verifies || keeps, keeps, ..Trace::default() };
+        let Vectorized { code, kernel, group, .. } =
+            self.vectorize(prepared, target, settings.lanes, &mut trace)?;
+        if let Some(folder) = &settings.dump {
+            compile::dump(folder, &kernel, &trace, &group, target)?;
+        }
+        let object = compile::object(&kernel, &group, target)?;
+        Ok((Code { compile_time: start.elapsed(), ..code }, object))
+    }
+
+    pub fn vectorize(
+        &self,
+        prepared: &Prepared,
+        target: &Target,
+        lanes: Option<u32>,
+        trace: &mut Trace,
+    ) -> Result<Vectorized, Error> {
+        let mut facts = target.with_facts(self.facts.clone());
+        facts.exponent_unit &= !prepared.is_checked();
+        let mut kernel = prepared.lower(&facts, Simplify::Yes)?;
+        if trace.verifies {
+            verify(&kernel)?;
+        }
+        let sites = prepared.is_checked().then(|| Arc::new(instrument(&mut kernel)));
+        let mut combined = Vec::new();
+        for (offset, how) in buffer_uses(&kernel, &facts.separate_buffers) {
+            match (how, self.copyable.iter().find(|buffer| buffer.1 == offset)) {
+                (BufferUse::Written, _) if self.floods_cache => facts.streamed_buffers.push(offset),
+                (BufferUse::Combined(op, ty), Some(&(index, _))) => {
+                    let block_bytes = prepared.signature().argument_bytes;
+                    let record = Combined::record_offset(block_bytes, combined.len());
+                    let buffer = Combined { index, offset, record, op, ty };
+                    buffer.redirect(&mut kernel, &mut facts);
+                    combined.push(buffer);
+                }
+                _ => {}
+            }
+        }
+
+        let is_thorough = match self.effort {
+            Effort::Quick => false,
+            Effort::For(items) => instructions(&kernel)
+                .is_none_or(|each| each.saturating_mul(items) >= THOROUGH_INSTRUCTIONS),
+            Effort::Thorough => true,
+        };
+        let is_hot = matches!(self.effort, Effort::Thorough);
+        let options =
+            Options { machine: target.machine(), lanes, reach: self.reach, is_thorough, is_hot };
+        let group = vectorize(&kernel, &facts, &options, trace)?;
+        let code = Code {
+            symbol: compile::symbol(&kernel),
+            frame: group.frame,
+            work: group.work,
+            combined,
+            sized: group.sized_buffers.clone(),
+            sites,
+            is_thorough: is_thorough && !group.is_held_back,
+            compile_time: Duration::ZERO,
+        };
+        Ok(Vectorized { code, kernel, facts, group })
+    }
+}
+
+/// How many instructions a work-item runs at most, unless it has loops.
+fn instructions(kernel: &Kernel) -> Option<u64> {
+    let (function, cfg) = (&kernel.function, Cfg::new(&kernel.function));
+    let size = |&block| {
+        let goes_on =
+            function.successors(block).all(|next| cfg.position(next) > cfg.position(block));
+        goes_on.then(|| function[block].insts.len() as u64)
+    };
+    cfg.order.iter().map(size).sum()
+}
