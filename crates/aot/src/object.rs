@@ -34,9 +34,13 @@ pub fn object(
     local: Option<[u32; 3]>,
 ) -> Result<Vec<u8>, Error> {
     let (context, least) = (Context::new(), &targets[0]);
-    let (module, generator) = (context.empty_module(), least.code_generator()?);
-    generator.configure(&module);
-    let parse = |text: &str| context.parse_text(text).inspect(|part| generator.configure(part));
+    let (mut module, generator) = (context.empty_module(), least.code_generator()?);
+    generator.configure(&mut module);
+    let parse = |text: &str| {
+ let mut part = context.parse_text(text)?;
+ generator.configure(&mut part);
+ Ok::<_, Error>(part)
+};
     let asks_host = kernels.iter().any(|kernel| kernel.usage().asks_host);
     let parts = [
         Some(support!("launch")),
@@ -56,7 +60,7 @@ pub fn object(
     text += &variable_block(variables);
     for kernel in kernels {
         check(kernel)?;
-        let rows = add_variants(&module, kernel, targets, local, &mut text)?;
+        let rows = add_variants(&mut module, kernel, targets, local, &mut text)?;
         text += &entry_points(kernel, &rows);
     }
     module.link(parse(&text)?)?;
@@ -75,12 +79,12 @@ pub fn object(
         module.link(parse(STACK_PROBE)?)?;
     }
     module.verify()?;
-    Ok(generator.emit(&module, Output::Object)?)
+    Ok(generator.emit(&mut module, Output::Object)?)
 }
 
 /// Compiles a kernel into the module, declares its functions in `text`, and gives their table.
 fn add_variants(
-    module: &Module<'_>,
+    module: &mut Module<'_>,
     kernel: &Prepared,
     targets: &[Target],
     local: Option<[u32; 3]>,

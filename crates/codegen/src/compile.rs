@@ -34,14 +34,14 @@ pub enum Listing {
 pub fn listing(kernels: &[Prepared], target: &Target, form: Listing) -> Result<String, Error> {
     let spec = VariantSpec::ahead(&GridFacts::default(), 1, Effort::Thorough);
     let (context, generator) = (Context::new(), target.code_generator()?);
-    let module = context.empty_module();
-    generator.configure(&module);
+    let mut module = context.empty_module();
+    generator.configure(&mut module);
     for prepared in kernels {
         let Vectorized { code, kernel, group, .. } =
             spec.vectorize(prepared, target, None, &mut Trace::default())?;
         module.link(optimized(&context, &kernel, &group, &code.symbol, target, &generator)?)?;
     }
-    show(&module, &generator, form)
+    show(&mut module, &generator, form)
 }
 
 /// Writes each stage of a variant to a file of its own, beside those of earlier variants.
@@ -53,7 +53,7 @@ pub fn dump(
     target: &Target,
 ) -> Result<(), Error> {
     let (context, generator) = (Context::new(), target.code_generator()?);
-    let module = optimized(&context, kernel, group, &symbol(kernel), target, &generator)?;
+    let mut module = optimized(&context, kernel, group, &symbol(kernel), target, &generator)?;
     let titled = |output: &lockstep_simd::Output| {
         format!("; after {}\n{}\n", output.stage, output.parts.join("; next\n"))
     };
@@ -61,8 +61,8 @@ pub fn dump(
         ("ir", kernel.to_string()),
         ("stages", trace.outputs.iter().map(titled).collect()),
         ("simd", group.function.to_string()),
-        ("ll", show(&module, &generator, Listing::Llvm)?),
-        ("s", show(&module, &generator, Listing::Assembly)?),
+        ("ll", show(&mut module, &generator, Listing::Llvm)?),
+        ("s", show(&mut module, &generator, Listing::Assembly)?),
     ];
     write_stages(folder, &kernel.name, stages)
 }
@@ -84,7 +84,7 @@ pub fn write_stages<const N: usize>(
 }
 
 pub fn show(
-    module: &Module<'_>,
+    module: &mut Module<'_>,
     generator: &TargetMachine,
     form: Listing,
 ) -> Result<String, Error> {
@@ -110,8 +110,8 @@ pub fn name_for_perf(symbol: &str, object: &[u8], address: usize) -> Result<(), 
 /// An object file that defines the group function as [`symbol`].
 pub fn object(kernel: &Kernel, group: &GroupFunction, target: &Target) -> Result<Vec<u8>, Error> {
     let (context, generator) = (Context::new(), target.code_generator()?);
-    let module = optimized(&context, kernel, group, &symbol(kernel), target, &generator)?;
-    Ok(generator.emit(&module, Output::Object)?)
+    let mut module = optimized(&context, kernel, group, &symbol(kernel), target, &generator)?;
+    Ok(generator.emit(&mut module, Output::Object)?)
 }
 
 /// The name of a kernel's group function. The suffix keeps it apart from the C library's names.
@@ -127,8 +127,8 @@ pub fn optimized<'c>(
     target: &Target,
     generator: &TargetMachine,
 ) -> Result<Module<'c>, Error> {
-    let module = context.parse_text(&text::module(kernel, &group.function, symbol, target))?;
-    generator.configure(&module);
+    let mut module = context.parse_text(&text::module(kernel, &group.function, symbol, target))?;
+    generator.configure(&mut module);
     module.verify()?;
     module.run_passes(PASSES, Some(generator))?;
     Ok(module)

@@ -87,8 +87,8 @@ impl GpuSpec {
         let thread = lockstep_simt::lower(&kernel, &self.facts, &options);
         let (name, flushes) = (symbol(&kernel.name), kernel.flushes_denormals);
         let text = text::gpu::module(&thread, &name, target, self.max_items, flushes);
-        let module = context.parse_text(&text)?;
-        generator.configure(&module);
+        let mut module = context.parse_text(&text)?;
+        generator.configure(&mut module);
         module.verify()?;
         module.run_passes(PASSES, Some(generator))?;
         Ok((module, thread.launched_bytes))
@@ -114,8 +114,8 @@ pub fn ahead(
     form: Option<Listing>,
 ) -> Result<Vec<u8>, Error> {
     let (context, generator) = (Context::new(), target.code_generator()?);
-    let module = context.empty_module();
-    generator.configure(&module);
+    let mut module = context.empty_module();
+    generator.configure(&mut module);
     for prepared in kernels {
         let local_size = local.or(prepared.signature().required_size);
         if local_size
@@ -134,7 +134,7 @@ pub fn ahead(
         module.link(spec.module(&context, prepared, target, &generator)?.0)?;
     }
     match (form, target.vendor()) {
-        (None, Vendor::Amd) => Ok(generator.emit(&module, Output::Object)?),
-        _ => Ok(show(&module, &generator, form.unwrap_or(Listing::Assembly))?.into()),
+        (None, Vendor::Amd) => Ok(generator.emit(&mut module, Output::Object)?),
+        _ => Ok(show(&mut module, &generator, form.unwrap_or(Listing::Assembly))?.into()),
     }
 }

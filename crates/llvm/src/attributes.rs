@@ -1,6 +1,5 @@
 //! The attributes of functions and calls.
 
-use std::marker::PhantomData;
 use std::ptr::null_mut;
 
 use llvm_sys::core::*;
@@ -10,7 +9,7 @@ use crate::{Context, Type, Value, ValueKind};
 
 /// An attribute, with its value.
 #[derive(Clone, Copy)]
-pub struct Attribute<'c>(LLVMAttributeRef, PhantomData<&'c Context>);
+pub struct Attribute<'c>(LLVMAttributeRef, &'c Context);
 
 /// What an attribute is about.
 #[allow(missing_docs)]
@@ -42,7 +41,7 @@ impl Context {
     /// One of LLVM's own attributes. `value` is 0 for one that takes none.
     pub fn attribute(&self, name: &str, value: u64) -> Attribute<'_> {
         // SAFETY: the context is live.
-        Attribute(unsafe { LLVMCreateEnumAttribute(self.raw, kind(name), value) }, PhantomData)
+        Attribute(unsafe { LLVMCreateEnumAttribute(self.raw, kind(name), value) }, self)
     }
 
     /// An attribute that is a quoted name, with a text that may be empty.
@@ -51,27 +50,29 @@ impl Context {
         let (text, text_len) = (text.as_ptr().cast(), text.len() as u32);
         // SAFETY: LLVM copies both strings.
         let raw = unsafe { LLVMCreateStringAttribute(self.raw, name, name_len, text, text_len) };
-        Attribute(raw, PhantomData)
+        Attribute(raw, self)
     }
 
     /// Says that an `i64` lies in a range that is not empty.
     pub fn range_attribute(&self, range: std::ops::Range<u64>) -> Attribute<'_> {
+        assert!(range.start != range.end, "the range is empty");
         // SAFETY: the context is live, and each bound is one word.
         let raw = unsafe {
             LLVMCreateConstantRangeAttribute(self.raw, kind("range"), 64, &range.start, &range.end)
         };
-        Attribute(raw, PhantomData)
+        Attribute(raw, self)
     }
 }
 
 impl<'c> Value<'c> {
     /// Adds an attribute to a function or a call.
     pub fn add_attribute(self, slot: Slot, attribute: Attribute<'c>) {
+        assert!(attribute.1.raw == self.context(), "the attribute belongs to another context");
         // SAFETY: the value is a live function or call.
         unsafe {
             match self.kind() {
                 ValueKind::Function => LLVMAddAttributeAtIndex(self.0, slot.index(), attribute.0),
-                _ => LLVMAddCallSiteAttribute(self.0, slot.index(), attribute.0),
+                _ => LLVMAddCallSiteAttribute(self.any_call(), slot.index(), attribute.0),
             }
         }
     }
@@ -86,7 +87,7 @@ impl<'c> Value<'c> {
         unsafe {
             match self.kind() {
                 ValueKind::Function => LLVMRemoveEnumAttributeAtIndex(self.0, slot.index(), kind),
-                _ => LLVMRemoveCallSiteEnumAttribute(self.0, slot.index(), kind),
+                _ => LLVMRemoveCallSiteEnumAttribute(self.any_call(), slot.index(), kind),
             }
         }
     }
@@ -94,6 +95,7 @@ impl<'c> Value<'c> {
     /// Removes all of LLVM's own attributes in a slot of a function or a call.
     pub fn clear_attributes(self, slot: Slot) {
         let is_function = self.kind() == ValueKind::Function;
+        assert!(is_function || self.is_any_call(), "{self} has no attributes");
         // SAFETY: the value is a live function or call, and the vector has room for the list.
         unsafe {
             let count = if is_function {
@@ -118,7 +120,8 @@ impl<'c> Value<'c> {
                 ValueKind::Function => {
                     LLVMGetEnumAttributeAtIndex(self.0, slot.index(), kind(name))
                 }
-                _ => LLVMGetCallSiteEnumAttribute(self.0, slot.index(), kind(name)),
+                _ if self.is_any_call() => LLVMGetCallSiteEnumAttribute(self.0, slot.index(), kind(name)),
+                _ => return None,
             }
         };
         (!raw.is_null()).then_some(raw)
@@ -134,7 +137,7 @@ impl<'c> Value<'c> {
         let (start, mut len) = (name.as_ptr().cast(), name.len() as u32);
         // SAFETY: the attribute is checked for null, and its text has the length that LLVM gives.
         unsafe {
-            let raw = LLVMGetStringAttributeAtIndex(self.0, Slot::Function.index(), start, len);
+            let raw = LLVMGetStringAttributeAtIndex(self.if_function()?, Slot::Function.index(), start, len);
             (!raw.is_null()).then(|| {
                 let text = LLVMGetStringAttributeValue(raw, &mut len);
                 String::from_utf8_lossy(crate::bytes(text, len as usize)).into()

@@ -13,7 +13,8 @@ unsafe extern "C" {
 impl<'c> Type<'c> {
     /// The constant of all zeros.
     pub fn zero(self) -> Value<'c> {
-        // SAFETY: the type is live.
+        assert!(self.is_sized() || self.kind() == TypeKind::Handle, "{self} has no zero");
+        // SAFETY: the type has values.
         Value::new(unsafe { LLVMConstNull(self.0) })
     }
 

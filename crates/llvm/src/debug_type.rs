@@ -41,9 +41,9 @@ pub struct DebugNode<'c>(LLVMMetadataRef, LLVMContextRef, PhantomData<&'c Contex
 impl<'c> Value<'c> {
     /// The first template argument of a function, which must be a type.
     pub fn first_type_argument(self) -> Option<DebugNode<'c>> {
-        // SAFETY: the value is a live function.
-        let (node, context) = unsafe { (LLVMGetSubprogram(self.0), LLVMGetValueContext(self.0)) };
-        let function = (!node.is_null()).then_some(DebugNode(node, context, PhantomData))?;
+        // SAFETY: the value is a function.
+        let node = unsafe { LLVMGetSubprogram(self.if_function()?) };
+        let function = (!node.is_null()).then_some(DebugNode(node, self.context(), PhantomData))?;
         function.list(FUNCTION_ARGUMENTS).next()?.node(ARGUMENT_TYPE)?.without_aliases()
     }
 }
@@ -51,7 +51,10 @@ impl<'c> Value<'c> {
 impl<'c> DebugNode<'c> {
     /// Its kind, by its tag in DWARF.
     pub fn kind(self) -> DebugKind {
-        // SAFETY: the node is live, and only a member is asked for its flags.
+        if !self.is_type() {
+            return DebugKind::Other;
+        }
+        // SAFETY: the node is a type or a member.
         unsafe {
             match LLVMGetDINodeTag(self.0) {
                 0x24 => DebugKind::Number,
@@ -84,25 +87,25 @@ impl<'c> DebugNode<'c> {
 
     /// The size of a type or a member. It is 0 for a record that is only declared.
     pub fn bits(self) -> u64 {
-        // SAFETY: the node is a live type or member.
-        unsafe { LLVMDITypeGetSizeInBits(self.0) }
+        // SAFETY: the node is a type or a member.
+        if self.is_type() { unsafe { LLVMDITypeGetSizeInBits(self.0) } } else { 0 }
     }
 
     /// Where a member lies in its record.
     pub fn offset_bits(self) -> u64 {
-        // SAFETY: the node is a live member.
-        unsafe { LLVMDITypeGetOffsetInBits(self.0) }
+        // SAFETY: the node is a type or a member.
+        if self.is_type() { unsafe { LLVMDITypeGetOffsetInBits(self.0) } } else { 0 }
     }
 
     /// Whether a member is a bit-field.
     pub fn is_bit_field(self) -> bool {
-        // SAFETY: the node is a live member.
-        unsafe { LLVMDITypeGetFlags(self.0) & LLVMDIFlagBitField != 0 }
+        // SAFETY: the node is a type or a member.
+        self.is_type() && unsafe { LLVMDITypeGetFlags(self.0) & LLVMDIFlagBitField != 0 }
     }
 
     /// The line that declares a type or a member. It has no column.
     pub fn source_frame(self) -> Option<SourceFrame<'c>> {
-        let file = self.node(FILE)?.0;
+        let file = self.node(FILE).filter(|_| self.is_type())?.0;
         // SAFETY: the node is a live type or member, and the context keeps its file's names.
         unsafe {
             let [folder, file] = [LLVMDIFileGetDirectory, LLVMDIFileGetFilename].map(|get| {
@@ -114,6 +117,18 @@ impl<'c> DebugNode<'c> {
         }
     }
 
+    fn is_type(self) -> bool {
+        use LLVMMetadataKind::*;
+        matches!(
+            // SAFETY: the node is live.
+            unsafe { LLVMGetMetadataKind(self.0) },
+            LLVMDIBasicTypeMetadataKind
+                | LLVMDIDerivedTypeMetadataKind
+                | LLVMDICompositeTypeMetadataKind
+                | LLVMDISubroutineTypeMetadataKind
+        )
+    }
+
     fn without_aliases(self) -> Option<Self> {
         if self.kind() == DebugKind::Alias { self.content() } else { Some(self) }
     }
@@ -122,6 +137,9 @@ impl<'c> DebugNode<'c> {
         // SAFETY: the node is live, and the vector has room for its operands.
         unsafe {
             let node = LLVMMetadataAsValue(self.1, self.0);
+            if LLVMIsAMDNode(node).is_null() {
+                return None;
+            }
             let mut operands = vec![null_mut(); LLVMGetMDNodeNumOperands(node) as usize];
             LLVMGetMDNodeOperands(node, operands.as_mut_ptr());
             Value::optional(*operands.get(index)?)

@@ -1,6 +1,7 @@
 //! Functions and their blocks.
 
 use std::marker::PhantomData;
+use std::ptr::null_mut;
 
 use llvm_sys::LLVMCallConv::{LLVMCCallConv, LLVMSPIRKERNELCallConv};
 use llvm_sys::core::*;
@@ -13,17 +14,24 @@ use crate::{Builder, Context, Value, ValueKind, chain};
 pub struct Block<'c>(pub(crate) LLVMBasicBlockRef, PhantomData<&'c Context>);
 
 impl<'c> Value<'c> {
-    /// A function's parameters.
+    /// A function's parameters. Other values have none.
     pub fn params(self) -> impl Iterator<Item = Self> {
-        // SAFETY: the value is a live function, and the list holds its parameters.
-        unsafe { chain(LLVMGetFirstParam(self.0), |param| LLVMGetNextParam(param)) }.map(Self::new)
+        // SAFETY: the value is a function.
+        let first = self.if_function().map_or(null_mut(), |raw| unsafe { LLVMGetFirstParam(raw) });
+        // SAFETY: the list holds its parameters.
+        chain(first, |param| unsafe { LLVMGetNextParam(param) }).map(Self::new)
     }
 
-    /// A function's blocks, the entry first.
+    /// A function's blocks, the entry first. Other values have none.
     pub fn blocks(self) -> impl Iterator<Item = Block<'c>> {
-        // SAFETY: the value is a live function, and the list holds its blocks.
-        unsafe { chain(LLVMGetFirstBasicBlock(self.0), |block| LLVMGetNextBasicBlock(block)) }
-            .map(Block::new)
+        // SAFETY: the value is a function.
+        let first = self.if_function().map_or(null_mut(), |raw| unsafe { LLVMGetFirstBasicBlock(raw) });
+        // SAFETY: the list holds its blocks.
+        chain(first, |block| unsafe { LLVMGetNextBasicBlock(block) }).map(Block::new)
+    }
+
+    pub(crate) fn if_function(self) -> Option<LLVMValueRef> {
+        self.if_kind(&[ValueKind::Function])
     }
 
     /// A function's instructions. The current one may be erased along the way.
@@ -31,24 +39,24 @@ impl<'c> Value<'c> {
         self.blocks().flat_map(Block::instructions)
     }
 
-    /// Whether a function has the kernel calling convention.
+    /// Whether it is a function with the kernel calling convention.
     pub fn is_kernel(self) -> bool {
-        // SAFETY: the value is a live function.
-        unsafe { LLVMGetFunctionCallConv(self.0) == LLVMSPIRKERNELCallConv as u32 }
+        // SAFETY: the value is a function.
+        let convention = self.if_function().map(|raw| unsafe { LLVMGetFunctionCallConv(raw) });
+        convention == Some(LLVMSPIRKERNELCallConv as u32)
     }
 
-    /// Whether a function is one of LLVM's intrinsics.
+    /// Whether it is one of LLVM's intrinsics.
     pub fn is_intrinsic(self) -> bool {
-        // SAFETY: the value is a live function.
-        unsafe { LLVMGetIntrinsicID(self.0) != 0 }
+        // SAFETY: the value is a function.
+        self.if_function().is_some_and(|raw| unsafe { LLVMGetIntrinsicID(raw) != 0 })
     }
 
     /// Adds an empty block to a function.
     pub fn add_block(self) -> Block<'c> {
-        // SAFETY: the value is a live function.
-        Block::new(unsafe {
-            LLVMAppendBasicBlockInContext(LLVMGetValueContext(self.0), self.0, c"".as_ptr())
-        })
+        let raw = self.of_kind(&[ValueKind::Function]);
+        // SAFETY: the value is a function.
+        Block::new(unsafe { LLVMAppendBasicBlockInContext(self.context(), raw, c"".as_ptr()) })
     }
 
     /// Moves all that precedes this instruction to a new block, which takes the edges into the old
@@ -95,7 +103,7 @@ impl<'c> Value<'c> {
         unsafe {
             match self.kind() {
                 ValueKind::Function => LLVMSetFunctionCallConv(self.0, LLVMCCallConv as u32),
-                _ => LLVMSetInstructionCallConv(self.0, LLVMCCallConv as u32),
+                _ => LLVMSetInstructionCallConv(self.any_call(), LLVMCCallConv as u32),
             }
         }
     }
@@ -114,9 +122,9 @@ impl<'c> Block<'c> {
 
     /// The instructions in order. The current one may be erased along the way.
     pub fn instructions(self) -> impl Iterator<Item = Value<'c>> {
-        // SAFETY: the block is live, and the list holds its instructions.
-        unsafe { chain(LLVMGetFirstInstruction(self.0), |inst| LLVMGetNextInstruction(inst)) }
-            .map(Value::new)
+        // SAFETY: the block is live.
+        let first = Value::optional(unsafe { LLVMGetFirstInstruction(self.0) });
+        std::iter::successors(first, |inst| inst.next())
     }
 
     /// The last instruction.
@@ -133,8 +141,10 @@ impl<'c> Block<'c> {
 
     /// Where the terminator can go. A conditional branch lists the taken side first.
     pub fn successors(self) -> impl DoubleEndedIterator<Item = Self> {
-        let end = self.terminator().0;
-        // SAFETY: the terminator is live, and each index is in range.
-        unsafe { (0..LLVMGetNumSuccessors(end)).map(move |i| Self::new(LLVMGetSuccessor(end, i))) }
+        let end = self.terminator();
+        // SAFETY: the value is a terminator.
+        let count = unsafe { LLVMGetNumSuccessors(end.0) };
+        // SAFETY: it is still in its block, and each index is in range.
+        (0..count).map(move |index| Self::new(unsafe { LLVMGetSuccessor(end.raw(), index) }))
     }
 }

@@ -1,11 +1,12 @@
-//! Reading and erasing instructions.
+//! Reading and changing instructions.
 
 use llvm_sys::core::*;
+use llvm_sys::prelude::LLVMValueRef;
 use llvm_sys::{
     LLVMAtomicOrdering, LLVMAtomicRMWBinOp, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate,
 };
 
-use crate::{Block, Context, Type, Value, ValueKind};
+use crate::{Block, Type, Value, ValueKind};
 
 /// Defines an enum that mirrors part of one of LLVM's.
 macro_rules! mirror {
@@ -98,7 +99,7 @@ mirror! {
 unsafe extern "C" {
     /// `Instruction::copyFastMathFlags`. The C interface can only add flags.
     #[link_name = "_ZN4llvm11Instruction17copyFastMathFlagsENS_13FastMathFlagsE"]
-    fn replace_fast_math_flags(instruction: llvm_sys::prelude::LLVMValueRef, flags: u32);
+    fn replace_fast_math_flags(instruction: LLVMValueRef, flags: u32);
 }
 
 /// The fast-math flags that allow a rewrite.
@@ -118,7 +119,7 @@ impl<'c> Value<'c> {
         // SAFETY: the value is live and of the kind just tested.
         Opcode::from_raw(unsafe {
             match self.kind() {
-                ValueKind::Instruction => LLVMGetInstructionOpcode(self.0),
+                ValueKind::Instruction => LLVMGetInstructionOpcode(self.raw()),
                 ValueKind::Expression => LLVMGetConstOpcode(self.0),
                 _ => return None,
             }
@@ -130,92 +131,112 @@ impl<'c> Value<'c> {
         self.opcode() == Some(opcode)
     }
 
+    /// The handle of an instruction, or of an expression, that must have one of these operations.
+    #[track_caller]
+    fn of_opcode(self, opcodes: &[Opcode]) -> LLVMValueRef {
+        let fits = self.opcode().is_some_and(|opcode| opcodes.contains(&opcode));
+        assert!(fits, "{self} is none of {opcodes:?}");
+        self.0
+    }
+
+    /// Whether it is a load, a store or a read-modify-write.
+    pub(crate) fn is_access(self) -> bool {
+        use Opcode::{AtomicUpdate, CompareExchange, Load, Store};
+        matches!(self.opcode(), Some(Load | Store | AtomicUpdate | CompareExchange))
+    }
+
+    /// Whether it is a call, also one that may throw.
+    pub(crate) fn is_any_call(self) -> bool {
+        // SAFETY: the value is live.
+        self.is(Opcode::Call) || !unsafe { LLVMIsAInvokeInst(self.raw()) }.is_null()
+    }
+
+    /// The handle of a value that must be such a call.
+    #[track_caller]
+    pub(crate) fn any_call(self) -> LLVMValueRef {
+        assert!(self.is_any_call(), "{self} is no call");
+        self.0
+    }
+
     /// The block that holds an instruction.
     pub fn block(self) -> Block<'c> {
-        // SAFETY: the value is a live instruction.
-        Block::new(unsafe { LLVMGetInstructionParent(self.0) })
+        // SAFETY: the value is an instruction in a block.
+        Block::new(unsafe { LLVMGetInstructionParent(self.of_kind(&[ValueKind::Instruction])) })
     }
 
     /// The instruction after this one in its block.
     pub fn next(self) -> Option<Self> {
-        // SAFETY: the value is a live instruction.
-        Self::optional(unsafe { LLVMGetNextInstruction(self.0) })
-    }
-
-    /// Erases an instruction that nothing uses.
-    pub fn erase(self) {
-        assert!(self.kind() == ValueKind::Instruction && !self.is_used(), "cannot erase {self}");
-        // SAFETY: the value is a live instruction without uses.
-        unsafe { LLVMInstructionEraseFromParent(self.0) }
+        // SAFETY: the value is an instruction in a block.
+        Self::optional(unsafe { LLVMGetNextInstruction(self.of_kind(&[ValueKind::Instruction])) })
     }
 
     /// What a call calls; nothing for any other value.
     pub fn callee(self) -> Option<Self> {
-        // SAFETY: the value is a live call.
+        // SAFETY: the value is a call.
         self.is(Opcode::Call).then(|| Self::new(unsafe { LLVMGetCalledValue(self.0) }))
     }
 
     /// Makes a call call another function of the same type.
     pub fn set_callee(self, function: Self) {
+        self.any_call();
         self.set_operand(self.operand_count() - 1, function);
     }
 
     /// As [`Value::callee`], also for a call that may throw.
     pub fn callee_of_any_call(self) -> Option<Self> {
-        // SAFETY: the value is live, and only a call is asked.
-        unsafe {
-            let is_call = self.is(Opcode::Call) || !LLVMIsAInvokeInst(self.0).is_null();
-            is_call.then(|| Self::new(LLVMGetCalledValue(self.0)))
-        }
+        // SAFETY: the value is a call.
+        self.is_any_call().then(|| Self::new(unsafe { LLVMGetCalledValue(self.0) }))
     }
 
     /// The function type that a call assumes.
     pub fn called_type(self) -> Type<'c> {
-        // SAFETY: the value is a live call.
-        Type::new(unsafe { LLVMGetCalledFunctionType(self.0) })
+        // SAFETY: the value is a call.
+        Type::new(unsafe { LLVMGetCalledFunctionType(self.any_call()) })
     }
 
     /// A call's arguments.
     pub fn arguments(self) -> impl Iterator<Item = Self> {
-        // SAFETY: the value is a live call.
-        self.operands().take(unsafe { LLVMGetNumArgOperands(self.0) } as usize)
+        // SAFETY: the value is a call.
+        self.operands().take(unsafe { LLVMGetNumArgOperands(self.any_call()) } as usize)
     }
 
     /// A phi's values, each with the block that it comes from.
     pub fn incoming(self) -> impl Iterator<Item = (Self, Block<'c>)> {
-        // SAFETY: the value is a live phi with a block for each operand.
-        let block = move |index| Block::new(unsafe { LLVMGetIncomingBlock(self.0, index) });
-        self.operands().zip((0..).map(block))
+        let raw = self.of_opcode(&[Opcode::Phi]);
+        // SAFETY: the value is a phi, with a block for each operand.
+        let block = move |index| Block::new(unsafe { LLVMGetIncomingBlock(raw, index) });
+        (0..self.operand_count()).map(move |index| (self.operand(index), block(index)))
     }
 
     /// What an `alloca` holds.
     pub fn allocated_type(self) -> Type<'c> {
-        // SAFETY: the value is a live `alloca`.
-        Type::new(unsafe { LLVMGetAllocatedType(self.0) })
+        // SAFETY: the value is an `alloca`.
+        Type::new(unsafe { LLVMGetAllocatedType(self.of_opcode(&[Opcode::Alloca])) })
     }
 
     /// The type that the first index of a `getelementptr` counts.
     pub fn indexed_type(self) -> Type<'c> {
-        // SAFETY: the value is a live `getelementptr`.
-        Type::new(unsafe { LLVMGetGEPSourceElementType(self.0) })
+        // SAFETY: the value is a `getelementptr`.
+        Type::new(unsafe { LLVMGetGEPSourceElementType(self.of_opcode(&[Opcode::ElementPtr])) })
     }
 
     /// The path of an `extractvalue` or an `insertvalue`.
     pub fn indices(self) -> Vec<u32> {
+        let raw = self.of_opcode(&[Opcode::ExtractValue, Opcode::InsertValue]);
         // SAFETY: the value is such an instruction, which has at least one index.
-        unsafe {
-            std::slice::from_raw_parts(LLVMGetIndices(self.0), LLVMGetNumIndices(self.0) as usize)
-        }
-        .to_vec()
+        unsafe { std::slice::from_raw_parts(LLVMGetIndices(raw), LLVMGetNumIndices(raw) as usize) }
+            .to_vec()
     }
 
     /// The elements that a `shufflevector` picks; nothing where any will do.
-    pub fn shuffle_mask(self) -> impl Iterator<Item = Option<u32>> {
-        // SAFETY: the value is a live `shufflevector`, and each index is in range.
-        unsafe {
-            (0..LLVMGetNumMaskElements(self.0))
-                .map(move |i| LLVMGetMaskValue(self.0, i).try_into().ok())
-        }
+    pub fn shuffle_mask(self) -> impl Iterator<Item = Option<u32>> + use<'c> {
+        self.of_opcode(&[Opcode::Shuffle]);
+        let raw = self.of_kind(&[ValueKind::Instruction]);
+        // SAFETY: the value is a `shufflevector`, and each index is in range.
+        let picks: Vec<_> = unsafe {
+            (0..LLVMGetNumMaskElements(raw)).map(|index| LLVMGetMaskValue(raw, index)).collect()
+        };
+        picks.into_iter().map(|pick| pick.try_into().ok())
     }
 
     /// What an `icmp` tests.
@@ -229,7 +250,7 @@ impl<'c> Value<'c> {
     /// The outcomes that satisfy an `fcmp`: 1 equal, 2 greater, 4 less and 8 unordered.
     pub fn float_outcomes(self) -> u32 {
         // SAFETY: the value is a live `fcmp`.
-        let predicate: LLVMRealPredicate = unsafe { LLVMGetFCmpPredicate(self.0) };
+        let predicate: LLVMRealPredicate = unsafe { LLVMGetFCmpPredicate(self.of_opcode(&[Opcode::FCmp])) };
         predicate as u32
     }
 
@@ -250,7 +271,7 @@ impl<'c> Value<'c> {
         // SAFETY: the value is live, and only one that can have flags is asked.
         let flags = unsafe {
             let has_flags =
-                self.kind() == ValueKind::Instruction && LLVMCanValueUseFastMathFlags(self.0) != 0;
+                self.kind() == ValueKind::Instruction && LLVMCanValueUseFastMathFlags(self.raw()) != 0;
             if has_flags { LLVMGetFastMathFlags(self.0) } else { 0 }
         };
         FastMath {
@@ -266,7 +287,7 @@ impl<'c> Value<'c> {
     pub fn clear_fast_math(self) {
         // SAFETY: the value is an instruction that can have such flags.
         unsafe {
-            if self.kind() == ValueKind::Instruction && LLVMCanValueUseFastMathFlags(self.0) != 0 {
+            if self.kind() == ValueKind::Instruction && LLVMCanValueUseFastMathFlags(self.raw()) != 0 {
                 replace_fast_math_flags(self.0, 0);
             }
         }
@@ -289,50 +310,55 @@ impl<'c> Value<'c> {
         }
     }
 
-    /// Whether an access is volatile.
+    /// Whether it is a volatile access.
     pub fn is_volatile(self) -> bool {
-        // SAFETY: the value is a live access.
-        unsafe { LLVMGetVolatile(self.0) != 0 }
+        // SAFETY: the value is an access.
+        self.is_access() && unsafe { LLVMGetVolatile(self.0) != 0 }
     }
 
     /// Makes an access volatile.
     pub fn set_volatile(self) {
-        // SAFETY: the value is a live access.
+        assert!(self.is_access(), "{self} is no access");
+        // SAFETY: the value is an access.
         unsafe { LLVMSetVolatile(self.0, 1) };
     }
 
-    /// The order of a fence or an access, if it is atomic; that of success, for an exchange.
+    /// The order of a fence or an atomic access; that of success, for an exchange.
     pub fn ordering(self) -> Option<Ordering> {
-        // SAFETY: the value is a live fence or access.
+        // SAFETY: each call is for the kinds of instruction that it is matched with.
         Ordering::from_raw(unsafe {
-            match self.opcode() {
-                Some(Opcode::CompareExchange) => LLVMGetCmpXchgSuccessOrdering(self.0),
-                _ => LLVMGetOrdering(self.0),
+            match self.opcode()? {
+                Opcode::CompareExchange => LLVMGetCmpXchgSuccessOrdering(self.0),
+                Opcode::Load | Opcode::Store | Opcode::AtomicUpdate | Opcode::Fence => {
+                    LLVMGetOrdering(self.0)
+                }
+                _ => return None,
             }
         })
     }
 
     /// The operation of an `atomicrmw`, if device code may hold it.
     pub fn atomic_op(self) -> Option<AtomicOp> {
-        // SAFETY: the value is a live `atomicrmw`.
-        AtomicOp::from_raw(unsafe { LLVMGetAtomicRMWBinOp(self.0) })
+        // SAFETY: the value is an `atomicrmw`.
+        let op = self.is(Opcode::AtomicUpdate).then(|| unsafe { LLVMGetAtomicRMWBinOp(self.0) })?;
+        AtomicOp::from_raw(op)
     }
 
     /// Gives a fence or an atomic access the scope of this name.
-    pub fn set_scope(self, context: &Context, name: &str) {
-        // SAFETY: the context is live, and the value is a live atomic instruction.
-        unsafe {
-            let scope = LLVMGetSyncScopeID(context.raw, name.as_ptr().cast(), name.len());
-            LLVMSetAtomicSyncScopeID(self.0, scope);
-        }
+    pub fn set_scope(self, name: &str) {
+        assert!(self.ordering().is_some(), "{self} is not atomic");
+        // SAFETY: the value is an atomic instruction.
+        unsafe { LLVMSetAtomicSyncScopeID(self.0, self.scope_named(name)) }
     }
 
-    /// Whether a fence or an atomic access has the scope of this name.
-    pub fn has_scope(self, context: &Context, name: &str) -> bool {
-        // SAFETY: the context is live, and the value is a live atomic instruction.
-        unsafe {
-            LLVMGetAtomicSyncScopeID(self.0)
-                == LLVMGetSyncScopeID(context.raw, name.as_ptr().cast(), name.len())
-        }
+    /// Whether it is a fence or an atomic access with the scope of this name.
+    pub fn has_scope(self, name: &str) -> bool {
+        // SAFETY: the value is an atomic instruction.
+        self.ordering().is_some() && unsafe { LLVMGetAtomicSyncScopeID(self.0) } == self.scope_named(name)
+    }
+
+    fn scope_named(self, name: &str) -> u32 {
+        // SAFETY: the context is live, and LLVM copies the name.
+        unsafe { LLVMGetSyncScopeID(self.context(), name.as_ptr().cast(), name.len()) }
     }
 }

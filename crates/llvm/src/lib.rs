@@ -3,16 +3,27 @@
 //! It is the only crate that calls LLVM. Diagnostics and fatal errors come back as [`Error`]s;
 //! nothing is printed and nothing exits.
 //!
-//! [`Value`], [`Type`] and [`Block`] are copyable handles that cannot outlive their [`Context`].
-//! The types leave two rules to the caller: a handle is not used once its referent is erased, by
-//! hand, by a pass or with its module; and a method documented for one kind of value or type is
-//! called on that kind alone.
+//! A [`Value`] or a [`Block`] is a copyable handle that borrows its [`Module`]. Whatever frees values
+//! takes the module mutably, so no handle outlives its referent:
+//!
+//! ```compile_fail,E0502
+//! let context = lockstep_llvm::Context::new();
+//! let mut module = context.parse_text("declare void @unused()").unwrap();
+//! let function = module.function("unused").unwrap();
+//! module.run_passes("globaldce", None).unwrap();
+//! function.name();
+//! ```
+//!
+//! An erased instruction is freed only then, and using it before that panics. A question that does not
+//! suit a value's kind has an empty answer if there is one, and otherwise panics, as does an edit.
+//! Passes and code generators trust a module to be well formed, which [`Module::verify`] tells.
 
 mod attributes;
 mod builder;
 mod constant;
 mod context;
 mod debug_type;
+mod erased;
 mod error;
 mod function;
 mod globals;
@@ -20,8 +31,10 @@ mod instruction;
 pub mod jit;
 mod metadata;
 mod module;
+mod ownership;
 mod target;
 mod types;
+mod typing;
 mod value;
 
 pub use attributes::{Attribute, Slot};

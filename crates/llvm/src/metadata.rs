@@ -51,7 +51,7 @@ impl Context {
     pub fn node<'c>(&'c self, items: &[Value<'c>]) -> Value<'c> {
         // SAFETY: the context and the items are live.
         self.wrap(unsafe {
-            let mut items: Vec<_> = items.iter().map(|item| LLVMValueAsMetadata(item.0)).collect();
+            let mut items: Vec<_> = items.iter().map(|item| self.item(*item)).collect();
             LLVMMDNodeInContext2(self.raw, items.as_mut_ptr(), items.len())
         })
     }
@@ -61,12 +61,20 @@ impl Context {
         // SAFETY: the context is live, and replacing the placeholder frees it.
         unsafe {
             let placeholder = LLVMTemporaryMDNode(self.raw, null_mut(), 0);
-            let items = items.iter().map(|item| LLVMValueAsMetadata(item.0));
+            let items = items.iter().map(|item| self.item(*item));
             let mut items: Vec<_> = std::iter::once(placeholder).chain(items).collect();
             let node = LLVMMDNodeInContext2(self.raw, items.as_mut_ptr(), items.len());
             LLVMMetadataReplaceAllUsesWith(placeholder, node);
             self.wrap(node)
         }
+    }
+
+    /// A constant or a piece of metadata, as an item of a node.
+    fn item(&self, value: Value<'_>) -> LLVMMetadataRef {
+        let is_local = matches!(value.kind(), ValueKind::Parameter | ValueKind::Instruction);
+        assert!(!is_local && value.context() == self.raw, "{value} cannot be in a node");
+        // SAFETY: the value is live.
+        unsafe { LLVMValueAsMetadata(value.0) }
     }
 
     fn wrap(&self, metadata: LLVMMetadataRef) -> Value<'_> {
@@ -81,10 +89,11 @@ impl<'c> Value<'c> {
         // SAFETY: the value is live, each index is in range, and the entries are ours to free.
         unsafe {
             if self.kind() == ValueKind::Instruction {
-                return Self::optional(LLVMGetMetadata(self.0, kind.0));
+                return Self::optional(LLVMGetMetadata(self.raw(), kind.0));
             }
+            let global = self.if_kind(&[ValueKind::Function, ValueKind::Variable])?;
             let mut len = 0;
-            let entries = LLVMGlobalCopyAllMetadata(self.0, &mut len);
+            let entries = LLVMGlobalCopyAllMetadata(global, &mut len);
             let index =
                 (0..len as u32).find(|&i| LLVMValueMetadataEntriesGetKind(entries, i) == kind.0);
             let node = index.map(|i| LLVMValueMetadataEntriesGetMetadata(entries, i));
@@ -95,7 +104,12 @@ impl<'c> Value<'c> {
 
     /// Attaches a node to an instruction, a function or a variable, or takes one off.
     pub fn set_metadata(self, kind: MetadataKind, node: Option<Self>) {
-        // SAFETY: the value and the node are live.
+        self.of_kind(&[ValueKind::Instruction, ValueKind::Function, ValueKind::Variable]);
+        // SAFETY: the node is live.
+        let is_node = |node: Self| unsafe { !LLVMIsAMDNode(node.0).is_null() };
+        let fits = node.is_none_or(|node| is_node(node) && node.context() == self.context());
+        assert!(fits, "{self} cannot take that metadata");
+        // SAFETY: the value can have metadata, and the node is one of its context.
         unsafe {
             match (self.kind(), node) {
                 (ValueKind::Instruction, _) => {
@@ -142,8 +156,9 @@ impl<'c> Value<'c> {
     pub fn source_frames(self) -> impl Iterator<Item = SourceFrame<'c>> {
         // SAFETY: the value is a live instruction, and the context keeps locations and names.
         unsafe {
-            let locations =
-                chain(LLVMInstructionGetDebugLoc(self.0), |at| LLVMDILocationGetInlinedAt(at));
+            let instruction = self.if_kind(&[ValueKind::Instruction]);
+            let first = instruction.map_or(null_mut(), |raw| LLVMInstructionGetDebugLoc(raw));
+            let locations = chain(first, |at| LLVMDILocationGetInlinedAt(at));
             locations.map(|at| {
                 let file = LLVMDIScopeGetFile(LLVMDILocationGetScope(at));
                 let [folder, file] = [LLVMDIFileGetDirectory, LLVMDIFileGetFilename].map(|get| {

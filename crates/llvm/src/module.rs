@@ -20,7 +20,8 @@ use llvm_sys::transforms::pass_builder::{
 
 use crate::context::take_buffer;
 use crate::error::{check, take_message};
-use crate::{Context, Error, TargetMachine, Type, Value, c_string, chain};
+use crate::ownership::Owner;
+use crate::{Context, Error, TargetMachine, Type, TypeKind, Value, c_string, chain, erased};
 
 unsafe extern "C-unwind" {
     fn LLVMLinkModules2(into: LLVMModuleRef, from: LLVMModuleRef) -> LLVMBool;
@@ -50,6 +51,21 @@ impl<'c> Module<'c> {
         self.context
     }
 
+    pub(crate) fn owner(&self) -> Owner {
+        Owner(self.raw)
+    }
+
+    /// Frees the erased instructions, to which no handle is left. Gives the module's own handle.
+    pub(crate) fn settle(&mut self) -> LLVMModuleRef {
+        for instruction in erased::take(self.raw) {
+            if !self.context.abandoned.get() {
+                // SAFETY: the instruction is in no block, and nothing uses it.
+                unsafe { LLVMDeleteInstruction(instruction) }
+            }
+        }
+        self.raw
+    }
+
     /// Checks that the module is well formed.
     pub fn verify(&self) -> Result<(), Error> {
         let mut message = null_mut();
@@ -76,14 +92,19 @@ impl<'c> Module<'c> {
     }
 
     /// Runs a pipeline written as for `opt -passes`.
-    pub fn run_passes(&self, pipeline: &str, machine: Option<&TargetMachine>) -> Result<(), Error> {
+    pub fn run_passes(&mut self, pipeline: &str, machine: Option<&TargetMachine>) -> Result<(), Error> {
         let (pipeline, machine) = (c_string(pipeline), machine.map_or(null_mut(), |m| m.raw));
+        let raw = self.settle();
         // SAFETY: the module, the machine and the options are live throughout the call.
-        self.run(|options| unsafe { LLVMRunPasses(self.raw, pipeline.as_ptr(), machine, options) })
+        self.run(|options| unsafe { LLVMRunPasses(raw, pipeline.as_ptr(), machine, options) })
     }
 
-    /// Runs a pipeline of function passes on one of the module's definitions.
-    pub fn run_passes_on(&self, function: Value<'c>, pipeline: &str) -> Result<(), Error> {
+    /// Runs a pipeline of function passes on the function of this name, if that is defined.
+    pub fn run_passes_on(&mut self, name: &str, pipeline: &str) -> Result<(), Error> {
+        self.settle();
+        let Some(function) = self.function(name).filter(|it| !it.is_declaration()) else {
+            return Ok(());
+        };
         let pipeline = c_string(pipeline);
         // SAFETY: the function and the options are live throughout the call.
         self.run(|options| unsafe {
@@ -109,16 +130,17 @@ impl<'c> Module<'c> {
 
     /// Merges another module of the same context into this one. A declaration that gets a
     /// definition is erased.
-    pub fn link(&self, other: Module<'c>) -> Result<(), Error> {
+    pub fn link(&mut self, other: Module<'c>) -> Result<(), Error> {
         assert_eq!(self.context.raw, other.context.raw, "linked modules share a context");
-        let other = ManuallyDrop::new(other);
+        let into = self.settle();
+        let from = ManuallyDrop::new(other).settle();
         // SAFETY: both modules are live, and LLVM disposes of the second.
-        self.context.guard(|| unsafe { LLVMLinkModules2(self.raw, other.raw) })?;
+        self.context.guard(|| unsafe { LLVMLinkModules2(into, from) })?;
         self.context.diagnosed().map_err(Error::Link)
     }
 
     /// Merges a module that LLVM wrote into this one, reading only the functions that it takes.
-    pub fn link_bitcode(&self, bitcode: &[u8]) -> Result<(), Error> {
+    pub fn link_bitcode(&mut self, bitcode: &[u8]) -> Result<(), Error> {
         let (context, mut raw) = (self.context, null_mut());
         // SAFETY: the module takes over the buffer, and is gone before the slice is.
         let failed = unsafe {
@@ -148,13 +170,13 @@ impl<'c> Module<'c> {
     }
 
     /// Removes all debug information.
-    pub fn strip_debug_info(&self) {
+    pub fn strip_debug_info(&mut self) {
         // SAFETY: the module is live.
-        unsafe { llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.raw) };
+        unsafe { llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.settle()) };
     }
 
     /// Replaces the data layout with a well-formed one.
-    pub fn set_layout(&self, layout: &str) {
+    pub fn set_layout(&mut self, layout: &'static str) {
         // SAFETY: the module is live, and LLVM copies the string.
         unsafe { LLVMSetDataLayout(self.raw, c_string(layout).as_ptr()) }
     }
@@ -166,26 +188,26 @@ impl<'c> Module<'c> {
     }
 
     /// Every function, defined or declared.
-    pub fn functions(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+    pub fn functions(&self) -> impl Iterator<Item = Value<'_>> {
         // SAFETY: the list holds live functions.
         unsafe { chain(LLVMGetFirstFunction(self.raw), |f| LLVMGetNextFunction(f)) }.map(Value::new)
     }
 
     /// Every global variable.
-    pub fn variables(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+    pub fn variables(&self) -> impl Iterator<Item = Value<'_>> {
         // SAFETY: the list holds live variables.
         unsafe { chain(LLVMGetFirstGlobal(self.raw), |g| LLVMGetNextGlobal(g)) }.map(Value::new)
     }
 
     /// Every alias.
-    pub fn aliases(&self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+    pub fn aliases(&self) -> impl Iterator<Item = Value<'_>> {
         // SAFETY: the list holds live aliases.
         unsafe { chain(LLVMGetFirstGlobalAlias(self.raw), |a| LLVMGetNextGlobalAlias(a)) }
             .map(Value::new)
     }
 
     /// The function of this name.
-    pub fn function(&self, name: &str) -> Option<Value<'c>> {
+    pub fn function(&self, name: &str) -> Option<Value<'_>> {
         // SAFETY: the module is live, and the range is a live string.
         Value::optional(unsafe {
             LLVMGetNamedFunctionWithLength(self.raw, name.as_ptr().cast(), name.len())
@@ -193,10 +215,11 @@ impl<'c> Module<'c> {
     }
 
     /// The function of this name, which is declared with the type `ty` if it is new.
-    pub fn declare(&self, name: &str, ty: Type<'c>) -> Value<'c> {
+    pub fn declare(&self, name: &str, ty: Type<'_>) -> Value<'_> {
         self.function(name).unwrap_or_else(|| {
-            // SAFETY: the module and the type are live, and LLVM copies the name.
-            Value::new(unsafe { LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.0) })
+            self.owner().admit_type(ty);
+            // SAFETY: the type is a function's in the module's context, and LLVM copies the name.
+            Value::new(unsafe { LLVMAddFunction(self.raw, c_string(name).as_ptr(), ty.of_function()) })
         })
     }
 }
@@ -210,6 +233,7 @@ impl Clone for Module<'_> {
 
 impl Drop for Module<'_> {
     fn drop(&mut self) {
+        self.settle();
         if !self.context.abandoned.get() {
             // SAFETY: this is the module's only owner.
             unsafe { LLVMDisposeModule(self.raw) }
@@ -217,7 +241,7 @@ impl Drop for Module<'_> {
     }
 }
 
-/// A module's data layout. Its methods take sized types.
+/// A module's data layout. Its methods panic on a type without a size.
 #[derive(Clone, Copy)]
 pub struct Layout<'m>(LLVMTargetDataRef, PhantomData<&'m ()>);
 
@@ -225,27 +249,36 @@ impl Layout<'_> {
     /// The distance in bytes between neighbours in an array.
     pub fn size(self, ty: Type<'_>) -> u64 {
         // SAFETY: the layout and the type are live.
-        unsafe { LLVMABISizeOfType(self.0, ty.0) }
+        unsafe { LLVMABISizeOfType(self.0, sized(ty)) }
     }
 
     /// The bytes that a store writes.
     pub fn store_size(self, ty: Type<'_>) -> u64 {
         // SAFETY: the layout and the type are live.
-        unsafe { LLVMStoreSizeOfType(self.0, ty.0) }
+        unsafe { LLVMStoreSizeOfType(self.0, sized(ty)) }
     }
 
     /// The alignment that the ABI requires.
     pub fn align(self, ty: Type<'_>) -> u32 {
         // SAFETY: the layout and the type are live.
-        unsafe { LLVMABIAlignmentOfType(self.0, ty.0) }
+        unsafe { LLVMABIAlignmentOfType(self.0, sized(ty)) }
     }
 
     /// Where a member of a struct, an array or a vector starts, in bytes.
     pub fn offset(self, ty: Type<'_>, index: u64) -> u64 {
         match ty.kind() {
-            // SAFETY: the layout and the struct are live.
-            crate::TypeKind::Struct => unsafe { LLVMOffsetOfElement(self.0, ty.0, index as u32) },
+            TypeKind::Struct => {
+                assert!(index < ty.member_count(), "{ty} has no member {index}");
+                // SAFETY: the layout is live, and the struct has that member.
+                unsafe { LLVMOffsetOfElement(self.0, sized(ty), index as u32) }
+            }
             _ => self.size(ty.member(0)).wrapping_mul(index),
         }
     }
+}
+
+#[track_caller]
+fn sized(ty: Type<'_>) -> LLVMTypeRef {
+    assert!(ty.is_sized(), "{ty} has no size");
+    ty.0
 }

@@ -129,7 +129,7 @@ impl TargetMachine {
     }
 
     /// Gives a module this machine's triple and data layout.
-    pub fn configure(&self, module: &Module<'_>) {
+    pub fn configure(&self, module: &mut Module<'_>) {
         // SAFETY: the machine and the module are live, and the module copies what it is given.
         unsafe {
             let triple = c_string(&take_message(LLVMGetTargetMachineTriple(self.raw)));
@@ -141,11 +141,12 @@ impl TargetMachine {
     }
 
     /// Generates code for a module, which is changed along the way.
-    pub fn emit(&self, module: &Module<'_>, output: Output) -> Result<Vec<u8>, Error> {
+    pub fn emit(&self, module: &mut Module<'_>, output: Output) -> Result<Vec<u8>, Error> {
         let kind = match output {
             Output::Object => LLVMCodeGenFileType::LLVMObjectFile,
             Output::Assembly => LLVMCodeGenFileType::LLVMAssemblyFile,
         };
+        module.settle();
         let (mut message, mut buffer) = (null_mut(), null_mut());
         // SAFETY: the machine and the module are live; the message and the buffer are ours to free.
         let (failed, message, code) = unsafe {

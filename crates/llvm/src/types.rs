@@ -11,7 +11,6 @@ use crate::Context;
 use crate::error::take_message;
 
 /// A type. Equal types have equal handles.
-#[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Type<'c>(pub(crate) LLVMTypeRef, PhantomData<&'c Context>);
 
@@ -45,6 +44,7 @@ impl Context {
 
     /// An integer type.
     pub fn int(&self, bits: u32) -> Type<'_> {
+        assert!((1..=1 << 23).contains(&bits), "no integer has {bits} bits");
         // SAFETY: the context is live.
         Type::new(unsafe { LLVMIntTypeInContext(self.raw, bits) })
     }
@@ -143,15 +143,23 @@ impl<'c> Type<'c> {
 
     /// The type of a function from `params` to this type.
     pub fn function(self, params: &[Self]) -> Self {
-        let (start, len) = (params.as_ptr().cast_mut().cast(), params.len() as u32);
-        // SAFETY: handles are transparent, and LLVM only reads the slice.
-        Self::new(unsafe { LLVMFunctionType(self.0, start, len, 0) })
+        let mut params: Vec<_> = params.iter().map(|param| param.within(self.context())).collect();
+        // SAFETY: the types are of one context, and LLVM copies the list.
+        Self::new(unsafe { LLVMFunctionType(self.0, params.as_mut_ptr(), params.len() as u32, 0) })
     }
 
     /// What a function of this type gives.
     pub fn result(self) -> Self {
-        // SAFETY: the type is a live function type.
-        Self::new(unsafe { LLVMGetReturnType(self.0) })
+        // SAFETY: the type is a function's.
+        Self::new(unsafe { LLVMGetReturnType(self.of_function()) })
+    }
+
+    /// The handle of a type that must be a function's.
+    #[track_caller]
+    pub(crate) fn of_function(self) -> LLVMTypeRef {
+        // SAFETY: the type is live.
+        assert!(unsafe { LLVMGetTypeKind(self.0) } == LLVMFunctionTypeKind, "{self} is no function");
+        self.0
     }
 
     /// The type of an array of this type.

@@ -9,10 +9,10 @@ use llvm_sys::prelude::*;
 use llvm_sys::{LLVMLinkage, LLVMVisibility};
 
 use crate::error::take_message;
-use crate::{Context, Type, bytes, chain};
+use crate::ownership::Owner;
+use crate::{Context, Opcode, Type, bytes, chain};
 
 /// An instruction, a constant, a global, a parameter or a piece of metadata.
-#[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Value<'c>(pub(crate) LLVMValueRef, PhantomData<&'c Context>);
 
@@ -53,7 +53,45 @@ pub enum Linkage {
 
 impl<'c> Value<'c> {
     pub(crate) fn new(raw: LLVMValueRef) -> Self {
+        assert!(!raw.is_null(), "LLVM has no such value");
         Self(raw, PhantomData)
+    }
+
+    /// The handle, unless the value has been erased.
+    #[track_caller]
+    pub(crate) fn raw(self) -> LLVMValueRef {
+        // SAFETY: an erased instruction is not freed while it is borrowed.
+        let is_erased = self.kind() == ValueKind::Instruction
+            && unsafe { LLVMGetInstructionParent(self.0) }.is_null();
+        assert!(!is_erased, "an erased instruction is used");
+        self.0
+    }
+
+    /// The handle of a value that must be of one of these kinds.
+    #[track_caller]
+    pub(crate) fn of_kind(self, kinds: &[ValueKind]) -> LLVMValueRef {
+        self.if_kind(kinds).unwrap_or_else(|| panic!("{self} is none of {kinds:?}"))
+    }
+
+    pub(crate) fn if_kind(self, kinds: &[ValueKind]) -> Option<LLVMValueRef> {
+        kinds.contains(&self.kind()).then(|| self.raw())
+    }
+
+    pub(crate) fn is_global(self) -> bool {
+        // SAFETY: the value is live.
+        !unsafe { LLVMIsAGlobalValue(self.0) }.is_null()
+    }
+
+    /// The handle of a value that must be a global.
+    #[track_caller]
+    pub(crate) fn global(self) -> LLVMValueRef {
+        assert!(self.is_global(), "{self} is no global");
+        self.0
+    }
+
+    pub(crate) fn is_constant(self) -> bool {
+        // SAFETY: the value is live.
+        unsafe { LLVMIsConstant(self.0) != 0 }
     }
 
     pub(crate) fn optional(raw: LLVMValueRef) -> Option<Self> {
@@ -101,14 +139,16 @@ impl<'c> Value<'c> {
 
     /// Renames the value. LLVM adds a suffix to a name that is taken.
     pub fn set_name(self, name: &str) {
-        // SAFETY: the value is live, and LLVM copies the name.
-        unsafe { LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()) }
+        use ValueKind::{Alias, Function, Instruction, Parameter, Variable};
+        let raw = self.of_kind(&[Parameter, Instruction, Function, Variable, Alias]);
+        // SAFETY: the value can have a name, which LLVM copies.
+        unsafe { LLVMSetValueName2(raw, name.as_ptr().cast(), name.len()) }
     }
 
     /// How many operands the value has.
     pub fn operand_count(self) -> u32 {
         // SAFETY: the value is live, and only a user is asked.
-        unsafe { if LLVMIsAUser(self.0).is_null() { 0 } else { LLVMGetNumOperands(self.0) as u32 } }
+        unsafe { if LLVMIsAUser(self.raw()).is_null() { 0 } else { LLVMGetNumOperands(self.0) as u32 } }
     }
 
     /// One operand.
@@ -123,57 +163,81 @@ impl<'c> Value<'c> {
         (0..self.operand_count()).map(move |index| self.operand(index))
     }
 
-    /// Replaces an operand of an instruction.
+    /// Replaces an operand of an instruction, or what an alias stands for.
     pub fn set_operand(self, index: u32, operand: Self) {
-        assert!(index < self.operand_count(), "{self} has no operand {index}");
-        // SAFETY: both values are live, and the operand exists.
-        unsafe { LLVMSetOperand(self.0, index, operand.0) }
+        let raw = self.of_kind(&[ValueKind::Instruction, ValueKind::Alias]);
+        let fits = self.operand(index).is_block() == operand.is_block()
+            && (operand.is_constant() || self.kind() == ValueKind::Instruction);
+        assert!(fits, "{self} cannot use {operand}");
+        // SAFETY: the operand exists, and the new one may stand in its place.
+        unsafe { LLVMSetOperand(raw, index, Owner::of(self).admit(operand)) }
     }
 
-    /// What uses a global, a parameter or an instruction, once a use.
+    pub(crate) fn is_block(self) -> bool {
+        // SAFETY: the value is live.
+        unsafe { LLVMValueIsBasicBlock(self.0) != 0 }
+    }
+
+    /// What uses the value, once a use. A constant that names no global has no users.
     pub fn users(self) -> Vec<Self> {
         // SAFETY: the value is live, and so are its uses.
-        unsafe {
-            let uses = chain(LLVMGetFirstUse(self.0), |used| LLVMGetNextUse(used));
-            uses.map(|used| Self::new(LLVMGetUser(used))).collect()
+        let uses = unsafe { chain(self.first_use(), |used| LLVMGetNextUse(used)) };
+        // SAFETY: each use has a user.
+        uses.map(|used| Self::new(unsafe { LLVMGetUser(used) })).collect()
+    }
+
+    /// Whether [`Self::users`] has any.
+    pub fn is_used(self) -> bool {
+        !self.first_use().is_null()
+    }
+
+    /// Modules share the constants that name no global, so their users may be in any.
+    fn first_use(self) -> LLVMUseRef {
+        let is_shared = self.module().is_none();
+        // SAFETY: the value is live.
+        if is_shared { std::ptr::null_mut() } else { unsafe { LLVMGetFirstUse(self.raw()) } }
+    }
+
+    /// Makes every user of a parameter or an instruction use another value of the same type. For a
+    /// global, see [`crate::Module::replace_global`].
+    pub fn replace_uses(self, with: Self) {
+        let raw = self.of_kind(&[ValueKind::Parameter, ValueKind::Instruction]);
+        assert!(self.ty() == with.ty(), "{with} cannot replace {self}");
+        if self != with {
+            // SAFETY: the values differ and have one type. No constant uses the first.
+            unsafe { LLVMReplaceAllUsesWith(raw, Owner::of(self).admit(with)) }
         }
     }
 
-    /// Whether anything uses a global, a parameter or an instruction.
-    pub fn is_used(self) -> bool {
-        // SAFETY: the value is live.
-        unsafe { !LLVMGetFirstUse(self.0).is_null() }
-    }
-
-    /// Makes every user use another value of the same type.
-    pub fn replace_uses(self, with: Self) {
-        assert!(self.ty() == with.ty(), "{with} cannot replace {self}");
-        // SAFETY: both values are live, and have one type.
-        unsafe { LLVMReplaceAllUsesWith(self.0, with.0) }
-    }
-
-    /// The alignment of a variable, an `alloca` or an access; 0 if a variable states none.
+    /// The alignment of a variable, an `alloca` or an access; 0 if it states none.
     pub fn align(self) -> u32 {
-        // SAFETY: the value is live and of such a kind.
-        unsafe { LLVMGetAlignment(self.0) }
+        // SAFETY: the value is of such a kind.
+        if self.has_alignment() { unsafe { LLVMGetAlignment(self.raw()) } } else { 0 }
     }
 
     /// Sets the alignment of a variable, an `alloca` or an access.
     pub fn set_align(self, align: u32) {
-        // SAFETY: the value is live and of such a kind.
-        unsafe { LLVMSetAlignment(self.0, align) }
+        let is_variable = self.kind() == ValueKind::Variable;
+        let is_valid = align.is_power_of_two() || align == 0 && is_variable;
+        assert!(self.has_alignment() && is_valid, "{self} cannot be aligned to {align}");
+        // SAFETY: the value is of such a kind.
+        unsafe { LLVMSetAlignment(self.raw(), align) }
+    }
+
+    fn has_alignment(self) -> bool {
+        self.kind() == ValueKind::Variable || self.is(Opcode::Alloca) || self.is_access()
     }
 
     /// The type of a function, or of what a variable holds.
     pub fn content_type(self) -> Type<'c> {
-        // SAFETY: the value is a live global.
-        Type::new(unsafe { LLVMGlobalGetValueType(self.0) })
+        // SAFETY: the value is a global.
+        Type::new(unsafe { LLVMGlobalGetValueType(self.global()) })
     }
 
-    /// Whether a function or a variable lacks a definition.
+    /// Whether it is a function or a variable without a definition.
     pub fn is_declaration(self) -> bool {
-        // SAFETY: the value is a live global.
-        unsafe { LLVMIsDeclaration(self.0) != 0 }
+        // SAFETY: the value is a global.
+        self.is_global() && unsafe { LLVMIsDeclaration(self.0) != 0 }
     }
 
     /// Says how other modules see a global's definition.
@@ -186,33 +250,35 @@ impl<'c> Value<'c> {
         };
         // SAFETY: the value is a live global.
         unsafe {
-            LLVMSetVisibility(self.0, LLVMVisibility::LLVMDefaultVisibility);
+            LLVMSetVisibility(self.global(), LLVMVisibility::LLVMDefaultVisibility);
             LLVMSetLinkage(self.0, linkage);
         }
     }
 
-    /// A variable's first value.
+    /// The first value of a variable that is defined.
     pub fn initializer(self) -> Option<Self> {
-        // SAFETY: the value is a live variable.
-        Self::optional(unsafe { LLVMGetInitializer(self.0) })
+        // SAFETY: the value is a variable.
+        Self::optional(unsafe { LLVMGetInitializer(self.if_kind(&[ValueKind::Variable])?) })
     }
 
-    /// Whether a variable always holds its initializer.
+    /// Whether it is a variable that always holds its initializer.
     pub fn is_read_only(self) -> bool {
-        // SAFETY: the value is a live variable.
-        unsafe { LLVMIsGlobalConstant(self.0) != 0 && LLVMIsExternallyInitialized(self.0) == 0 }
+        // SAFETY: the value is a variable.
+        self.if_kind(&[ValueKind::Variable]).is_some_and(|raw| unsafe {
+            LLVMIsGlobalConstant(raw) != 0 && LLVMIsExternallyInitialized(raw) == 0
+        })
     }
 
     /// Says that a variable's contents may be set from outside the module.
     pub fn set_externally_initialized(self) {
-        // SAFETY: the value is a live variable.
-        unsafe { LLVMSetExternallyInitialized(self.0, 1) }
+        // SAFETY: the value is a variable.
+        unsafe { LLVMSetExternallyInitialized(self.of_kind(&[ValueKind::Variable]), 1) }
     }
 }
 
 impl fmt::Display for Value<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // SAFETY: the value is live, and the message is ours to free.
-        f.write_str(unsafe { take_message(LLVMPrintValueToString(self.0)) }.trim())
+        f.write_str(unsafe { take_message(LLVMPrintValueToString(self.raw())) }.trim())
     }
 }

@@ -5,12 +5,12 @@ use lockstep_llvm::{Context, Error, Output, TargetMachine, host_cpu, host_featur
 
 fn compile(text: &str) -> Result<Vec<u8>, Error> {
     let context = Context::new();
-    let module = context.parse_text(text)?;
+    let mut module = context.parse_text(text)?;
     module.verify()?;
     let machine = TargetMachine::new(&host_triple(), &host_cpu(), &host_features())?;
-    machine.configure(&module);
+    machine.configure(&mut module);
     module.run_passes("default<O1>", Some(&machine))?;
-    machine.emit(&module, Output::Object)
+    machine.emit(&mut module, Output::Object)
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn failures_are_errors() {
 fn wide_constants_keep_their_bits() {
     let context = Context::new();
     assert_eq!(context.int(130).constant(-2).as_words(), Some(vec![u64::MAX - 1, u64::MAX, 3]));
-    let module = context.parse_text("@x = constant i128 36893488147419103239").unwrap();
+    let mut module = context.parse_text("@x = constant i128 36893488147419103239").unwrap();
     let value = module.variables().next().and_then(|x| x.initializer()).unwrap();
     assert_eq!(value.as_words(), Some(vec![7, 2]));
 }

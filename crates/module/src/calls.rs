@@ -22,10 +22,9 @@ pub enum Inlining {
     Overflows,
 }
 
-/// Checks the calls of each kernel, as far as the module defines them. Gives the names of those
+/// Checks the calls of each kernel, as far as a module without aliases defines them. Gives the names of those
 /// that need subroutines.
 pub fn check_calls(module: &Module<'_>) -> Result<Vec<String>, Error> {
-    module.aliases().for_each(|alias| alias.replace_uses(alias.operand(0)));
     let (mut checker, mut names) = (CallChecker::new(module), Vec::new());
     for kernel in module.functions().filter(|function| function.is_kernel()) {
         match checker.check(kernel) {
@@ -52,7 +51,7 @@ pub struct CallChecker<'c> {
 }
 
 impl<'c> CallChecker<'c> {
-    pub fn new(module: &Module<'c>) -> Self {
+    pub fn new(module: &'c Module<'c>) -> Self {
         Self { context: module.context(), sizes: FxHashMap::default(), stack: Vec::new() }
     }
 

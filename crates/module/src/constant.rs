@@ -34,7 +34,7 @@ pub fn variable_align(layout: Layout<'_>, variable: Value<'_>) -> u32 {
 }
 
 /// The first value of a variable that holds no address.
-pub fn plain_bytes<'c>(module: &Module<'c>, variable: Value<'c>) -> Result<Vec<u8>, Error> {
+pub fn plain_bytes<'c>(module: &'c Module<'c>, variable: Value<'c>) -> Result<Vec<u8>, Error> {
     let read = || {
         let content = variable.initializer().ok_or(Cause::UnresolvedVariable(variable.name()))?;
         let mut bytes = vec![0; checked_size(module.layout(), content.ty())? as usize];

@@ -29,7 +29,7 @@ pub fn is_indirect_call(inst: Value<'_>) -> bool {
 }
 
 /// A call for whose type there is no target stays, and is refused.
-pub(crate) fn resolve<'c>(module: &Module<'c>) {
+pub(crate) fn resolve<'c>(module: &'c Module<'c>) {
     let mut targets = FxHashMap::<Type, Vec<(u64, Value)>>::default();
     for function in module.functions() {
         let id =
@@ -60,7 +60,7 @@ pub(crate) fn resolve<'c>(module: &Module<'c>) {
 }
 
 /// Its first parameter is the pointer.
-fn define_dispatcher<'c>(module: &Module<'c>, function: Value<'c>, targets: &[(u64, Value<'c>)]) {
+fn define_dispatcher<'c>(module: &'c Module<'c>, function: Value<'c>, targets: &[(u64, Value<'c>)]) {
     let parameters: Vec<_> = function.params().collect();
     let b = Builder::at_end(function.add_block());
     let pointer = b.cast(Opcode::PtrToInt, parameters[0], module.context().int(64));

@@ -49,7 +49,7 @@ pub enum Role {
 }
 
 impl FactSources {
-    pub(crate) fn of<'c>(module: &Module<'c>, kernel: Value<'c>, signature: &Signature) -> Self {
+    pub(crate) fn of<'c>(module: &'c Module<'c>, kernel: Value<'c>, signature: &Signature) -> Self {
         let mut integers = BTreeMap::new();
         let mut modes = BTreeSet::new();
         let is_mode = |offset| {
@@ -80,7 +80,7 @@ impl FactSources {
 
 /// Each value that the kernel uses, with its offset in the argument block.
 pub(crate) fn values<'c>(
-    module: &Module<'c>,
+    module: &'c Module<'c>,
     kernel: Value<'c>,
     signature: &Signature,
 ) -> Vec<(u32, Value<'c>)> {

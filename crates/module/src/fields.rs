@@ -85,7 +85,7 @@ impl Field {
 
     /// The fields of a kernel's parameter, which has this type, from the parameter's start.
     pub(crate) fn of_param<'c>(
-        module: &Module<'c>,
+        module: &'c Module<'c>,
         kernel: Value<'c>,
         index: usize,
         ty: Type<'c>,

@@ -86,7 +86,7 @@ pub(crate) fn described(call: Value<'_>) -> Option<Value<'_>> {
 }
 
 /// Each call that asks for a sampler's mode, with the sampler.
-pub(crate) fn mode_queries<'c>(module: &Module<'c>) -> Vec<(Value<'c>, Value<'c>)> {
+pub(crate) fn mode_queries<'c>(module: &'c Module<'c>) -> Vec<(Value<'c>, Value<'c>)> {
     let functions = module.functions().filter(|&f| Builtin::of(f) == Some(Builtin::SamplerMode));
     let calls = functions.flat_map(Value::users).filter(|user| user.is(Opcode::Call));
     calls.map(|call| (call, call.operand(0))).collect()

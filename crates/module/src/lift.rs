@@ -64,7 +64,7 @@ struct Parameter {
 }
 
 pub fn lift<'c>(
-    module: &Module<'c>,
+    module: &'c Module<'c>,
     source: Value<'c>,
     signature: &Signature,
 ) -> std::result::Result<ir::Kernel, Error> {

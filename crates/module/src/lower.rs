@@ -10,11 +10,11 @@ mod floats;
 mod unroll;
 
 use lockstep_ir::{Facts, Kernel};
-use lockstep_llvm::{Context, Module, TargetMachine, Value};
+use lockstep_llvm::{Context, Module, TargetMachine};
 
 use self::floats::Unit;
-use crate::prepare::KERNEL;
-use crate::{Cause, Error, Prepared, Signature, lift};
+use crate::prepare::entry;
+use crate::{Error, Prepared, Signature, lift};
 
 /// Brings the code into the canonical form in which loops can be judged.
 const TIDY: &str =
@@ -58,13 +58,13 @@ impl Prepared {
     /// The kernel for launches of which `facts` hold.
     pub fn lower(&self, facts: &Facts, simplify: Simplify) -> Result<Kernel, Error> {
         let unit = Unit::cpu(facts, self.signature.is_explicit);
-        self.lower_and(facts, unit, simplify, |_, _| Ok(()))
+        self.lower_and(facts, unit, simplify, |_| Ok(()))
     }
 
     /// The simplified kernel, with its loops tuned for a GPU.
     pub fn lower_for_gpu(&self, facts: &Facts, gpu: &TargetMachine) -> Result<Kernel, Error> {
-        self.lower_and(facts, Unit::GPU, Simplify::Yes, |module, kernel| {
-            unroll::forbid_around_barriers(module, kernel);
+        self.lower_and(facts, Unit::GPU, Simplify::Yes, |module| {
+            unroll::forbid_around_barriers(module, entry(module));
             Ok(module.run_passes(FOR_GPU, Some(gpu))?)
         })
     }
@@ -74,17 +74,14 @@ impl Prepared {
         facts: &Facts,
         unit: Unit,
         simplify: Simplify,
-        finish: impl for<'c> FnOnce(&Module<'c>, Value<'c>) -> Result<(), Error>,
+        finish: impl FnOnce(&mut Module<'_>) -> Result<(), Error>,
     ) -> Result<Kernel, Error> {
         let context = Context::new();
-        let module = context.parse_bitcode(&self.bitcode)?;
-        let kernel = module.function(KERNEL).ok_or_else(|| {
-            Error::in_kernel(&self.signature.name, Cause::UnresolvedCall(KERNEL.into()))
-        })?;
-        floats::settle(&module, kernel, unit);
+        let mut module = context.parse_bitcode(&self.bitcode)?;
+        floats::settle(&module, entry(&module), unit);
         let signature =
             Signature { sub_group_size: self.sub_group_size, ..Signature::clone(&self.signature) };
-        facts::fold(&module, kernel, facts, &signature);
+        facts::fold(&module, entry(&module), facts, &signature);
         match simplify {
             Simplify::Yes if self.is_checked => module.run_passes(FOR_CHECKS, None)?,
             Simplify::Yes => {
@@ -92,14 +89,14 @@ impl Prepared {
                 if self.signature.is_explicit {
                     module.run_passes(WIDEN_MATH, None)?;
                 }
-                unroll::forbid_around_waits(&module, kernel);
-                unroll::request_for_private_arrays(&module, kernel);
+                unroll::forbid_around_waits(&module, entry(&module));
+                unroll::request_for_private_arrays(&module, entry(&module));
                 module.run_passes(OPTIMIZE, None)?;
             }
             Simplify::No => module.run_passes("function(lower-switch)", None)?,
         }
-        finish(&module, kernel)?;
-        lift::lift(&module, kernel, &signature)
+        finish(&mut module)?;
+        lift::lift(&module, entry(&module), &signature)
     }
 }
 
@@ -138,7 +135,7 @@ mod tests {
         let unit = Unit::from_bitcode(Context::new().parse_text(SOURCE).unwrap().to_bitcode());
         let prepared = Program::link(&[unit.unwrap()]).unwrap().prepare(0).unwrap();
         let kernel =
-            prepared.lower_and(&Facts::default(), super::Unit::GPU, Simplify::No, |module, _| {
+            prepared.lower_and(&Facts::default(), super::Unit::GPU, Simplify::No, |module| {
                 for function in module.functions().filter(|_| !is_defended) {
                     if matches!(Builtin::of(function), Some(Builtin::Barrier(..))) {
                         function.remove_attribute(Slot::Function, "convergent");

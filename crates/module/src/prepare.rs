@@ -32,7 +32,10 @@ use crate::vocabulary::Builtin;
 use crate::{Cause, Error, FactSources, Signature, VariableBlock, image, program, variables};
 
 /// The kernel's name in a prepared module, where it can clash with nothing.
-pub(crate) const KERNEL: &str = "lockstep.kernel";
+const KERNEL: &str = "lockstep.kernel";
+
+/// Marks the kernel, whose name a function of the library may take.
+const ENTRY: &str = "lockstep.entry";
 
 /// Holds the offset of a variable that lives in the program's block.
 pub(crate) const OFFSET_METADATA: &str = "lockstep.offset";
@@ -129,63 +132,53 @@ impl Prepared {
     }
 }
 
+/// The kernel of a module that is being prepared, or has been.
+pub(crate) fn entry<'c>(module: &'c Module<'c>) -> Value<'c> {
+    let is_entry = |function: &Value<'c>| function.attribute_text(ENTRY).is_some();
+    module.functions().find(is_entry).expect("passes keep the kernel")
+}
+
 pub(crate) fn prepare(
-    module: Module<'_>,
+    mut module: Module<'_>,
     signature: &Signature,
     block: &VariableBlock,
     purpose: Purpose,
 ) -> Result<Prepared, Error> {
     let refuse = |cause| Error::in_kernel(&signature.name, cause);
-    let kernel = module.function(&signature.name).filter(|kernel| !kernel.is_declaration());
-    let kernel = kernel.ok_or_else(|| refuse(Cause::UnresolvedCall(signature.name.clone())))?;
-    program::set_linkage(&module, Linkage::Internal);
-    kernel.set_linkage(Linkage::Exported);
-    module.run_passes("globaldce", None)?;
-    CallChecker::new(&module).check(kernel)?;
+    let is_checked = purpose == Purpose::Check;
+    isolate(&mut module, &signature.name)?;
     place_variables(&module, block);
-
     module.functions().for_each(arithmetic::guard);
     host::lower_calls(&module).map_err(refuse)?;
-    let is_checked = purpose == Purpose::Check;
     if is_checked {
         checking::mark_uniform_calls(&module);
     }
-    let own = module.functions().collect();
-    kernel.set_linkage(Linkage::Internal);
-    library::link(&module, matches!(purpose, Purpose::Gpu { .. }))?;
-    kernel.set_linkage(Linkage::Exported);
-    let inlining = CallChecker::new(&module).check(kernel)?;
-    module.set_layout(LAYOUT);
-    for function in module.functions().filter(|&it| it != kernel && !it.is_declaration()) {
-        function.set_linkage(Linkage::Internal);
-    }
-    if subroutines::lower(&module, kernel, &own, purpose)? || inlining == Inlining::Overflows {
-        subroutines::check_size(kernel, kernel)?;
-    }
-    inline(&module, |function| !library::is_shared(function))?;
-    module.run_passes("globaldce", None)?;
+    make_self_contained(&mut module, purpose)?;
 
-    traps::lower(&module, kernel);
+    traps::lower(&module, entry(&module));
     host::lower_calls(&module).map_err(refuse)?;
-    convergence::allow_undefined(&module, kernel);
+    convergence::allow_undefined(&module, entry(&module));
     convergence::resolve_marks(&module, is_checked);
-    hierarchy::lower(&module, kernel)?;
-    let asks_for_size = sub_groups::asks_for_size(kernel);
-    convergence::defend(&module, kernel, signature.sub_group_size);
-    promote_variables(&module, kernel, signature, is_checked)?;
-    if library::merge_shared_calls(&module, !is_checked)? {
-        inline(&module, |_| true)?;
+    hierarchy::lower(&mut module)?;
+    let asks_for_size = sub_groups::asks_for_size(entry(&module));
+    convergence::defend(&module, entry(&module), signature.sub_group_size);
+    promote_variables(&mut module, signature, is_checked)?;
+    if library::merge_shared_calls(&mut module, !is_checked)? {
+        inline(&mut module, |_| true)?;
         module.run_passes("globaldce", None)?;
     }
-    let opencl_1_atomics = scopes::apply(&module)?;
-    let may_wait = polling::may_wait(kernel);
-    order_atomics(kernel, opencl_1_atomics, purpose, may_wait);
-    if by_value::copy_if_needed(&module, kernel) {
+    scopes::fold_operands(&mut module)?;
+    let opencl_1_atomics = scopes::apply(&module);
+    let may_wait = polling::may_wait(entry(&module));
+    order_atomics(entry(&module), opencl_1_atomics, purpose, may_wait);
+    if by_value::copy_if_needed(&module, entry(&module)) {
         module.run_passes("function(sroa)", None)?;
     }
     image::fold_declared_samplers(&module);
-    local::place(&module, kernel).map_err(refuse)?;
-    slm::place(&module, kernel, &signature.name)?;
+    local::place(&module, entry(&module)).map_err(refuse)?;
+    slm::place(&mut module, &signature.name)?;
+
+    let kernel = entry(&module);
     let local_bytes = local::bytes(&module).map_err(refuse)?;
     aliasing::describe(&module, kernel);
     let mut usage = usage(&module, kernel);
@@ -220,28 +213,55 @@ pub(crate) fn prepare(
     })
 }
 
-fn promote_variables<'c>(
-    module: &Module<'c>,
-    kernel: Value<'c>,
+/// Drops all that the kernel of this name does not reach, and checks its calls.
+fn isolate(module: &mut Module<'_>, name: &str) -> Result<(), Error> {
+    let kernel = module.function(name).filter(|kernel| !kernel.is_declaration());
+    let kernel = kernel.ok_or_else(|| Error::in_kernel(name, Cause::UnresolvedCall(name.into())))?;
+    kernel.add_attribute(Slot::Function, module.context().named_attribute(ENTRY, ""));
+    program::set_linkage(module, Linkage::Internal);
+    kernel.set_linkage(Linkage::Exported);
+    module.run_passes("globaldce", None)?;
+    CallChecker::new(module).check(entry(module)).map(drop)
+}
+
+/// Brings in the library, and leaves one function.
+fn make_self_contained(module: &mut Module<'_>, purpose: Purpose) -> Result<(), Error> {
+    entry(module).set_linkage(Linkage::Internal);
+    library::link(module, matches!(purpose, Purpose::Gpu { .. }))?;
+    module.set_layout(LAYOUT);
+    for function in module.functions().filter(|it| !it.is_declaration()) {
+        function.set_linkage(Linkage::Internal);
+    }
+    entry(module).set_linkage(Linkage::Exported);
+    let inlining = CallChecker::new(module).check(entry(module))?;
+    if subroutines::lower(module, purpose)? || inlining == Inlining::Overflows {
+        subroutines::check_size(entry(module), entry(module))?;
+    }
+    inline(module, |function| !library::is_shared(function))?;
+    Ok(module.run_passes("globaldce", None)?)
+}
+
+fn promote_variables(
+    module: &mut Module<'_>,
     signature: &Signature,
     is_checked: bool,
 ) -> Result<(), Error> {
     if is_checked {
-        checking::poison(module, kernel, false);
+        checking::poison(module, entry(module), false);
     }
     // Copies are forwarded while they are whole.
     module.run_passes("function(mem2reg)", None)?;
-    by_value::forward_copies(module, kernel, signature);
+    by_value::forward_copies(module, entry(module), signature);
     if is_checked {
         module.run_passes("function(sccp)", None)?;
-        checking::poison(module, kernel, true);
-        checking::keep_strays(module, kernel);
+        checking::poison(module, entry(module), true);
+        checking::keep_strays(module, entry(module));
     }
     module.run_passes("function(sroa)", None)?;
-    components::narrow_stores(module, kernel);
+    components::narrow_stores(module, entry(module));
     if is_checked {
         module.run_passes("function(dce)", None)?;
-        components::narrow_loads(module, kernel);
+        components::narrow_loads(module, entry(module));
     }
     Ok(module.run_passes("function(dce)", None)?)
 }
@@ -266,7 +286,7 @@ fn order_atomics<'c>(
     }
 }
 
-fn private_bytes<'c>(module: &Module<'c>, kernel: Value<'c>) -> u64 {
+fn private_bytes<'c>(module: &'c Module<'c>, kernel: Value<'c>) -> u64 {
     let size = |variable: Value<'c>| {
         let count = variable.operand(0).as_unsigned().unwrap_or(1);
         module.layout().size(variable.allocated_type()).saturating_mul(count)
@@ -292,7 +312,7 @@ fn place_variables(module: &Module<'_>, block: &VariableBlock) {
 }
 
 /// Drops every wish about optimization, such as `optnone`, and inlines the chosen internal functions.
-fn inline<'c>(module: &Module<'c>, is_chosen: impl Fn(Value<'c>) -> bool) -> Result<(), Error> {
+fn inline(module: &mut Module<'_>, is_chosen: impl Fn(Value<'_>) -> bool) -> Result<(), Error> {
     let always = module.context().attribute("alwaysinline", 0);
     let no_builtins = module.context().named_attribute("no-builtins", "");
     for function in module.functions().filter(|f| !f.is_declaration()) {
@@ -309,7 +329,7 @@ fn inline<'c>(module: &Module<'c>, is_chosen: impl Fn(Value<'c>) -> bool) -> Res
     Ok(module.run_passes("always-inline", None)?)
 }
 
-fn usage<'c>(module: &Module<'c>, kernel: Value<'c>) -> Usage {
+fn usage<'c>(module: &'c Module<'c>, kernel: Value<'c>) -> Usage {
     let mut usage = Usage::default();
     for builtin in module.functions().filter(|f| f.is_used()).filter_map(Builtin::of) {
         if let Builtin::Query(Query::GlobalId(dim) | Query::LocalId(dim) | Query::GroupId(dim)) =

@@ -42,20 +42,20 @@ impl Program {
     fn link_with(units: &[Unit], checks_calls: bool) -> Result<Self, Error> {
         let context = Context::new();
         let has_several = |spirv: &lockstep_spirv::Module| spirv.kernel_names().nth(1).is_some();
-        let (module, untranslated) = match units {
+        let (mut module, untranslated) = match units {
             [] => (context.empty_module(), None),
             [unit] if unit.spirv.as_deref().is_some_and(has_several) => {
                 (unit.load(&context, Roots::Declarations)?, Some(unit))
             }
             [first, rest @ ..] => {
-                let module = first.load(&context, Roots::All)?;
+                let mut module = first.load(&context, Roots::All)?;
                 for unit in rest {
                     module.link(unit.load(&context, Roots::All)?)?;
                 }
                 (module, None)
             }
         };
-        normalize(&module);
+        normalize(&mut module);
         dispatch::resolve(&module);
         let (mut checker, mut doubted) = (CallChecker::new(&module), Vec::new());
         let kernels = module
@@ -122,10 +122,12 @@ impl Program {
     fn load<'c>(&self, context: &'c Context, kernel: &str) -> Result<Module<'c>, Error> {
         match &self.code {
             Code::Untranslated(unit) => {
-                unit.load(context, Roots::Kernel(kernel)).inspect(normalize)
+                let mut module = unit.load(context, Roots::Kernel(kernel))?;
+ normalize(&mut module);
+ Ok(module)
             }
             Code::Linked(bitcode) => {
-                let module = context.empty_module();
+                let mut module = context.empty_module();
                 module.declare(kernel, context.void().function(&[]));
                 module.link_bitcode(bitcode)?;
                 Ok(module)
@@ -135,10 +137,8 @@ impl Program {
 }
 
 /// Sees through aliases, and gives each variable a name by which to find its place again.
-fn normalize(module: &Module<'_>) {
-    for alias in module.aliases() {
-        alias.replace_uses(alias.operand(0));
-    }
+fn normalize(module: &mut Module<'_>) {
+    module.resolve_aliases();
     for (index, variable) in module.variables().enumerate() {
         if variable.name().is_empty() {
             variable.set_name(&format!(".{index}"));

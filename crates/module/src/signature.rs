@@ -115,11 +115,11 @@ impl Signature {
     }
 
     /// Whether a kernel of a device module is ESIMD.
-    pub fn is_explicit<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
+    pub fn is_explicit<'c>(module: &'c Module<'c>, kernel: Value<'c>) -> bool {
         kernel.metadata(module.context().metadata_kind("lockstep.explicit")).is_some()
     }
 
-    pub(crate) fn new<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<Self, Error> {
+    pub(crate) fn new<'c>(module: &'c Module<'c>, kernel: Value<'c>) -> Result<Self, Error> {
         let name = kernel.name();
         let refuse = |cause| Error::in_kernel(&name, cause);
         let items = |kind: &str| {

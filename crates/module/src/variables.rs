@@ -91,7 +91,7 @@ pub(crate) fn lay_out(module: &Module<'_>) -> Result<VariableBlock, Error> {
 }
 
 /// The name by which the host reads and writes a variable.
-pub(crate) fn host_name<'c>(module: &Module<'c>, variable: Value<'c>) -> Option<String> {
+pub(crate) fn host_name<'c>(module: &'c Module<'c>, variable: Value<'c>) -> Option<String> {
     let node = variable.metadata(module.context().metadata_kind("lockstep.host_name"))?;
     node.items().first()?.as_string()
 }

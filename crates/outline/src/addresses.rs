@@ -23,17 +23,17 @@ pub struct Addresses {
 }
 
 /// A function that calls through pointers can lead to.
-pub struct Target<'c> {
+pub struct Target {
     /// What such calls name. It calls `function`.
-    pub entry: Value<'c>,
+    pub entry: String,
     function: String,
     id: u64,
 }
 
 impl Addresses {
     /// `file_id` tells the functions that are private to the file from others of their name.
-    pub fn of(module: &Module<'_>, roots: &[&String], file_id: u64) -> Self {
-        module.aliases().for_each(|alias| alias.replace_uses(alias.operand(0)));
+    pub fn of(module: &mut Module<'_>, roots: &[&String], file_id: u64) -> Self {
+        module.resolve_aliases();
         let taken: Vec<_> = module.functions().filter(|&function| is_taken(function)).collect();
         let mut candidates = Vec::new();
         walk(functions(module, roots), |ty| {
@@ -50,26 +50,34 @@ impl Addresses {
     }
 
     /// Replaces each address of a function with its id, and gives the targets.
-    pub fn define_targets<'c>(
+    pub fn define_targets(&self, module: &mut Module<'_>, marks: &Marks, roots: &[&String]) -> Vec<Target> {
+        let taken = module.functions().filter(|&function| is_taken(function));
+        let taken: Vec<_> = taken.map(|function| (function.name(), self.id(function))).collect();
+        taken.iter().for_each(|(name, id)| replace_address(module, name, *id));
+        let on_device = taken.iter().filter_map(|(name, _)| module.function(name)).collect();
+        self.find_targets(module, marks, roots, on_device)
+    }
+
+    /// `on_device` are the functions whose address device code took.
+    fn find_targets<'c>(
         &self,
-        module: &Module<'c>,
+        module: &'c Module<'c>,
         marks: &Marks,
         roots: &[&String],
-    ) -> Vec<Target<'c>> {
-        let on_device: Vec<_> = module.functions().filter(|&function| is_taken(function)).collect();
+        on_device: Vec<Value<'c>>,
+    ) -> Vec<Target> {
         let mut all = on_device.clone();
         let on_host = self.candidates.iter().filter_map(|name| module.function(name));
         all.extend(on_host.filter(|function| !on_device.contains(function)));
-        on_device.iter().for_each(|&function| replace_address(module, function, self.id(function)));
 
         let mut targets = Vec::new();
         let mut offer = |function: Value<'c>| {
             let is_new = targets.iter().all(|it: &Target| it.function != function.name());
             let target =
                 is_new.then(|| Target::new(module, marks, function, self.id(function)))??;
-            let entry = target.entry;
+            let entry = module.function(&target.entry);
             targets.push(target);
-            Some(entry)
+            entry
         };
         let mut starts = functions(module, roots);
         // Device code of other files may be handed any of these.
@@ -88,9 +96,9 @@ impl Addresses {
     }
 }
 
-impl<'c> Target<'c> {
+impl Target {
     /// `None` if the function breaks a rule. A class may well have virtual functions for the host.
-    fn new(module: &Module<'c>, marks: &Marks, function: Value<'c>, id: u64) -> Option<Self> {
+    fn new<'c>(module: &'c Module<'c>, marks: &Marks, function: Value<'c>, id: u64) -> Option<Self> {
         let entry = module.declare(&target_name(id), function.content_type());
         let b = Builder::at_end(entry.add_block());
         b.return_result(b.call(function, &entry.params().collect::<Vec<_>>()));
@@ -101,15 +109,15 @@ impl<'c> Target<'c> {
         if !is_valid {
             entry.set_name("");
         }
-        is_valid.then(|| Self { entry, function: function.name(), id })
+        is_valid.then(|| Self { entry: entry.name(), function: function.name(), id })
     }
 }
 
 /// Lets device code know the host's addresses of the targets too, through a `device_global`.
 /// `is_same_on_host` says whether a name stands for the same function there.
 pub fn add_host_addresses<'c>(
-    module: &Module<'c>,
-    targets: &[Target<'c>],
+    module: &'c Module<'c>,
+    targets: &[Target],
     file_id: u64,
     is_same_on_host: impl Fn(&str) -> bool,
 ) -> Option<Symbol> {
@@ -137,7 +145,7 @@ fn new_id(key: &impl std::hash::Hash) -> u64 {
     (FxBuildHasher.hash_one(key) | 1 << 63) & !1
 }
 
-fn functions<'c>(module: &Module<'c>, names: &[&String]) -> Vec<Value<'c>> {
+fn functions<'c>(module: &'c Module<'c>, names: &[&String]) -> Vec<Value<'c>> {
     names.iter().filter_map(|name| module.function(name)).collect()
 }
 
@@ -151,13 +159,22 @@ fn is_taken(function: Value<'_>) -> bool {
     function.users().iter().any(takes)
 }
 
-fn replace_address<'c>(module: &Module<'c>, function: Value<'c>, id: u64) {
-    let calls: Vec<_> =
-        function.users().into_iter().filter(|it| it.callee() == Some(function)).collect();
-    let aliases: Vec<_> = module.aliases().filter(|alias| alias.operand(0) == function).collect();
-    function.replace_uses(module.context().int(64).constant(id as i64).to_pointer(function.ty()));
-    calls.into_iter().for_each(|call| call.set_callee(function));
-    aliases.into_iter().for_each(|alias| alias.set_operand(0, function));
+fn replace_address(module: &mut Module<'_>, name: &str, id: u64) {
+    // Calls and aliases name a stand-in meanwhile, so that they keep the function.
+    const STAND_IN: &str = "lockstep.stand_in";
+    let Some(function) = module.function(name) else { return };
+    let stand_in = module.declare(STAND_IN, function.content_type());
+    for user in function.users() {
+        match user.kind() {
+            ValueKind::Alias => user.set_operand(0, stand_in),
+            _ if user.callee() == Some(function) => user.set_callee(stand_in),
+            _ => {}
+        }
+    }
+    module.replace_global(name, |module, function| {
+        module.context().int(64).constant(id as i64).to_pointer(function.ty())
+    });
+    module.replace_global(STAND_IN, |module, stand_in| module.function(name).unwrap_or(stand_in));
 }
 
 /// Follows calls from some functions. `targets` is asked once for each type that is called through

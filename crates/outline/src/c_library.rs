@@ -20,7 +20,7 @@ const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign co
     tgamma trunc";
 
 /// Gives a meaning to the C functions that a module calls. Says whether it added definitions.
-pub fn resolve(module: &Module<'_>, marks: &Marks, source: &Source) -> Result<bool, Error> {
+pub fn resolve(module: &mut Module<'_>, marks: &Marks, source: &Source) -> Result<bool, Error> {
     rename_all(module);
     let is_missing = |function: Value<'_>| {
         function.is_declaration()
@@ -39,11 +39,11 @@ pub fn resolve(module: &Module<'_>, marks: &Marks, source: &Source) -> Result<bo
     Ok(true)
 }
 
-fn rename_all(module: &Module<'_>) {
-    for function in module.functions().filter(|f| f.is_declaration()).collect::<Vec<_>>() {
-        if let Some(name) = device_name(function) {
-            function.replace_uses(module.declare(&name, function.content_type()));
-        }
+fn rename_all(module: &mut Module<'_>) {
+    let declared = module.functions().filter(|function| function.is_declaration());
+    let names: Vec<_> = declared.filter_map(|it| Some((it.name(), device_name(it)?))).collect();
+    for (old, new) in names {
+        module.replace_global(&old, |module, function| module.declare(&new, function.content_type()));
     }
 }
 

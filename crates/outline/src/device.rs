@@ -6,7 +6,7 @@ use lockstep_llvm::{Linkage, Module, Slot, Value};
 use lockstep_module::{Field, FieldKind, LAYOUT, Unit, container};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use crate::addresses::{self, Addresses};
+use crate::addresses::{self, Addresses, Target};
 use crate::attributes::Attributes;
 use crate::marks::{Kernel, Marks};
 use crate::rules::{self, Checker, Root, unusual};
@@ -49,7 +49,7 @@ pub enum Symbol {
 
 /// Fails if there are `errors` already, but not before it has found the rest.
 pub fn build(
-    module: Module<'_>,
+    mut module: Module<'_>,
     mut marks: Marks,
     source: &Source,
     errors: Vec<Diagnostic>,
@@ -59,45 +59,30 @@ pub fn build(
     let kernel_roots = marks.kernels.iter().flat_map(|kernel| [&kernel.entry, &kernel.copy]);
     let roots: Vec<&String> = kernel_roots.chain(&exports).collect();
     let file_id = FxBuildHasher.hash_one(source.host);
-    let addresses = Addresses::of(&module, &roots, file_id);
+    let addresses = Addresses::of(&mut module, &roots, file_id);
     let kept: Vec<&String> = roots.iter().copied().chain(&addresses.candidates).collect();
     fold_side(&module, true);
-    prune(&module, &kept)?;
+    prune(&mut module, &kept)?;
     strict_floats::relax(&module);
-    if c_library::resolve(&module, &marks, source)? {
-        prune(&module, &kept)?;
+    if c_library::resolve(&mut module, &marks, source)? {
+        prune(&mut module, &kept)?;
     }
-    let targets = addresses.define_targets(&module, &marks, &roots);
-    let entries: Vec<String> = targets.iter().map(|target| target.entry.name()).collect();
-    keep_only(&module, &roots.iter().copied().chain(&entries).collect::<Vec<_>>())?;
-
-    let mut checker = Checker::new(&marks, errors);
-    let is_alone = module.functions().all(|it| marks.annotation(it, "external").is_none());
-    checker.target_types =
-        is_alone.then(|| targets.iter().map(|it| it.entry.content_type()).collect());
-    let kernels = marks.kernels.iter().flat_map(|Kernel { entry, copy, name, .. }| {
-        [(entry, Root::Kernel(name)), (copy, Root::Captures(name))]
-    });
-    for (name, root) in kernels.chain(exports.iter().map(|name| (name, Root::Export))) {
-        module.function(name).into_iter().for_each(|function| checker.check(function, root));
-    }
-    targets.iter().for_each(|target| checker.check(target.entry, Root::Target));
-    if !checker.errors.is_empty() {
-        return Err(Error::Rules(checker.errors));
-    }
+    let targets = addresses.define_targets(&mut module, &marks, &roots);
+    let entries = targets.iter().map(|target| &target.entry);
+    keep_only(&mut module, &roots.iter().copied().chain(entries).collect::<Vec<_>>())?;
+    let Checker { imports, doubts, .. } = check_rules(&module, &marks, &exports, &targets, errors)?;
 
     aspects::unlisted(&module, &marks).iter().for_each(source.warn);
 
-    let mut symbols = variables::convert(&module, &marks, file_id, !targets.is_empty())?;
+    let mut symbols = variables::convert(&mut module, &marks, file_id, !targets.is_empty())?;
     // Two passes may give one number to different lambdas.
     let is_same_on_host = |name: &str| source.device.is_none() || !passes::may_name_lambda(name);
     symbols.extend(addresses::add_host_addresses(&module, &targets, file_id, is_same_on_host));
-    let imports = checker.imports.into_iter();
-    symbols.extend(imports.map(|(name, if_missing)| Symbol::Import { name, if_missing }));
+    symbols.extend(imports.into_iter().map(|(name, if_missing)| Symbol::Import { name, if_missing }));
     module.set_triple("spir64-unknown-unknown");
     module.set_layout(LAYOUT);
-    add_kernels(&module, &marks, source, &mut symbols)?;
-    let with_subroutines = rules::check_kernels(&module)?;
+    add_kernels(&mut module, &marks, source, &mut symbols)?;
+    let with_subroutines = rules::check_kernels(&mut module)?;
     module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
     symbols.retain(|symbol| match symbol {
         Symbol::Global { host, .. } | Symbol::Constant { host, .. } => {
@@ -109,12 +94,34 @@ pub fn build(
     // Code that calls into other files cannot be finished before they are linked.
     let is_whole = !symbols.iter().any(|symbol| matches!(symbol, Symbol::Import { .. }));
     if is_whole {
-        unusual::settle(&unit, checker.doubts, &with_subroutines)?;
+        unusual::settle(&unit, doubts, &with_subroutines)?;
     }
     if let Some(precompile) = source.precompile.filter(|_| is_whole) {
         unit = precompile(unit).map_err(Error::Precompile)?;
     }
     Ok(Image { binary: container::write(container::Kind::Object, &[unit]), symbols, exports })
+}
+
+/// Walks all device code, and fails with its faults and the earlier `errors` if there are any.
+fn check_rules<'a, 'c>(
+    module: &'c Module<'c>,
+    marks: &'a Marks,
+    exports: &[String],
+    targets: &[Target],
+    errors: Vec<Diagnostic>,
+) -> Result<Checker<'a, 'c>, Error> {
+    let entries = || targets.iter().filter_map(|target| module.function(&target.entry));
+    let mut checker = Checker::new(marks, errors);
+    let is_alone = module.functions().all(|it| marks.annotation(it, "external").is_none());
+    checker.target_types = is_alone.then(|| entries().map(Value::content_type).collect());
+    let kernels = marks.kernels.iter().flat_map(|Kernel { entry, copy, name, .. }| {
+        [(entry, Root::Kernel(name)), (copy, Root::Captures(name))]
+    });
+    for (name, root) in kernels.chain(exports.iter().map(|name| (name, Root::Export))) {
+        module.function(name).into_iter().for_each(|function| checker.check(function, root));
+    }
+    entries().for_each(|entry| checker.check(entry, Root::Target));
+    if checker.errors.is_empty() { Ok(checker) } else { Err(Error::Rules(checker.errors)) }
 }
 
 /// A kernel whose name is taken gets a dot and a number.
@@ -128,11 +135,11 @@ fn make_names_unique(kernels: &mut [Kernel]) {
 }
 
 /// Keeps what the roots reach, and hides all but them from other modules.
-pub fn keep_only(module: &Module<'_>, roots: &[&String]) -> Result<(), Error> {
+pub fn keep_only(module: &mut Module<'_>, roots: &[&String]) -> Result<(), Error> {
     for list in ["llvm.global_ctors", "llvm.global_dtors", "llvm.used", "llvm.compiler.used"] {
-        module.variable(list).into_iter().for_each(Value::erase_variable);
+        module.erase_variable(list);
     }
-    module.aliases().for_each(|alias| alias.replace_uses(alias.operand(0)));
+    module.resolve_aliases();
     let roots: FxHashSet<_> = roots.iter().collect();
     for global in definitions(module).chain(module.aliases()) {
         let is_root = roots.contains(&&global.name());
@@ -141,12 +148,12 @@ pub fn keep_only(module: &Module<'_>, roots: &[&String]) -> Result<(), Error> {
     Ok(module.run_passes("globaldce", None)?)
 }
 
-fn definitions<'c>(module: &Module<'c>) -> impl Iterator<Item = Value<'c>> {
+fn definitions<'c>(module: &'c Module<'c>) -> impl Iterator<Item = Value<'c>> {
     module.functions().chain(module.variables()).filter(|global| !global.is_declaration())
 }
 
 /// Keeps what the roots reach when nothing throws.
-fn prune(module: &Module<'_>, roots: &[&String]) -> Result<(), Error> {
+fn prune(module: &mut Module<'_>, roots: &[&String]) -> Result<(), Error> {
     keep_only(module, roots)?;
     for function in module.functions() {
         // At `-O0`, Clang says both of every function.
@@ -162,7 +169,7 @@ fn prune(module: &Module<'_>, roots: &[&String]) -> Result<(), Error> {
 
 /// Gives each entry a kernel that calls it.
 fn add_kernels(
-    module: &Module<'_>,
+    module: &mut Module<'_>,
     marks: &Marks,
     source: &Source,
     symbols: &mut Vec<Symbol>,

@@ -28,7 +28,16 @@ define internal void @lockstep.unregister() nounwind {
 }
 "#;
 
-pub fn embed<'c>(host: &Module<'c>, image: &Image) -> Result<(), Error> {
+pub fn embed(host: &mut Module<'_>, image: &Image) -> Result<(), Error> {
+    // It must be visible to what registers it, until that is linked.
+    add_records(host, image).set_linkage(Linkage::Exported);
+    host.link(host.context().parse_text(REGISTRATION)?)?;
+    host.variable(MODULE).into_iter().for_each(|module| module.set_linkage(Linkage::Internal));
+    Ok(())
+}
+
+/// Gives the record of the module.
+fn add_records<'c>(host: &'c Module<'c>, image: &Image) -> Value<'c> {
     let context = host.context();
     let (int, long, null) = (context.int(32), context.int(64), context.pointer(0).zero());
     let string = |text: &str| {
@@ -81,16 +90,14 @@ pub fn embed<'c>(host: &Module<'c>, image: &Image) -> Result<(), Error> {
     for function in &image.exports {
         host.add_alias(&imports::link_symbol(function), module).set_linkage(Linkage::Shared);
     }
-    module.set_linkage(Linkage::Exported);
-    host.link(context.parse_text(REGISTRATION)?)?;
-    module.set_linkage(Linkage::Internal);
-    Ok(())
+    module
 }
 
 /// A function that is meant for kernels may also be compiled for the host, where it is never run.
-pub fn retire_vocabulary(host: &Module<'_>) {
-    let is_vocabulary = |f: &Value<'_>| f.is_declaration() && f.name().starts_with("__lockstep_");
-    for function in host.functions().filter(is_vocabulary).collect::<Vec<_>>() {
-        function.replace_uses(host.declare("abort", host.context().void().function(&[])));
+pub fn retire_vocabulary(host: &mut Module<'_>) {
+    let declared = host.functions().filter(|function| function.is_declaration()).map(Value::name);
+    let vocabulary: Vec<_> = declared.filter(|name| name.starts_with("__lockstep_")).collect();
+    for name in vocabulary {
+        host.replace_global(&name, |host, _| host.declare("abort", host.context().void().function(&[])));
     }
 }

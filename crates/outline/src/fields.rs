@@ -11,7 +11,7 @@ const CLASSES: [(&str, FieldKind); 3] = [
 ];
 
 /// The fields of a function object of `size` bytes, which `layout` steps over.
-pub fn of_captures<'c>(module: &Module<'c>, layout: Value<'c>, size: u64) -> Vec<Field> {
+pub fn of_captures<'c>(module: &'c Module<'c>, layout: Value<'c>, size: u64) -> Vec<Field> {
     let step = layout.instructions().filter(|inst| inst.is(Opcode::ElementPtr)).last();
     match step {
         Some(step) => Field::of_type(module.layout(), step.indexed_type(), &kind_of_class),

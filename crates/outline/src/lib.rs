@@ -98,11 +98,11 @@ impl From<lockstep_module::Error> for Error {
 /// The file's host code with its device code embedded, as bitcode.
 pub fn outline(source: &Source) -> Result<Vec<u8>, Error> {
     let context = Context::new();
-    let host = context.parse_bitcode(source.host)?;
-    let marks = Marks::take(&host);
+    let mut host = context.parse_bitcode(source.host)?;
+    let marks = Marks::take(&mut host);
     let captures = rules::check_captures(&host, &marks);
-    if let Some((module, marks)) = for_device(Pass { module: &host, marks: &marks }, source)? {
-        embed::embed(&host, &device::build(module, marks, source, captures)?)?;
+    if let Some((module, marks)) = for_device(&mut host, &marks, source)? {
+        embed::embed(&mut host, &device::build(module, marks, source, captures)?)?;
     }
     match source.debug_info {
         DebugInfo::None => host.strip_debug_info(),
@@ -113,36 +113,37 @@ pub fn outline(source: &Source) -> Result<Vec<u8>, Error> {
     }
     fold_side(&host, false);
     host.run_passes("globaldce,function(sccp),globaldce", None)?;
-    embed::retire_vocabulary(&host);
+    embed::retire_vocabulary(&mut host);
     Ok(host.to_bitcode())
 }
 
 /// The file's device code alone, as a program binary.
 pub fn device_code(source: &Source) -> Result<Vec<u8>, Error> {
     let context = Context::new();
-    let module = context.parse_bitcode(source.device.unwrap_or(source.host))?;
-    let marks = Marks::take(&module);
+    let mut module = context.parse_bitcode(source.device.unwrap_or(source.host))?;
+    let marks = Marks::take(&mut module);
     Ok(device::build(module, marks, source, Vec::new())?.binary)
 }
 
 /// The module that device code is taken from, if the file has any, with the host's kernels.
 fn for_device<'c>(
-    host: Pass<'_, 'c>,
+    host: &mut Module<'c>,
+    host_marks: &Marks,
     source: &Source,
 ) -> Result<Option<(Module<'c>, Marks)>, Error> {
-    let has_code =
-        |marks: &Marks, module| !marks.kernels.is_empty() || !marks.exports(module).is_empty();
-    let Some(bitcode) = source.device else {
-        let copy = || (host.module.clone(), host.marks.clone());
-        return Ok(has_code(host.marks, host.module).then(copy));
+    let has_code = |marks: &Marks, module: &Module<'_>| {
+        !marks.kernels.is_empty() || !marks.exports(module).is_empty()
     };
-    let module = host.module.context().parse_bitcode(bitcode)?;
-    let mut marks = Marks::take(&module);
-    marks.kernels = passes::pair(host, Pass { module: &module, marks: &marks })?;
+    let Some(bitcode) = source.device else {
+        return Ok(has_code(host_marks, host).then(|| (host.clone(), host_marks.clone())));
+    };
+    let mut module = host.context().parse_bitcode(bitcode)?;
+    let mut marks = Marks::take(&mut module);
+    marks.kernels = passes::pair(Pass { module: host, marks: host_marks }, &mut module, &marks)?;
     if !has_code(&marks, &module) {
         return Ok(None);
     }
-    passes::adopt_globals(host.module, Pass { module: &module, marks: &marks })?;
+    passes::adopt_globals(host, &module, &marks)?;
     Ok(Some((module, marks)))
 }
 
@@ -153,11 +154,11 @@ pub fn check_linked(files: &[Vec<u8>]) -> Result<(), Error> {
         return Ok(());
     }
     let context = Context::new();
-    let program = context.empty_module();
+    let mut program = context.empty_module();
     for unit in files.iter().flat_map(|file| container::find_all(file)).flatten() {
         program.link(unit.module(&context)?)?;
     }
-    rules::check_kernels(&program).map(drop)
+    rules::check_kernels(&mut program).map(drop)
 }
 
 /// Answers "is this the device?". A later `sccp` removes the other side.

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 use crate::diagnostic::Place;
 use crate::fields;
 
+const ANNOTATIONS: &str = "llvm.global.annotations";
+
 /// One call to `__lockstep_outline`.
 #[derive(Clone)]
 pub struct Kernel {
@@ -42,21 +44,21 @@ pub struct Marks {
 
 impl Marks {
     /// Removes the marks from a module, where they would keep dead code alive.
-    pub fn take(module: &Module<'_>) -> Self {
+    pub fn take(module: &mut Module<'_>) -> Self {
         let mut marks = Self::default();
         let calls = module.function("__lockstep_outline").map(Value::users).unwrap_or_default();
         for call in calls.into_iter().rev() {
             marks.kernels.extend(read_kernel(module, call));
             call.erase();
         }
-        if let Some(list) = module.variable("llvm.global.annotations") {
+        if let Some(list) = module.variable(ANNOTATIONS) {
             for entry in list.initializer().into_iter().flat_map(Value::operands) {
                 if let Some(annotation) = read_annotation(entry) {
                     marks.annotations.entry(entry.operand(0).name()).or_default().push(annotation);
                 }
             }
-            list.erase_variable();
         }
+        module.erase_variable(ANNOTATIONS);
         marks
     }
 
@@ -89,7 +91,7 @@ impl Marks {
     }
 }
 
-fn read_kernel<'c>(module: &Module<'c>, call: Value<'c>) -> Option<Kernel> {
+fn read_kernel<'c>(module: &'c Module<'c>, call: Value<'c>) -> Option<Kernel> {
     let arguments: Vec<_> = call.arguments().collect();
     let [record, entry, copy, layout, name, size, align] = arguments[..] else {
         return None;

@@ -18,20 +18,21 @@ use crate::{Diagnostic, Error};
 
 /// One pass over a file.
 #[derive(Clone, Copy)]
-pub struct Pass<'a, 'c> {
-    pub module: &'a Module<'c>,
-    pub marks: &'a Marks,
+pub struct Pass<'c> {
+    pub module: &'c Module<'c>,
+    pub marks: &'c Marks,
 }
 
 /// The type of a function object, and the first kernel that has it.
 #[derive(Clone, Copy)]
-struct Body<'a, 'c> {
+struct Body<'c> {
     ty: DebugNode<'c>,
-    kernel: &'a Kernel,
+    kernel: &'c Kernel,
 }
 
 /// The host's kernels, each with an entry in the device's module that takes the host's captures.
-pub fn pair<'c>(host: Pass<'_, 'c>, device: Pass<'_, 'c>) -> Result<Vec<Kernel>, Error> {
+pub fn pair(host: Pass<'_>, module: &mut Module<'_>, marks: &Marks) -> Result<Vec<Kernel>, Error> {
+    let device = Pass { module, marks };
     let (mut entries, mut errors, mut adapters) = (FxHashMap::default(), Vec::new(), String::new());
     let [host_bodies, device_bodies] = [bodies(host), bodies(device)];
     for (ours, partner) in host_bodies.iter().zip(partners::find(&host_bodies, &device_bodies)) {
@@ -47,7 +48,7 @@ pub fn pair<'c>(host: Pass<'_, 'c>, device: Pass<'_, 'c>) -> Result<Vec<Kernel>,
         match captures::moves(ours.ty, theirs.ty) {
             Ok(moves) => {
                 let entry = adapt(theirs.kernel, ours.kernel, &moves, &mut adapters);
-                entries.insert(&ours.kernel.entry, (entry, &theirs.kernel.copy));
+                entries.insert(ours.kernel.entry.clone(), (entry, theirs.kernel.copy.clone()));
             }
             Err(mismatch) => errors.push(describe(mismatch.to_string())),
         }
@@ -58,10 +59,10 @@ pub fn pair<'c>(host: Pass<'_, 'c>, device: Pass<'_, 'c>) -> Result<Vec<Kernel>,
     // A lambda's function may be private to its module, which would hide it from its adapter.
     let called = device.marks.kernels.iter().filter_map(|it| device.module.function(&it.entry));
     called.for_each(|entry| entry.set_linkage(Linkage::Shared));
-    device.module.link(device.module.context().parse_text(&adapters)?)?;
+    module.link(module.context().parse_text(&adapters)?)?;
     let paired = |kernel: &Kernel| {
         let (entry, copy) = entries.get(&kernel.entry).ok_or(Error::Undescribed)?;
-        Ok(Kernel { entry: entry.clone(), copy: copy.to_string(), ..kernel.clone() })
+        Ok(Kernel { entry: entry.clone(), copy: copy.clone(), ..kernel.clone() })
     };
     host.marks.kernels.iter().map(paired).collect()
 }
@@ -72,10 +73,10 @@ pub fn may_name_lambda(symbol: &str) -> bool {
 }
 
 /// Each distinct function object, in the order of first use.
-fn bodies<'a, 'c>(Pass { module, marks }: Pass<'a, 'c>) -> Vec<Body<'a, 'c>> {
+fn bodies<'c>(Pass { module, marks }: Pass<'c>) -> Vec<Body<'c>> {
     let mut seen = rustc_hash::FxHashSet::default();
     let distinct = marks.kernels.iter().filter(|kernel| seen.insert(&kernel.entry));
-    let body = |kernel: &'a Kernel| {
+    let body = |kernel: &'c Kernel| {
         let ty = module.function(&kernel.layout)?.first_type_argument()?;
         Some(Body { ty, kernel })
     };
@@ -110,12 +111,12 @@ fn adapt(device: &Kernel, host: &Kernel, moves: &[Move], text: &mut String) -> S
 
 /// Gives the host each `device_global` that only the device's pass uses. The library keeps such a
 /// variable's first value, and its identity, on the host.
-pub fn adopt_globals<'c>(host: &Module<'c>, device: Pass<'_, 'c>) -> Result<(), Error> {
+pub fn adopt_globals<'c>(host: &mut Module<'c>, device: &Module<'c>, marks: &Marks) -> Result<(), Error> {
     let is_orphan = |variable: &Value<'_>| {
-        variables::role(*variable, device.marks) == Role::DeviceGlobal
+        variables::role(*variable, marks) == Role::DeviceGlobal
             && host.variable(&variable.name()).is_none()
     };
-    let orphans: Vec<_> = device.module.variables().filter(is_orphan).collect();
+    let orphans: Vec<_> = device.variables().filter(is_orphan).collect();
     let (declared, defined): (Vec<_>, Vec<_>) = orphans.iter().partition(|it| it.is_declaration());
     for variable in declared {
         host.add_variable(&Value::name(variable), host.context().int(8), 0);
@@ -124,9 +125,9 @@ pub fn adopt_globals<'c>(host: &Module<'c>, device: Pass<'_, 'c>) -> Result<(), 
         return Ok(());
     }
     let names: Vec<String> = defined.iter().map(|variable| variable.name()).collect();
-    let source = device.module.clone();
+    let mut source = device.clone();
     source.strip_debug_info();
-    crate::device::keep_only(&source, &names.iter().collect::<Vec<_>>())?;
+    crate::device::keep_only(&mut source, &names.iter().collect::<Vec<_>>())?;
     source.variables().for_each(Value::detach);
     host.link(source)?;
     for (name, original) in names.iter().zip(defined) {

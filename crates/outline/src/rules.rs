@@ -261,7 +261,8 @@ fn member_at(address: Value<'_>) -> Option<(Type<'_>, u64)> {
 
 /// The rules that need a kernel's calls all at once. They are checked for each file's device module,
 /// and again when the modules of several files meet. Gives the kernels that need subroutines.
-pub fn check_kernels(module: &Module<'_>) -> Result<Vec<String>, Error> {
+pub fn check_kernels(module: &mut Module<'_>) -> Result<Vec<String>, Error> {
+    module.resolve_aliases();
     let (mut walker, mut errors) = (slm::Walker::default(), Vec::<Diagnostic>::new());
     for kernel in module.functions().filter(|f| f.is_kernel() && !f.is_declaration()) {
         if let Err(fault) = walker.check(kernel, Signature::is_explicit(module, kernel)) {

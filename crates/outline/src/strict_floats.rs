@@ -25,7 +25,7 @@ pub fn relax(module: &Module<'_>) {
 }
 
 /// `name` is the operation, and then its types after dots.
-fn plain_form<'c>(module: &Module<'c>, call: Value<'c>, name: &str) -> Option<Value<'c>> {
+fn plain_form<'c>(module: &'c Module<'c>, call: Value<'c>, name: &str) -> Option<Value<'c>> {
     let texts: Vec<String> = call.arguments().filter_map(Value::as_string).collect();
     let operands: Vec<_> = call.arguments().filter(|it| it.as_string().is_none()).collect();
     let mut modes = texts.iter().filter_map(|text| text.strip_prefix("round."));

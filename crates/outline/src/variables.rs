@@ -7,6 +7,8 @@ use crate::marks::Marks;
 use crate::{Error, virtual_tables};
 
 const LOCAL_SPACE: u32 = 3;
+/// The name of a new variable, until the one that it replaces is gone.
+const CONVERTED: &str = "lockstep.converted";
 /// The size of `lockstep_global`.
 pub const GLOBAL_HEADER_BYTES: u64 = 24;
 
@@ -46,15 +48,15 @@ fn is_device_global_type(variable: Value<'_>) -> bool {
 /// Rewrites the variables that are not plain copies. `file_id` keeps names apart when the modules
 /// of several files are linked. `has_targets` says whether anything is called through a pointer.
 pub fn convert(
-    module: &Module<'_>,
+    module: &mut Module<'_>,
     marks: &Marks,
     file_id: u64,
     has_targets: bool,
 ) -> Result<Vec<Symbol>, Error> {
-    let context = module.context();
     let mut symbols = Vec::new();
-    for variable in module.variables().collect::<Vec<_>>() {
-        let (host, ty) = (variable.name(), variable.content_type());
+    for host in module.variables().map(Value::name).collect::<Vec<_>>() {
+        let Some(variable) = module.variable(&host) else { continue };
+        let (context, ty) = (module.context(), variable.content_type());
         let define = |ty, space, content| {
             let new = module.add_variable("", ty, space);
             new.set_initializer(content);
@@ -89,15 +91,18 @@ pub fn convert(
             }
         };
         new.set_align(variable.align().max(module.layout().align(ty)));
-        variable.replace_uses(new.cast_space(variable.ty()));
-        variable.erase_variable();
-        new.set_name(&host);
+        new.set_name(CONVERTED);
+        module.replace_global(&host, |module, old| {
+            module.variable(CONVERTED).map_or(old, |new| new.cast_space(old.ty()))
+        });
+        module.erase_variable(&host);
+        module.variable(CONVERTED).into_iter().for_each(|new| new.set_name(&host));
     }
     Ok(symbols)
 }
 
 /// Adds the copy of a `lockstep_global` that the library knows by this name.
-pub fn add_global_header<'c>(module: &Module<'c>, name: &str) -> Value<'c> {
+pub fn add_global_header<'c>(module: &'c Module<'c>, name: &str) -> Value<'c> {
     let context = module.context();
     let header = context.int(8).array(GLOBAL_HEADER_BYTES);
     let variable = module.add_variable("", header, 0);

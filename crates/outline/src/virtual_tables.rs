@@ -9,14 +9,14 @@ pub fn is_table(variable: Value<'_>) -> bool {
 }
 
 /// The table's offsets and the ids of its functions, with zeros in place of its type information.
-pub fn as_numbers<'c>(module: &Module<'c>, table: Value<'c>) -> Value<'c> {
+pub fn as_numbers<'c>(module: &'c Module<'c>, table: Value<'c>) -> Value<'c> {
     let Some(content) = table.initializer() else { return table.content_type().zero() };
     let mut words = Vec::new();
     push_words(module, content, &mut words);
     module.context().record(&words)
 }
 
-fn push_words<'c>(module: &Module<'c>, content: Value<'c>, words: &mut Vec<Value<'c>>) {
+fn push_words<'c>(module: &'c Module<'c>, content: Value<'c>, words: &mut Vec<Value<'c>>) {
     if matches!(content.ty().kind(), TypeKind::Struct | TypeKind::Array(_)) {
         let members = (0..content.ty().member_count() as u32).filter_map(|at| content.member(at));
         return members.for_each(|member| push_words(module, member, words));

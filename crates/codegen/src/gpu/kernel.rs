@@ -145,11 +145,11 @@ impl<M> GpuKernel<M> {
 
         let make = || {
             let (context, generator) = (Context::new(), self.target.code_generator()?);
-            let (module, launched_bytes) =
+            let (mut module, launched_bytes) =
                 spec.module(&context, prepared, &self.target, &generator)?;
             let (name, llvm) =
                 (&prepared.signature().name, settings.dump.as_ref().map(|_| module.to_text()));
-            let text = show(&module, &generator, Listing::Assembly)?;
+            let text = show(&mut module, &generator, Listing::Assembly)?;
             if let Some((folder, llvm)) = settings.dump.as_ref().zip(llvm) {
                 write_stages(folder, name, [("ll", llvm), ("ptx", text.clone())])?;
             }

@@ -125,7 +125,7 @@ impl<'c> Lifter<'_, 'c> {
             ("subgroup", Scope::SubGroup),
             ("singlethread", Scope::SubGroup),
         ];
-        let named = scopes.iter().find(|(name, _)| inst.has_scope(self.module.context(), name));
+        let named = scopes.iter().find(|(name, _)| inst.has_scope(name));
         named.map_or(Scope::System, |&(_, scope)| scope)
     }
 

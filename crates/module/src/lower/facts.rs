@@ -15,7 +15,7 @@ use crate::{Signature, fact_sources};
 /// No device has groups this large.
 const GROUP_BOUND: u64 = 1 << 16;
 
-pub fn fold<'c>(module: &Module<'c>, kernel: Value<'c>, facts: &Facts, signature: &Signature) {
+pub fn fold<'c>(module: &'c Module<'c>, kernel: Value<'c>, facts: &Facts, signature: &Signature) {
     fold_queries(module, facts, signature.sub_group_size);
     // The unit and the library treat denormals alike only while they are kept.
     let may_use_unit = !signature.is_explicit && !signature.flushes_denormals;

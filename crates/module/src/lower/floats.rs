@@ -39,7 +39,7 @@ impl Unit {
 }
 
 /// Leaves no operation of the kernel with a choice of results.
-pub fn settle<'c>(module: &Module<'c>, kernel: Value<'c>, unit: Unit) {
+pub fn settle<'c>(module: &'c Module<'c>, kernel: Value<'c>, unit: Unit) {
     let settler = Settler { module, unit };
     let mut replaced = Vec::new();
     for inst in kernel.instructions() {
@@ -58,12 +58,12 @@ pub fn settle<'c>(module: &Module<'c>, kernel: Value<'c>, unit: Unit) {
     }
 }
 
-struct Settler<'m, 'c> {
-    module: &'m Module<'c>,
+struct Settler<'c> {
+    module: &'c Module<'c>,
     unit: Unit,
 }
 
-impl<'c> Settler<'_, 'c> {
+impl<'c> Settler<'c> {
     fn exact_form(&self, inst: Value<'c>) -> Option<Value<'c>> {
         match inst.opcode()? {
             Opcode::FAdd | Opcode::FSub => self.fused_sum(inst),

@@ -16,7 +16,7 @@ use crate::vocabulary::Builtin;
 /// A larger array would be spilled anyway.
 const MAX_ARRAY_BYTES: u64 = 1024;
 
-pub fn request_for_private_arrays<'c>(module: &Module<'c>, kernel: Value<'c>) {
+pub fn request_for_private_arrays<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     let origins = Origins::new(kernel);
     let is_small_array = |root: &Value<'c>| {
         root.is(Opcode::Alloca) && module.layout().size(root.allocated_type()) <= MAX_ARRAY_BYTES
@@ -34,7 +34,7 @@ pub fn request_for_private_arrays<'c>(module: &Module<'c>, kernel: Value<'c>) {
 }
 
 /// A loop that waits at barriers gains nothing from copies of them.
-pub fn forbid_around_barriers<'c>(module: &Module<'c>, kernel: Value<'c>) {
+pub fn forbid_around_barriers<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     let waits = |inst: Value<'c>| {
         matches!(
             inst.callee().and_then(Builtin::of),
@@ -48,7 +48,7 @@ pub fn forbid_around_barriers<'c>(module: &Module<'c>, kernel: Value<'c>) {
 
 /// Each copy of a loop that waits becomes a region, which holds the copies after it too. So their
 /// code would grow with the square of their number.
-pub fn forbid_around_waits<'c>(module: &Module<'c>, kernel: Value<'c>) {
+pub fn forbid_around_waits<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     if may_wait(kernel) {
         hint_loops(module, kernel, "llvm.loop.unroll.disable", |blocks| {
             has_polling_loop(&blocks[1..])
@@ -58,7 +58,7 @@ pub fn forbid_around_waits<'c>(module: &Module<'c>, kernel: Value<'c>) {
 
 /// Gives a hint to the loops that `is_meant` picks by the blocks from a header to a latch.
 fn hint_loops<'c>(
-    module: &Module<'c>,
+    module: &'c Module<'c>,
     kernel: Value<'c>,
     hint: &str,
     is_meant: impl Fn(&[Block<'c>]) -> bool,
@@ -109,7 +109,7 @@ fn reads_table(load: Value<'_>) -> bool {
 }
 
 /// A loop's properties with the hint added, unless the source has its own wish.
-fn with_hint<'c>(module: &Module<'c>, properties: Option<Value<'c>>, hint: &str) -> Value<'c> {
+fn with_hint<'c>(module: &'c Module<'c>, properties: Option<Value<'c>>, hint: &str) -> Value<'c> {
     let context = module.context();
     let mut items: Vec<_> = properties.into_iter().flat_map(Value::items).skip(1).collect();
     let name = |item: &Value<'c>| item.items().first().and_then(|name| name.as_string());

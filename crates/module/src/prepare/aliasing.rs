@@ -14,7 +14,7 @@ use crate::vocabulary::Builtin;
 /// The lists grow with the square of this, and those beyond it are treated as plain pointers.
 pub const MAX_SCOPES: usize = 32;
 
-pub fn describe<'c>(module: &Module<'c>, kernel: Value<'c>) {
+pub fn describe<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     let context = module.context();
     let origins = Origins::new(kernel);
     let restricted: Vec<_> = (0..)
@@ -42,7 +42,7 @@ pub fn describe<'c>(module: &Module<'c>, kernel: Value<'c>) {
 
 /// Says that an access with one of these keys overlaps no access with any other key.
 pub fn keep_apart<'c, K: Copy + Eq + std::hash::Hash>(
-    module: &Module<'c>,
+    module: &'c Module<'c>,
     kernel: Value<'c>,
     keys: &[K],
     key_of: impl Fn(Value<'c>) -> Option<K>,
@@ -88,7 +88,7 @@ fn space_number(space: Space) -> Option<u32> {
 }
 
 /// Answers the questions about a pointer's address space that need no running.
-fn fold_address_spaces<'c>(module: &Module<'c>, origins: &Origins<'c>) {
+fn fold_address_spaces<'c>(module: &'c Module<'c>, origins: &Origins<'c>) {
     let questions = module.functions().filter(|&f| Builtin::of(f) == Some(Builtin::AddressSpace));
     for call in questions.flat_map(Value::users).filter(|user| user.is(Opcode::Call)) {
         if let Some(number) = space_number(origins.of(call.operand(0)).space) {

@@ -8,7 +8,7 @@ use crate::writers::{is_copy, is_lifetime, writers};
 use crate::{ARGUMENT_ALIGN, Signature};
 
 /// Reads a parameter in place of the copies that passing it on by value has made.
-pub fn forward_copies<'c>(module: &Module<'c>, kernel: Value<'c>, signature: &Signature) {
+pub fn forward_copies<'c>(module: &'c Module<'c>, kernel: Value<'c>, signature: &Signature) {
     for ((index, param), place) in (0..).zip(kernel.params()).zip(&signature.params) {
         if kernel.by_value_type(index).is_none() || !writers(param).is_empty() {
             continue;
@@ -31,7 +31,7 @@ pub fn forward_copies<'c>(module: &Module<'c>, kernel: Value<'c>, signature: &Si
 }
 
 /// Says whether it made a copy.
-pub fn copy_if_needed<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
+pub fn copy_if_needed<'c>(module: &'c Module<'c>, kernel: Value<'c>) -> bool {
     let context = module.context();
     let mut copied = false;
     for (index, param) in (0..).zip(kernel.params()) {

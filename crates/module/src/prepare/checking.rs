@@ -32,7 +32,7 @@ pub fn mark_uniform_calls(module: &Module<'_>) {
 }
 
 /// Gives the scalar variables, or else the aggregates, an undefined value wherever they begin.
-pub fn poison<'c>(module: &Module<'c>, kernel: Value<'c>, aggregates: bool) {
+pub fn poison<'c>(module: &'c Module<'c>, kernel: Value<'c>, aggregates: bool) {
     let context = module.context();
     let variables: Vec<_> = kernel.instructions().filter(|inst| inst.is(Opcode::Alloca)).collect();
     for (number, variable) in variables.into_iter().enumerate() {
@@ -65,7 +65,7 @@ pub fn poison<'c>(module: &Module<'c>, kernel: Value<'c>, aggregates: bool) {
 }
 
 /// A function without effects whose result LLVM does not know.
-fn opaque<'c>(module: &Module<'c>, name: &str, ty: Type<'c>) -> Value<'c> {
+fn opaque<'c>(module: &'c Module<'c>, name: &str, ty: Type<'c>) -> Value<'c> {
     let function = module.declare(&format!("{PREFIX}{name}"), ty.function(&[]));
     for name in ["memory", "nounwind", "willreturn"] {
         function.add_attribute(Slot::Function, module.context().attribute(name, 0));
@@ -74,7 +74,7 @@ fn opaque<'c>(module: &Module<'c>, name: &str, ty: Type<'c>) -> Value<'c> {
 }
 
 fn fill<'c>(
-    module: &Module<'c>,
+    module: &'c Module<'c>,
     b: &Builder<'c>,
     variable: Value<'c>,
     ty: Type<'c>,
@@ -131,7 +131,7 @@ fn is_aggregate(ty: Type<'_>) -> bool {
 }
 
 /// Hides the place of each access that lies outside its variable for sure.
-pub fn keep_strays<'c>(module: &Module<'c>, kernel: Value<'c>) {
+pub fn keep_strays<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     let (layout, context) = (module.layout(), module.context());
     for inst in kernel.instructions() {
         let Some(pointer) = accessed_pointer(inst) else { continue };

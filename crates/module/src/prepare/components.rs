@@ -19,21 +19,21 @@ enum Source<'c> {
 }
 
 /// Makes each store write only the components that it changes.
-pub fn narrow_stores<'c>(module: &Module<'c>, kernel: Value<'c>) {
+pub fn narrow_stores<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     for store in shared_accesses(module, kernel, Opcode::Store) {
         narrow_store(module, store);
     }
 }
 
 /// Makes each load read only the components that are used, as the checker must see it.
-pub fn narrow_loads<'c>(module: &Module<'c>, kernel: Value<'c>) {
+pub fn narrow_loads<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     for load in shared_accesses(module, kernel, Opcode::Load) {
         narrow_load(module, load);
     }
 }
 
 /// The plain loads or stores of vectors that other work-items could reach.
-fn shared_accesses<'c>(module: &Module<'c>, kernel: Value<'c>, opcode: Opcode) -> Vec<Value<'c>> {
+fn shared_accesses<'c>(module: &'c Module<'c>, kernel: Value<'c>, opcode: Opcode) -> Vec<Value<'c>> {
     let moves_vector = |&access: &Value<'c>| {
         let ty = if opcode == Opcode::Load { access.ty() } else { access.operand(0).ty() };
         let is_packed = matches!(ty.scalar().kind(),
@@ -54,7 +54,7 @@ fn address(access: Value<'_>) -> Value<'_> {
     access.operand(access.operand_count() - 1)
 }
 
-fn narrow_store<'c>(module: &Module<'c>, store: Value<'c>) {
+fn narrow_store<'c>(module: &'c Module<'c>, store: Value<'c>) {
     let vector = store.operand(0);
     if !vector.is(Opcode::InsertElement) && !vector.is(Opcode::Shuffle) {
         return;
@@ -137,7 +137,7 @@ fn is_reloaded<'c>(load: Value<'c>, store: Value<'c>) -> bool {
 
 /// An operand that indexes the vector in the first, kept within that vector's bytes.
 fn bounded_index<'c>(
-    module: &Module<'c>,
+    module: &'c Module<'c>,
     b: &Builder<'c>,
     inst: Value<'c>,
     operand: u32,
@@ -148,11 +148,11 @@ fn bounded_index<'c>(
     b.binary(Opcode::And, index, index_type.constant(slots as i64 - 1))
 }
 
-fn element_align<'c>(module: &Module<'c>, access: Value<'c>, element: Value<'c>) -> u32 {
+fn element_align<'c>(module: &'c Module<'c>, access: Value<'c>, element: Value<'c>) -> u32 {
     access.align().min(module.layout().align(element.ty()))
 }
 
-fn narrow_load<'c>(module: &Module<'c>, load: Value<'c>) {
+fn narrow_load<'c>(module: &'c Module<'c>, load: Value<'c>) {
     let read = |b: &Builder<'c>, index: Value<'c>| {
         let element = load.ty().scalar();
         let pointer = b.element_ptr(element, address(load), index);

@@ -10,7 +10,7 @@ use crate::vocabulary::{Builtin, PREFIX};
 
 /// Work-items pass on values that only some of them have set. `noundef` would turn the condition
 /// under which they are set into an assumption.
-pub fn allow_undefined<'c>(module: &Module<'c>, kernel: Value<'c>) {
+pub fn allow_undefined<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     let noundef = module.context().metadata_kind("noundef");
     for inst in kernel.instructions() {
         inst.set_metadata(noundef, None);
@@ -32,7 +32,7 @@ pub fn resolve_marks(module: &Module<'_>, is_checked: bool) {
     }
 }
 
-pub fn defend<'c>(module: &Module<'c>, kernel: Value<'c>, sub_group_size: u32) {
+pub fn defend<'c>(module: &'c Module<'c>, kernel: Value<'c>, sub_group_size: u32) {
     let context = module.context();
     let scopes = ["noalias", "alias.scope"].map(|name| context.metadata_kind(name));
     let mut sites = 0;
@@ -66,7 +66,7 @@ fn slots(call: Value<'_>) -> impl Iterator<Item = Slot> {
     (0..call.arguments().count() as u32).map(Slot::Param).chain([Slot::Result])
 }
 
-fn number_site<'c>(module: &Module<'c>, call: Value<'c>, callee: Value<'c>, site: u32) {
+fn number_site<'c>(module: &'c Module<'c>, call: Value<'c>, callee: Value<'c>, site: u32) {
     let own = module.declare(&format!("{}.{site}", callee.name()), call.called_type());
     call.set_callee(own);
 }

@@ -7,7 +7,7 @@ use lockstep_llvm::{Block, Builder, Module, Opcode, Predicate, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::item_parts::{self, Shared};
-use super::local;
+use super::{entry, local};
 use crate::flow::reverse_postorder;
 use crate::origin::{Origins, accessed_pointer};
 use crate::vocabulary::{Builtin, Mark, PREFIX, intrinsic_name};
@@ -18,9 +18,10 @@ use crate::{ARGUMENT_ALIGN, Error};
 const PIN: &str = "lockstep.pin";
 
 /// Removes the marks from a kernel whose calls have been inlined.
-pub fn lower<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> {
-    if !calls(module, Mark::GroupScope).is_empty() && !group_scope(kernel).is_empty() {
-        let shared = share_variables(module, kernel)?;
+pub fn lower(module: &mut Module<'_>) -> Result<(), Error> {
+    if !calls(module, Mark::GroupScope).is_empty() && !group_scope(entry(module)).is_empty() {
+        pin_shared_variables(module)?;
+        let (kernel, shared) = (entry(module), share_pinned(module));
         item_parts::resolve(module, kernel, calls(module, Mark::ItemAddress), &shared);
         order_effects(module, kernel);
         if !shared.is_empty() {
@@ -36,7 +37,7 @@ pub fn lower<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Error> {
     Ok(())
 }
 
-fn calls<'c>(module: &Module<'c>, mark: Mark) -> Vec<Value<'c>> {
+fn calls<'c>(module: &'c Module<'c>, mark: Mark) -> Vec<Value<'c>> {
     let functions = module.functions().filter(|&f| Builtin::of(f) == Some(Builtin::Mark(mark)));
     functions.flat_map(Value::users).collect()
 }
@@ -62,45 +63,54 @@ fn group_scope(kernel: Value<'_>) -> FxHashSet<Value<'_>> {
 
 /// A variable of group scope may stay private if only that scope writes it. Each one that does
 /// goes into registers, which may reveal the writers of those whose address it held.
-fn share_variables<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<Vec<Shared<'c>>, Error> {
-    let context = module.context();
-    let pin = module.declare(PIN, context.void().function(&[context.pointer(0)]));
+fn pin_shared_variables(module: &mut Module<'_>) -> Result<(), Error> {
+    let kernel = entry(module);
     let scope = group_scope(kernel);
     for variable in kernel.instructions().filter(|inst| inst.is(Opcode::Alloca)) {
         if variable.users().into_iter().any(|user| scope.contains(&user) && !is_lifetime(user)) {
-            Builder::before(variable.block().terminator()).call(pin, &[variable]);
+            Builder::before(variable.block().terminator()).call(pin(module), &[variable]);
         }
     }
     loop {
         module.run_passes("function(sroa<preserve-cfg>)", None)?;
-        let (scope, origins) = (group_scope(kernel), Origins::new(kernel));
-        let marks = calls(module, Mark::ItemVariable);
-        let own: Vec<_> =
-            marks.iter().filter_map(|mark| origins.of(mark.operand(0)).root).collect();
-        let stays_private = |&pinning: &Value<'c>| {
-            let variable = pinning.operand(0);
-            let is_harmless = |writer: Value<'c>| {
-                let fills = match writer.opcode() {
-                    Some(Opcode::Store) => !may_point_to(writer.operand(0), variable),
-                    _ => is_transfer(writer),
-                };
-                let is_own =
-                    writer.callee().and_then(Builtin::of) == Some(Builtin::Mark(Mark::ItemAddress));
-                writer == pinning
-                    || is_own
-                    || is_lifetime(writer)
-                    || fills && scope.contains(&writer)
-            };
-            own.contains(&variable) || writers(variable).into_iter().all(is_harmless)
-        };
-        let released: Vec<_> = pin.users().into_iter().filter(stays_private).collect();
+        let released = pins_of_private_variables(module);
         if released.is_empty() {
-            break;
+            return Ok(());
         }
         released.into_iter().for_each(Value::erase);
     }
+}
+
+fn pin<'c>(module: &'c Module<'c>) -> Value<'c> {
+    let context = module.context();
+    module.declare(PIN, context.void().function(&[context.pointer(0)]))
+}
+
+fn pins_of_private_variables<'c>(module: &'c Module<'c>) -> Vec<Value<'c>> {
+    let kernel = entry(module);
+    let (scope, origins) = (group_scope(kernel), Origins::new(kernel));
+    let marks = calls(module, Mark::ItemVariable);
+    let own: Vec<_> = marks.iter().filter_map(|mark| origins.of(mark.operand(0)).root).collect();
+    let stays_private = |&pinning: &Value<'c>| {
+        let variable = pinning.operand(0);
+        let is_harmless = |writer: Value<'c>| {
+            let fills = match writer.opcode() {
+                Some(Opcode::Store) => !may_point_to(writer.operand(0), variable),
+                _ => is_transfer(writer),
+            };
+            let is_own =
+                writer.callee().and_then(Builtin::of) == Some(Builtin::Mark(Mark::ItemAddress));
+            writer == pinning || is_own || is_lifetime(writer) || fills && scope.contains(&writer)
+        };
+        own.contains(&variable) || writers(variable).into_iter().all(is_harmless)
+    };
+    pin(module).users().into_iter().filter(stays_private).collect()
+}
+
+/// Moves the variables that are still pinned to local memory.
+fn share_pinned<'c>(module: &'c Module<'c>) -> Vec<Shared<'c>> {
     let mut shared = Vec::new();
-    for pinning in pin.users() {
+    for pinning in pin(module).users() {
         let variable = pinning.operand(0);
         pinning.erase();
         variable.users().into_iter().filter(|&user| is_lifetime(user)).for_each(Value::erase);
@@ -109,7 +119,7 @@ fn share_variables<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<Vec<Sha
         variable.replace_uses(address);
         shared.push(Shared { address, twin: variable, size: module.layout().size(ty) });
     }
-    Ok(shared)
+    shared
 }
 
 /// Whether a value is computed from a variable's address. One that comes out of memory counts where
@@ -130,7 +140,7 @@ fn may_point_to<'c>(value: Value<'c>, variable: Value<'c>) -> bool {
 
 /// Captures whose address is stored get a copy, which would be each work-item's own. But a shared
 /// variable may hold that address, so here the group has one copy.
-fn share_captures<'c>(module: &Module<'c>, kernel: Value<'c>) {
+fn share_captures<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     for (index, captures) in (0..).zip(kernel.params()) {
         let Some(ty) = kernel.by_value_type(index) else { continue };
         let start = kernel.instructions().find(|inst| !inst.is(Opcode::Alloca));
@@ -157,7 +167,7 @@ struct Pending {
     written: bool,
 }
 
-fn order_effects<'c>(module: &Module<'c>, kernel: Value<'c>) {
+fn order_effects<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     let (scope, origins) = (group_scope(kernel), Origins::new(kernel));
     let is_shared = |pointer: Value<'c>| {
         let origin = origins.of(pointer);
@@ -219,12 +229,12 @@ fn order_effects<'c>(module: &Module<'c>, kernel: Value<'c>) {
     effects.into_iter().for_each(|inst| leave_to_first(module, inst));
 }
 
-fn barrier<'c>(module: &Module<'c>, b: &Builder<'c>) {
+fn barrier<'c>(module: &'c Module<'c>, b: &Builder<'c>) {
     let ty = module.context().void().function(&[]);
     b.call(module.declare(&format!("{PREFIX}group_barrier"), ty), &[]);
 }
 
-fn leave_to_first<'c>(module: &Module<'c>, inst: Value<'c>) {
+fn leave_to_first<'c>(module: &'c Module<'c>, inst: Value<'c>) {
     let Some(next) = inst.next() else { return };
     let mut last = inst;
     if inst.is_used() {

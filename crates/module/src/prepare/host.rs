@@ -34,7 +34,7 @@ struct Request<'c> {
 }
 
 impl<'c> Request<'c> {
-    fn new(module: &Module<'c>, call: Value<'c>) -> Result<Self, Cause> {
+    fn new(module: &'c Module<'c>, call: Value<'c>) -> Result<Self, Cause> {
         let b = Builder::before(call);
         let long = module.context().int(64);
         let word = |value| to_word(module, &b, value);
@@ -71,7 +71,7 @@ impl<'c> Request<'c> {
         Ok(Self { call, format: Some(word(call.operand(0))?), record })
     }
 
-    fn send(self, module: &Module<'c>, buffer: Value<'c>) {
+    fn send(self, module: &'c Module<'c>, buffer: Value<'c>) {
         let b = Builder::before(self.call);
         let long = module.context().int(64);
         for (index, word) in (0..).zip(self.record) {
@@ -90,7 +90,7 @@ impl<'c> Request<'c> {
     }
 }
 
-fn to_word<'c>(module: &Module<'c>, b: &Builder<'c>, value: Value<'c>) -> Result<Value<'c>, Cause> {
+fn to_word<'c>(module: &'c Module<'c>, b: &Builder<'c>, value: Value<'c>) -> Result<Value<'c>, Cause> {
     let (long, double) = (module.context().int(64), module.context().float(64));
     match value.ty().kind() {
         TypeKind::Int(_) => Ok(b.resize(value, long, false)),

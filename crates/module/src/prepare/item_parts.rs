@@ -17,7 +17,7 @@ pub struct Shared<'c> {
 
 /// Replaces the calls to `item_address`.
 pub fn resolve<'c>(
-    module: &Module<'c>,
+    module: &'c Module<'c>,
     kernel: Value<'c>,
     calls: Vec<Value<'c>>,
     shared: &[Shared<'c>],

@@ -19,19 +19,22 @@ const SAME_NAME: [&str; 18] = [
 const FOR_GPU: [&str; 8] =
     ["exp", "exp2", "tanh", "native_exp", "native_log", "native_log2", "native_sin", "native_cos"];
 
-pub fn link(module: &Module<'_>, is_for_gpu: bool) -> Result<(), Error> {
-    let own: FxHashSet<_> = module.functions().filter(|f| !f.is_declaration()).collect();
-    let mut expanded = FxHashSet::default();
+/// Marks the functions that the program defines itself.
+const OWN: &str = "lockstep.own";
+
+pub fn link(module: &mut Module<'_>, is_for_gpu: bool) -> Result<(), Error> {
+    let own = module.context().named_attribute(OWN, "");
+    for function in module.functions().filter(|it| !it.is_declaration()) {
+        function.add_attribute(Slot::Function, own);
+    }
     let mut asked = FxHashSet::default();
     loop {
-        for function in module.functions().filter(|f| !f.is_declaration() && expanded.insert(*f)) {
+        let is_first_round = asked.is_empty();
+        for function in module.functions().filter(|&it| is_first_round || !is_own(it)) {
             function.instructions().for_each(|inst| expand_math(module, function, inst));
         }
-        for name in FOR_GPU.iter().filter(|_| is_for_gpu) {
-            let usual = module.function(&format!("_Z{}{name}f", name.len()));
-            if let Some(usual) = usual.filter(|it| it.is_used() && !own.contains(it)) {
-                usual.replace_uses(module.declare(&format!("__gpu_{name}"), usual.content_type()));
-            }
+        if is_for_gpu {
+            FOR_GPU.iter().for_each(|name| use_form_for_gpu(module, name));
         }
         let imports = module.functions().filter(|f| f.is_declaration() && !f.is_intrinsic());
         let names: Vec<_> = imports
@@ -47,26 +50,41 @@ pub fn link(module: &Module<'_>, is_for_gpu: bool) -> Result<(), Error> {
     }
 }
 
+/// Whether a function is the program's, and not the library's.
+pub fn is_own(function: Value<'_>) -> bool {
+    function.attribute_text(OWN).is_some()
+}
+
+fn use_form_for_gpu(module: &mut Module<'_>, name: &str) {
+    let usual = format!("_Z{}{name}f", name.len());
+    if module.function(&usual).is_some_and(|it| it.is_used() && !is_own(it)) {
+        module.replace_global(&usual, |module, usual| {
+            module.declare(&format!("__gpu_{name}"), usual.content_type())
+        });
+    }
+}
+
 /// Whether it is a pure step that several of the library's functions start with.
 pub fn is_shared(function: Value<'_>) -> bool {
     function.name().contains("__shared_reduce_")
 }
 
 /// Merges the calls to such steps that have the same arguments. Says whether any are left.
-pub fn merge_shared_calls(module: &Module<'_>, may_merge: bool) -> Result<bool, Error> {
+pub fn merge_shared_calls(module: &mut Module<'_>, may_merge: bool) -> Result<bool, Error> {
     let steps: Vec<_> = module.functions().filter(|&function| is_shared(function)).collect();
     for step in &steps {
         for name in ["memory", "nounwind", "willreturn"] {
             step.add_attribute(Slot::Function, module.context().attribute(name, 0));
         }
     }
+    let has_steps = !steps.is_empty();
     if may_merge && steps.iter().any(|step| step.users().len() > 1) {
         module.run_passes("function(early-cse)", None)?;
     }
-    Ok(!steps.is_empty())
+    Ok(has_steps)
 }
 
-fn expand_math<'c>(module: &Module<'c>, function: Value<'c>, inst: Value<'c>) {
+fn expand_math<'c>(module: &'c Module<'c>, function: Value<'c>, inst: Value<'c>) {
     let intrinsic = inst.callee().and_then(intrinsic_name);
     let (name, operands): (_, Vec<_>) = match intrinsic.as_deref() {
         None if inst.is(Opcode::FRem) => ("fmod", inst.operands().collect()),
@@ -92,13 +110,13 @@ fn expand_math<'c>(module: &Module<'c>, function: Value<'c>, inst: Value<'c>) {
     inst.erase();
 }
 
-struct Math<'m, 'c> {
-    module: &'m Module<'c>,
+struct Math<'c> {
+    module: &'c Module<'c>,
     function: Value<'c>,
     b: Builder<'c>,
 }
 
-impl<'c> Math<'_, 'c> {
+impl<'c> Math<'c> {
     /// The results, of the given types, on scalars or on vectors.
     fn each_element(
         &self,

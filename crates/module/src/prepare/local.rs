@@ -7,7 +7,7 @@ use crate::vocabulary::Builtin;
 use crate::{Cause, constant};
 
 /// Answers each request for local memory, once all of them have been inlined into the kernel.
-pub fn place<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Cause> {
+pub fn place<'c>(module: &'c Module<'c>, kernel: Value<'c>) -> Result<(), Cause> {
     let calls = |wanted| {
         let functions = module.functions().filter(move |&f| Builtin::of(f) == Some(wanted));
         functions.flat_map(Value::users)
@@ -31,7 +31,7 @@ pub fn place<'c>(module: &Module<'c>, kernel: Value<'c>) -> Result<(), Cause> {
 }
 
 /// A new variable in local memory, as a plain pointer.
-pub fn add_variable<'c>(module: &Module<'c>, name: &str, ty: Type<'c>, align: u32) -> Value<'c> {
+pub fn add_variable<'c>(module: &'c Module<'c>, name: &str, ty: Type<'c>, align: u32) -> Value<'c> {
     let variable = module.add_variable(name, ty, LOCAL);
     variable.set_initializer(ty.undefined());
     variable.set_linkage(Linkage::Internal);
@@ -45,7 +45,7 @@ pub fn bytes(module: &Module<'_>) -> Result<u64, Cause> {
     variables.map(|variable| constant::checked_size(module.layout(), variable.content_type())).sum()
 }
 
-pub fn is_used<'c>(module: &Module<'c>, kernel: Value<'c>) -> bool {
+pub fn is_used<'c>(module: &'c Module<'c>, kernel: Value<'c>) -> bool {
     module.variables().chain(kernel.params()).filter(is_local).any(Value::is_used)
 }
 

@@ -11,28 +11,28 @@ use crate::vocabulary::Builtin;
 /// What the library passes for the scope of an atomic function of OpenCL 1.
 const OPENCL_1: u64 = 5;
 
-/// Gives back the atomics of OpenCL 1.
-pub fn apply<'c>(module: &Module<'c>) -> Result<Vec<Value<'c>>, Error> {
-    let calls = |wanted| {
-        let functions = module.functions().filter(move |&f| Builtin::of(f) == Some(wanted));
-        functions.flat_map(Value::users)
-    };
-    if calls(Builtin::Scoped).chain(calls(Builtin::Fence)).next().is_none() {
-        return Ok(Vec::new());
+/// Makes constants of the scopes and orders that are known by now.
+pub fn fold_operands(module: &mut Module<'_>) -> Result<(), Error> {
+    if [Builtin::Scoped, Builtin::Fence].iter().any(|&it| calls(module, it).next().is_some()) {
+        module.run_passes("function(sccp)", None)?;
     }
-    module.run_passes("function(sccp)", None)?;
+    Ok(())
+}
+
+/// Gives back the atomics of OpenCL 1.
+pub fn apply<'c>(module: &'c Module<'c>) -> Vec<Value<'c>> {
     let mut opencl_1 = Vec::new();
-    for call in calls(Builtin::Scoped) {
+    for call in calls(module, Builtin::Scoped) {
         for user in call.users() {
             if accessed_pointer(user) == Some(call) && user.ordering().is_some() {
-                user.set_scope(module.context(), scope_name(call.operand(1)));
+                user.set_scope(scope_name(call.operand(1)));
                 opencl_1.extend((call.operand(1).as_unsigned() == Some(OPENCL_1)).then_some(user));
             }
         }
         call.replace_uses(call.operand(0));
         call.erase();
     }
-    for call in calls(Builtin::Fence).filter(|user| user.is(Opcode::Call)) {
+    for call in calls(module, Builtin::Fence).filter(|user| user.is(Opcode::Call)) {
         let order = match call.operand(0).as_unsigned() {
             Some(0) => None,
             Some(1 | 2) => Some(Ordering::Acquire),
@@ -42,11 +42,15 @@ pub fn apply<'c>(module: &Module<'c>) -> Result<Vec<Value<'c>>, Error> {
         };
         if let Some(order) = order {
             let fence = Builder::before(call).fence(order);
-            fence.set_scope(module.context(), scope_name(call.operand(1)));
+            fence.set_scope(scope_name(call.operand(1)));
         }
         call.erase();
     }
-    Ok(opencl_1)
+    opencl_1
+}
+
+fn calls<'c>(module: &'c Module<'c>, wanted: Builtin) -> impl Iterator<Item = Value<'c>> {
+    module.functions().filter(move |&it| Builtin::of(it) == Some(wanted)).flat_map(Value::users)
 }
 
 fn scope_name(scope: Value<'_>) -> &'static str {

@@ -6,18 +6,19 @@
 use lockstep_llvm::{Builder, Module, Opcode, Value};
 use rustc_hash::FxHashMap;
 
-use super::local;
+use super::{entry, local};
 use crate::flow::reverse_postorder;
 use crate::origin::Origins;
 use crate::vocabulary::{Builtin, Slm};
 use crate::{ARGUMENT_ALIGN, CallChain, Cause, Error, source};
 
-pub fn place<'c>(module: &Module<'c>, kernel: Value<'c>, name: &str) -> Result<(), Error> {
+pub fn place(module: &mut Module<'_>, name: &str) -> Result<(), Error> {
     if !module.functions().any(|function| matches!(Builtin::of(function), Some(Builtin::Slm(_)))) {
         return Ok(());
     }
     // A size may still be a load from a specialization constant.
     module.run_passes("function(instsimplify,unreachableblockelim)", None)?;
+    let kernel = entry(module);
     let reserved = reserve(kernel).map_err(|call| Error::Kernel {
         kernel: name.into(),
         cause: Cause::DynamicSlm,
@@ -30,7 +31,7 @@ pub fn place<'c>(module: &Module<'c>, kernel: Value<'c>, name: &str) -> Result<(
         local::add_variable(module, "slm", context.int(8).array(reserved), ARGUMENT_ALIGN)
     });
     let origins = Origins::new(kernel);
-    let takes_address = |inst: Value<'c>| {
+    let takes_address = |inst: Value<'_>| {
         inst.is(Opcode::PtrToInt) && origins.of(inst.operand(0)).root == accessors
     };
     let offsets_are_addresses = own.is_none() && kernel.instructions().any(takes_address);

@@ -23,7 +23,7 @@ use rustc_hash::FxHashSet;
 
 pub use self::choice::check_size;
 use self::hosting::Host;
-use super::{Purpose, convergence, inline, library};
+use super::{Purpose, convergence, entry, inline, library};
 use crate::Error;
 
 /// The stack of a work-item that recurses. A GPU reserves one for each thread that it can hold.
@@ -31,87 +31,121 @@ const STACK_BYTES: u64 = 64 << 10;
 const GPU_STACK_BYTES: u64 = 4 << 10;
 
 /// A function that is not inlined.
-pub struct Subroutine<'c> {
-    body: Value<'c>,
-    /// The declaration that calls name until they become jumps.
-    name: Value<'c>,
+pub struct Subroutine {
+    name: String,
     /// It may call itself, so its variables lie on the stack.
     is_recursive: bool,
     frame: frames::Frame,
 }
 
-/// Leaves a kernel without recursion, and says whether it needed subroutines. `own` are the functions
-/// that are not the library's.
-pub fn lower<'c>(
-    module: &Module<'c>,
-    kernel: Value<'c>,
-    own: &FxHashSet<Value<'c>>,
-    purpose: Purpose,
-) -> Result<bool, Error> {
-    let choice = choice::choose(kernel, own)?;
-    if choice.functions.is_empty() {
+/// Leaves a kernel without recursion, and says whether it needed subroutines.
+pub fn lower(module: &mut Module<'_>, purpose: Purpose) -> Result<bool, Error> {
+    let kernel = entry(module);
+    let choice::Choice { functions, is_kernel_host } = choice::choose(kernel)?;
+    if functions.is_empty() {
         return Ok(false);
     }
-    let mut subroutines: Vec<_> =
-        choice.functions.iter().map(|&it| set_apart(module, it)).collect();
-    let bodies: FxHashSet<_> = subroutines.iter().map(|it| it.body).collect();
-    bodies.iter().chain([&kernel]).try_for_each(|&function| check_size(kernel, function))?;
-    bodies.iter().for_each(|body| body.set_linkage(Linkage::Exported));
+    let mut subroutines: Vec<_> = functions.iter().map(|&it| set_apart(module, it)).collect();
+    for &(body, _) in &functions {
+        check_size(kernel, body)?;
+        body.set_linkage(Linkage::Exported);
+    }
+    check_size(kernel, kernel)?;
     inline(module, |it| !library::is_shared(it))?;
 
-    let names: FxHashSet<_> = subroutines.iter().map(|it| it.name).collect();
-    for subroutine in &mut subroutines {
-        convergence::allow_undefined(module, subroutine.body);
-        if subroutine.is_recursive {
-            subroutine.frame = frames::move_to_stack(module, subroutine.body, &names)?;
-        } else {
-            frames::spill_to_variables(module, subroutine.body, &names);
-        }
-    }
-    let hosts = if choice.is_kernel_host {
-        frames::spill_to_variables(module, kernel, &names);
-        vec![kernel]
-    } else {
-        subroutines.iter().filter_map(|it| wrap(module, kernel, it)).collect()
-    };
-    let hosts: Vec<_> = hosts.into_iter().map(|it| Host::new(module, it, &subroutines)).collect();
-    bodies.iter().for_each(|body| body.set_linkage(Linkage::Internal));
-    inline(module, |it| bodies.contains(&it))?;
+    keep_values_across_calls(module, &mut subroutines)?;
+    let hosts = add_hosts(module, &subroutines, is_kernel_host);
+    subroutines.iter().for_each(|it| it.body(module).set_linkage(Linkage::Internal));
+    let bodies: FxHashSet<_> = subroutines.iter().map(|it| &it.name).collect();
+    inline(module, |it| bodies.contains(&it.name()))?;
+
     let stack_bytes =
         if matches!(purpose, Purpose::Gpu { .. }) { GPU_STACK_BYTES } else { STACK_BYTES };
-    for host in hosts {
-        host.connect(stack_bytes);
+    for host in hosts.iter().filter_map(|name| module.function(name)) {
+        Host::find(module, host, &subroutines).connect(stack_bytes);
     }
+    let kernel = entry(module);
     let wrappers = module.functions().filter(|&it| it != kernel && !it.is_declaration());
     wrappers.for_each(|it| it.set_linkage(Linkage::Internal));
     Ok(true)
 }
 
-/// Hides a function's calls from the inliner.
-fn set_apart<'c>(module: &Module<'c>, (body, is_recursive): (Value<'c>, bool)) -> Subroutine<'c> {
-    let name = module.declare(&format!("lockstep.call.{}", body.name()), body.content_type());
+impl Subroutine {
+    fn body<'c>(&self, module: &'c Module<'c>) -> Value<'c> {
+        module.function(&self.name).expect("a subroutine is kept until it is inlined")
+    }
+
+    /// The name of a function that stands for its `call`, `start`, `end` or `host`.
+    fn mark(&self, what: &str) -> String {
+        format!("lockstep.{what}.{}", self.name)
+    }
+
+    /// The calls of such a declaration that a function makes.
+    fn marks_in<'c>(&self, module: &'c Module<'c>, what: &str, function: Value<'c>) -> Vec<Value<'c>> {
+        let mark = module.function(&self.mark(what));
+        mark.map(|mark| hosting::calls_in(function, mark)).unwrap_or_default()
+    }
+}
+
+/// Hides a function's calls from the inliner. They name a declaration until they become jumps.
+fn set_apart<'c>(module: &'c Module<'c>, (body, is_recursive): (Value<'c>, bool)) -> Subroutine {
+    if body.name().is_empty() {
+        body.set_name("subroutine");
+    }
+    let subroutine = Subroutine { name: body.name(), is_recursive, frame: frames::Frame::default() };
+    let mark = module.declare(&subroutine.mark("call"), body.content_type());
     for call in body.users().into_iter().filter(|user| user.callee() == Some(body)) {
-        call.set_callee(name);
+        call.set_callee(mark);
         call.reset_convention();
     }
     body.reset_convention();
-    Subroutine { body, name, is_recursive, frame: frames::Frame::default() }
+    subroutine
+}
+
+fn keep_values_across_calls(module: &mut Module<'_>, subroutines: &mut [Subroutine]) -> Result<(), Error> {
+    for subroutine in subroutines.iter() {
+        convergence::allow_undefined(module, subroutine.body(module));
+        if subroutine.is_recursive {
+            frames::drop_promises(module, subroutine.body(module));
+            module.run_passes_on(&subroutine.name, "sroa,simplifycfg")?;
+        }
+    }
+    let calls = call_marks(module, subroutines);
+    for subroutine in subroutines {
+        let body = subroutine.body(module);
+        if subroutine.is_recursive {
+            subroutine.frame = frames::move_to_stack(module, body, &calls);
+        } else {
+            frames::spill_to_variables(module, body, &calls);
+        }
+    }
+    Ok(())
+}
+
+fn call_marks<'c>(module: &'c Module<'c>, subroutines: &[Subroutine]) -> FxHashSet<Value<'c>> {
+    subroutines.iter().filter_map(|it| module.function(&it.mark("call"))).collect()
+}
+
+/// Gives each host a real call of its subroutines, and answers the hosts' names.
+fn add_hosts(module: &Module<'_>, subroutines: &[Subroutine], is_kernel_host: bool) -> Vec<String> {
+    let kernel = entry(module);
+    let hosts = if is_kernel_host {
+        frames::spill_to_variables(module, kernel, &call_marks(module, subroutines));
+        vec![kernel]
+    } else {
+        subroutines.iter().filter_map(|it| wrap(module, kernel, it)).collect()
+    };
+    hosts.iter().for_each(|&host| hosting::invite(module, host, subroutines));
+    hosts.into_iter().map(Value::name).collect()
 }
 
 /// Makes the kernel's calls of a subroutine go through a host that does nothing else.
-fn wrap<'c>(
-    module: &Module<'c>,
-    kernel: Value<'c>,
-    subroutine: &Subroutine<'c>,
-) -> Option<Value<'c>> {
-    let Subroutine { name, body, .. } = *subroutine;
-    let calls = hosting::calls_in(kernel, name);
-    if calls.is_empty() {
-        return None;
-    }
-    let host = module.declare(&format!("lockstep.host.{}", body.name()), body.content_type());
+fn wrap<'c>(module: &'c Module<'c>, kernel: Value<'c>, subroutine: &Subroutine) -> Option<Value<'c>> {
+    let calls = subroutine.marks_in(module, "call", kernel);
+    let mark = calls.first()?.callee()?;
+    let host = module.declare(&subroutine.mark("host"), mark.content_type());
     let b = Builder::at_end(host.add_block());
-    b.return_result(b.call(name, &host.params().collect::<Vec<_>>()));
+    b.return_result(b.call(mark, &host.params().collect::<Vec<_>>()));
     calls.into_iter().for_each(|call| call.set_callee(host));
     Some(host)
 }

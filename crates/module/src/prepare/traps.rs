@@ -10,7 +10,7 @@ use crate::vocabulary::{PREFIX, called_intrinsic};
 const REASON: &str = "lockstep.reason";
 
 /// Ends a block with a trap of the compiler's own. `reason` follows "the work-item" in its report.
-pub fn end_with<'c>(module: &Module<'c>, b: &Builder<'c>, reason: &str) {
+pub fn end_with<'c>(module: &'c Module<'c>, b: &Builder<'c>, reason: &str) {
     let context = module.context();
     let trap = b.call(module.declare("llvm.trap", context.void().function(&[])), &[]);
     trap.set_metadata(context.metadata_kind(REASON), Some(context.node(&[context.string(reason)])));
@@ -18,7 +18,7 @@ pub fn end_with<'c>(module: &Module<'c>, b: &Builder<'c>, reason: &str) {
 }
 
 /// Leaves a failed assertion where each trap was. Calls must be inlined, so that the line is known.
-pub fn lower<'c>(module: &Module<'c>, kernel: Value<'c>) {
+pub fn lower<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     let context = module.context();
     let (pointer, int) = (context.pointer(0), context.int(32));
     let is_trap =

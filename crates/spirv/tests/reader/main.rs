@@ -44,7 +44,7 @@ fn translate(bytes: &[u8]) -> Result<String, Error> {
 /// Checks `text` with LLVM's verifier, runs `passes`, and gives what LLVM then prints.
 fn through_llvm(text: &str, passes: &str) -> String {
     let context = lockstep_llvm::Context::new();
-    let module = context.parse_text(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    let mut module = context.parse_text(text).unwrap_or_else(|error| panic!("{error}\n{text}"));
     module.verify().unwrap_or_else(|error| panic!("{error}\n{text}"));
     module.run_passes(passes, None).unwrap();
     module.to_text()

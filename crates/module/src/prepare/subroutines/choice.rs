@@ -7,6 +7,7 @@ use petgraph::visit::{DfsEvent, EdgeRef, depth_first_search};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::calls::{MAX_INSTRUCTIONS, source_name};
+use crate::prepare::library;
 use crate::source::place;
 use crate::vocabulary::Builtin;
 use crate::{CallChain, Cause, Error};
@@ -37,7 +38,7 @@ struct Summary<'c> {
     anchor: Option<Value<'c>>,
 }
 
-pub fn choose<'c>(kernel: Value<'c>, own: &FxHashSet<Value<'c>>) -> Result<Choice<'c>, Error> {
+pub fn choose<'c>(kernel: Value<'c>) -> Result<Choice<'c>, Error> {
     let graph = call_graph(kernel);
     // Callees come before their callers.
     let components = tarjan_scc(&graph);
@@ -53,7 +54,7 @@ pub fn choose<'c>(kernel: Value<'c>, own: &FxHashSet<Value<'c>>) -> Result<Choic
             if let Some(anchor) = anchor.filter(|_| is_cycle) {
                 return Err(refusal(kernel, Cause::Recursion(source_name(function)), Some(anchor)));
             }
-            let may_share = anchor.is_none() && own.contains(&function);
+            let may_share = anchor.is_none() && library::is_own(function);
             let is_too_dear = may_share && is_too_dear(function, work, copies[node.index()]);
             if cycle_entries.contains(&node) || is_too_dear && !is_cycle {
                 choice.functions.push((function, is_cycle));

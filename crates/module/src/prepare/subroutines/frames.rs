@@ -6,7 +6,6 @@
 use lockstep_llvm::{Block, Builder, Module, Opcode, Slot, Type, TypeKind, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Error;
 use crate::vocabulary::called_intrinsic;
 
 /// Gives the address of a byte of the running activation's frame, until a host has a stack.
@@ -36,7 +35,7 @@ impl Frame {
 
 /// For a function with one activation at a time. Later passes put the variables into registers.
 pub fn spill_to_variables<'c>(
-    module: &Module<'c>,
+    module: &'c Module<'c>,
     function: Value<'c>,
     names: &FxHashSet<Value<'c>>,
 ) {
@@ -52,12 +51,10 @@ pub fn spill_to_variables<'c>(
 
 /// For a recursive function.
 pub fn move_to_stack<'c>(
-    module: &Module<'c>,
+    module: &'c Module<'c>,
     function: Value<'c>,
     names: &FxHashSet<Value<'c>>,
-) -> Result<Frame, Error> {
-    drop_promises(module, function);
-    module.run_passes_on(function, "sroa,simplifycfg")?;
+) -> Frame {
     let (context, layout) = (module.context(), module.layout());
     let frame_address =
         module.declare(FRAME_ADDRESS, context.pointer(0).function(&[context.int(32)]));
@@ -76,10 +73,10 @@ pub fn move_to_stack<'c>(
         let offset = frame.reserve(layout.size(value.ty()), layout.align(value.ty()));
         spill(module, function, value, |b| address(b, offset));
     }
-    Ok(frame)
+    frame
 }
 
-pub fn add_variable<'c>(module: &Module<'c>, function: Value<'c>, ty: Type<'c>) -> Value<'c> {
+pub fn add_variable<'c>(module: &'c Module<'c>, function: Value<'c>, ty: Type<'c>) -> Value<'c> {
     Builder::before(first_instruction(function)).alloca(ty, module.layout().align(ty))
 }
 
@@ -89,7 +86,7 @@ fn first_instruction(function: Value<'_>) -> Value<'_> {
 
 /// Removes what holds for one activation, and would be taken to hold across all. The inliner would
 /// also give a parameter that is passed by value one copy for all, so this makes its own.
-fn drop_promises<'c>(module: &Module<'c>, function: Value<'c>) {
+pub fn drop_promises<'c>(module: &'c Module<'c>, function: Value<'c>) {
     for (index, parameter) in (0..).zip(function.params()) {
         if let Some(ty) = function.by_value_type(index) {
             let (first, copy) = (first_instruction(function), add_variable(module, function, ty));
@@ -111,7 +108,7 @@ fn drop_promises<'c>(module: &Module<'c>, function: Value<'c>) {
 
 /// Stores a value where it is made, and loads it for each use.
 fn spill<'c>(
-    module: &Module<'c>,
+    module: &'c Module<'c>,
     function: Value<'c>,
     value: Value<'c>,
     address: impl Fn(&Builder<'c>) -> Value<'c>,

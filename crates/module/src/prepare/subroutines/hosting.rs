@@ -7,15 +7,15 @@ use super::frames::{FRAME_ADDRESS, Frame, add_variable};
 use crate::prepare::traps;
 
 /// A function with a place for each subroutine that it reaches.
-pub struct Host<'a, 'c> {
-    module: &'a Module<'c>,
+pub struct Host<'c> {
+    module: &'c Module<'c>,
     function: Value<'c>,
     guests: Vec<Guest<'c>>,
 }
 
 /// A subroutine in a host.
 struct Guest<'c> {
-    name: Value<'c>,
+    calls: Vec<Value<'c>>,
     frame: Option<Frame>,
     arguments: Vec<Value<'c>>,
     result: Option<Value<'c>>,
@@ -38,23 +38,31 @@ struct Stack<'c> {
     overflow: Block<'c>,
 }
 
-impl<'a, 'c> Host<'a, 'c> {
-    /// Adds one real call of each subroutine, for the inliner to replace. Nothing leads there yet.
-    pub fn new(module: &'a Module<'c>, function: Value<'c>, all: &[Subroutine<'c>]) -> Self {
-        let (mut guests, mut pending) = (Vec::<Guest>::new(), vec![function]);
-        let first_call = all.iter().find_map(|it| calls_in(function, it.name).first().copied());
-        while let Some(caller) = pending.pop() {
-            for subroutine in all.iter().filter(|it| !calls_in(caller, it.name).is_empty()) {
-                if guests.iter().all(|guest| guest.name != subroutine.name) {
-                    guests.push(Guest::new(module, function, subroutine, first_call));
-                    pending.push(subroutine.body);
-                }
+/// Adds one real call of each subroutine that a host reaches, for the inliner to replace. Nothing
+/// leads there yet.
+pub fn invite<'c>(module: &'c Module<'c>, host: Value<'c>, all: &[Subroutine]) {
+    let first_call = all.iter().find_map(|it| it.marks_in(module, "call", host).first().copied());
+    let mut is_invited = vec![false; all.len()];
+    let mut pending = vec![host];
+    while let Some(caller) = pending.pop() {
+        for (subroutine, is_invited) in all.iter().zip(&mut is_invited) {
+            if !*is_invited && !subroutine.marks_in(module, "call", caller).is_empty() {
+                *is_invited = true;
+                Guest::add(module, host, subroutine, first_call);
+                pending.push(subroutine.body(module));
             }
         }
+    }
+}
+
+impl<'c> Host<'c> {
+    /// A host whose guests have been invited and inlined.
+    pub fn find(module: &'c Module<'c>, function: Value<'c>, all: &[Subroutine]) -> Self {
+        let guests = all.iter().filter_map(|it| Guest::find(module, function, it)).collect();
         Self { module, function, guests }
     }
 
-    /// Once the bodies are inlined, makes the calls and the returns jump.
+    /// Makes the calls and the returns jump.
     pub fn connect(self, stack_bytes: u64) {
         let stack = self.add_stack(stack_bytes);
         for guest in &self.guests {
@@ -62,9 +70,9 @@ impl<'a, 'c> Host<'a, 'c> {
                 Some((frame, stack)) => self.push_frame(guest, frame, stack),
                 None => guest.start,
             };
-            let calls = (0..).zip(calls_in(self.function, guest.name));
+            let calls = (0..).zip(&guest.calls);
             let returns: Vec<_> = calls
-                .map(|(number, call)| (number, self.jump(guest, call, number, entry)))
+                .map(|(number, &call)| (number, self.jump(guest, call, number, entry)))
                 .collect();
             guest.end.terminator().erase();
             let b = Builder::at_end(guest.end);
@@ -108,7 +116,7 @@ impl<'a, 'c> Host<'a, 'c> {
 
         let overflow = self.function.add_block();
         let b = Builder::at_end(overflow);
-        let first_call = self.guests.iter().find_map(|it| calls_in(self.function, it.name).pop());
+        let first_call = self.guests.iter().find_map(|it| it.calls.last().copied());
         first_call.into_iter().for_each(|call| b.locate_at(call));
         traps::end_with(self.module, &b, &format!("ran out of its stack of {} KiB", bytes >> 10));
 
@@ -162,13 +170,9 @@ impl<'a, 'c> Host<'a, 'c> {
 }
 
 impl<'c> Guest<'c> {
-    fn new(
-        module: &Module<'c>,
-        host: Value<'c>,
-        subroutine: &Subroutine<'c>,
-        located: Option<Value<'c>>,
-    ) -> Self {
-        let Subroutine { body, name, is_recursive, frame } = *subroutine;
+    /// Marks at its start and its end tell [`Self::find`] where it is, whatever the inliner does.
+    fn add(module: &'c Module<'c>, host: Value<'c>, subroutine: &Subroutine, located: Option<Value<'c>>) {
+        let body = subroutine.body(module);
         let variable = |ty| add_variable(module, host, ty);
         let arguments: Vec<_> = body.params().map(|parameter| variable(parameter.ty())).collect();
         let result = Some(body.content_type().result()).filter(|ty| ty.kind() != TypeKind::Void);
@@ -176,6 +180,13 @@ impl<'c> Guest<'c> {
         let (start, end) = (host.add_block(), host.add_block());
         let b = Builder::at_end(start);
         located.into_iter().for_each(|call| b.locate_at(call));
+        let mark = |b: &Builder<'c>, what: &str, variables: &[Value<'c>]| {
+            let types: Vec<_> = variables.iter().map(|variable| variable.ty()).collect();
+            let ty = module.context().void().function(&types);
+            b.call(module.declare(&subroutine.mark(what), ty), variables);
+        };
+        let caller = variable(module.context().int(32));
+        mark(&b, "start", &[&[caller], &arguments[..]].concat());
         let values: Vec<_> =
             arguments.iter().map(|&it| b.load(it.allocated_type(), it, it.align())).collect();
         let call = b.call(body, &values);
@@ -183,9 +194,27 @@ impl<'c> Guest<'c> {
             b.store(call, result, result.align());
         }
         b.jump(end);
-        Builder::at_end(end).unreachable();
-        let caller = variable(module.context().int(32));
-        Self { name, frame: is_recursive.then_some(frame), arguments, result, caller, start, end }
+        let b = Builder::at_end(end);
+        mark(&b, "end", result.as_slice());
+        b.unreachable();
+    }
+
+    /// Reads the marks of a subroutine in a host, if it has any, and erases them.
+    fn find(module: &'c Module<'c>, host: Value<'c>, subroutine: &Subroutine) -> Option<Self> {
+        let start = subroutine.marks_in(module, "start", host).pop()?;
+        let end = subroutine.marks_in(module, "end", host).pop()?;
+        let guest = Self {
+            calls: subroutine.marks_in(module, "call", host),
+            frame: subroutine.is_recursive.then_some(subroutine.frame),
+            arguments: start.arguments().skip(1).collect(),
+            result: end.arguments().next(),
+            caller: start.operand(0),
+            start: start.block(),
+            end: end.block(),
+        };
+        start.erase();
+        end.erase();
+        Some(guest)
     }
 }
 
