@@ -38,7 +38,7 @@ lint: setup
 
 demo: build
 	@$(OUT)/lockstep devices
-	@echo && cat crates/bench/kernels/compact.cl && echo
+	@echo && cat crates/dev/bench/kernels/compact.cl && echo
 	@$(OUT)/lockstep-bench --only compact
 	@echo && cat examples/reduction.cpp && echo
 	$(OUT)/lockstep c++ -O2 examples/reduction.cpp -o $(OUT)/reduction

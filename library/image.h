@@ -1,4 +1,4 @@
-// What the image functions share. `crates/module/src/image.rs` describes the host's side.
+// What the image functions share. `crates/middle/module/src/image.rs` describes the host's side.
 
 #pragma once
 #include "library.h"

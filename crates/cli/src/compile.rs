@@ -91,7 +91,7 @@ fn for_cpu(arguments: &Arguments) -> Result<Vec<u8>, Error> {
         Emit::Binary => {
             let native = native_code(&kernels, &targets, local)?;
             let units: Vec<_> = units.into_iter().map(|unit| unit.with_native(&native)).collect();
-            container::write(container::Kind::Executable, &units)
+            container::write(container::Stage::Executable, &units)
         }
         Emit::Asm => listing(&kernels, shown, Listing::Assembly)?.into(),
         Emit::Llvm => listing(&kernels, shown, Listing::Llvm)?.into(),

@@ -2,8 +2,8 @@
 
 use std::ffi::OsString;
 
+use lockstep_clang::cxx;
 use lockstep_codegen::{Target, native_code};
-use lockstep_frontend::cxx;
 use lockstep_module::{Program, Unit};
 
 use crate::driver::installation;

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
+use lockstep_clang::opencl::{Options, compile};
 use lockstep_codegen::Settings;
-use lockstep_frontend::opencl::{Options, compile};
 use lockstep_runtime::{Device, DeviceKind};
 
 use crate::driver::driver;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use lockstep_frontend::cxx::Installation;
+use lockstep_clang::cxx::Installation;
 
 use crate::error::Error;
 

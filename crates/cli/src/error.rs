@@ -38,11 +38,11 @@ pub enum Error {
     #[error("a group has up to 3 dimensions and {} work-items", lockstep_codegen::MAX_GROUP_SIZE)]
     GroupSize,
     #[error(transparent)]
-    Options(#[from] lockstep_frontend::opencl::OptionsError),
+    Options(#[from] lockstep_clang::opencl::OptionsError),
     #[error(transparent)]
-    Source(#[from] lockstep_frontend::opencl::Error),
+    Source(#[from] lockstep_clang::opencl::Error),
     #[error(transparent)]
-    Cxx(#[from] lockstep_frontend::cxx::Error),
+    Cxx(#[from] lockstep_clang::cxx::Error),
     #[error(transparent)]
     Module(#[from] lockstep_module::Error),
     #[error(transparent)]
@@ -57,7 +57,7 @@ impl Error {
         match &self {
             Self::Write { cause, .. } if cause.kind() == ErrorKind::BrokenPipe => {}
             Self::Source(log) => eprintln!("{}", log.to_string().trim_end()),
-            Self::Cxx(lockstep_frontend::cxx::Error::Reported) => {}
+            Self::Cxx(lockstep_clang::cxx::Error::Reported) => {}
             Self::Cxx(error) => eprintln!("{error}"),
             Self::Module(error) => eprintln!("{}", error.diagnostic()),
             _ => eprintln!("lockstep: error: {self}"),

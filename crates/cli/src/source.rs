@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
 
-use lockstep_frontend::cxx;
-use lockstep_frontend::opencl::{self, Options};
+use lockstep_clang::cxx;
+use lockstep_clang::opencl::{self, Options};
 use lockstep_module::{Prepared, Program, Purpose, Unit, container};
 
 use crate::driver::installation;

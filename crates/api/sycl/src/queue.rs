@@ -1,0 +1,100 @@
+//! Queues: a line of the runtime's commands, and the listener for their failures.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use lockstep_runtime::{Event, Failure, Mode, Watcher, wait};
+use smallvec::SmallVec;
+
+use crate::error::{Report, Result, Status, or_default, status};
+use crate::failures::{Handler, Listener, Recipient};
+use crate::fork::Section;
+use crate::header;
+use crate::kept::Kept;
+use crate::{device, exit};
+
+/// A `lockstep_queue`.
+pub struct Queue {
+    pub line: lockstep_runtime::Queue,
+    pub listener: Arc<Listener>,
+}
+
+impl Queue {
+    fn new(device: u32, flags: u32, recipient: Recipient) -> Result<Self> {
+        let mode = Mode {
+            out_of_order: flags & header::LOCKSTEP_IN_ORDER == 0,
+            profiled: flags & header::LOCKSTEP_PROFILED != 0,
+        };
+        let listener = Listener::new(recipient);
+        let told = Arc::clone(&listener);
+        let watcher: Watcher = Arc::new(move |failure| match failure {
+            // The message is printed, and the process ends as it does for the host's `assert`.
+            Failure::Assertion => std::process::abort(),
+            Failure::Forked => told.tell_of_fork(),
+            _ => told.tell(failure),
+        });
+        let line = lockstep_runtime::Queue::new(device::numbered(device)?, mode, Some(watcher));
+        exit::AFTER_QUEUES.set();
+        Ok(Self { line, listener })
+    }
+
+    fn unfinished(&self) -> SmallVec<[Event; 2]> {
+        let _section = Section::enter();
+        self.line.unfinished()
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_queue_create(
+    device: u32,
+    flags: u32,
+    report: extern "C" fn(*mut c_void, &Report),
+    data: Kept,
+    queue: &mut Option<Box<Queue>>,
+) -> Status {
+    status(|| {
+        *queue = Some(Box::new(Queue::new(device, flags, Recipient::Callback { report, data })?));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_queue_create_with_handler(
+    device: u32,
+    flags: u32,
+    handler: Handler,
+    queue: &mut Option<Box<Queue>>,
+) -> Status {
+    status(|| {
+        *queue = Some(Box::new(Queue::new(device, flags, Recipient::Handler(handler))?));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_queue_release(queue: Option<Box<Queue>>) {
+    or_default(|| {
+        let Some(queue) = queue else { return };
+        if !queue.unfinished().is_empty() {
+            exit::AFTER_RELEASE.set();
+        }
+        queue.listener.release_queue();
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_queue_wait(queue: &Queue) -> Status {
+    status(|| {
+        queue.listener.tell_of_fork();
+        wait(&queue.unfinished());
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_queue_is_empty(queue: &Queue) -> u32 {
+    or_default(|| {
+        queue.listener.tell_of_fork();
+        queue.unfinished().is_empty().into()
+    })
+}

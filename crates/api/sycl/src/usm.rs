@@ -1,0 +1,103 @@
+//! Unified shared memory: allocations that remember where they came from.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use lockstep_runtime::{Allocation, Device, MemoryKind};
+
+use crate::device;
+use crate::error::{Error, Status, or_default, status};
+use crate::fork::ProcessLock;
+use crate::header;
+use crate::mirrors::mirrors;
+use crate::pending::{self, Freed, Reach};
+use crate::process::next_serial;
+
+/// By their addresses.
+static LIVE: ProcessLock<BTreeMap<usize, Block>> = ProcessLock::new(BTreeMap::new());
+
+/// A `lockstep_origin`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Origin {
+    kind: u32,
+    device: u32,
+    context: usize,
+}
+mirrors!(Origin: lockstep_origin { kind, device, context });
+
+#[derive(Clone)]
+struct Block {
+    memory: Arc<Allocation>,
+    origin: Origin,
+    serial: u64,
+}
+
+/// The live allocation that an address lies in, which a command may keep past its `free`.
+pub fn memory_holding(address: usize) -> Option<Arc<Allocation>> {
+    block_holding(address).map(|block| block.memory)
+}
+
+fn block_holding(address: usize) -> Option<Block> {
+    LIVE.with(|live| {
+        let (start, block) = live.range(..=address).next_back()?;
+        (address - start < block.memory.size()).then(|| block.clone())
+    })
+}
+
+fn allocate(device: Device, kind: MemoryKind, size: usize, align: usize) -> Option<Allocation> {
+    // After a fault or a fork the GPU gives nothing, and its context's CPU still needs host memory.
+    let is_lost = || device.is_gpu() && Allocation::on(device, kind, 1, 1).is_err();
+    match Allocation::on(device, kind, size, align) {
+        Err(_) if kind == MemoryKind::Host && is_lost() => Allocation::new(size, align).ok(),
+        allocated => allocated.ok(),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_allocate(origin: &Origin, size: usize, align: usize) -> usize {
+    let address = or_default(|| {
+        let device = device::numbered(origin.device).ok()?;
+        if size == 0 || !(align == 0 || align.is_power_of_two()) {
+            return None;
+        }
+        let kind = match origin.kind {
+            header::LOCKSTEP_MEMORY_HOST => MemoryKind::Host,
+            header::LOCKSTEP_MEMORY_SHARED => MemoryKind::Shared,
+            _ => MemoryKind::Device,
+        };
+        let memory = Arc::new(allocate(device, kind, size, align)?);
+        let address = memory.address();
+        let block = Block { memory, origin: *origin, serial: next_serial() };
+        LIVE.with(|live| live.insert(address, block));
+        Some(address)
+    });
+    address.unwrap_or(0)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_free(address: usize) -> Status {
+    status(|| {
+        if address == 0 {
+            return Ok(());
+        }
+        let block = LIVE.with(|live| live.remove(&address)).ok_or(Error::NotAllocated(address))?;
+        let users: &[Reach] = match block.origin.kind {
+            header::LOCKSTEP_MEMORY_HOST | header::LOCKSTEP_MEMORY_SHARED => {
+                &[Reach::AnyMemory, Reach::HostMemory]
+            }
+            header::LOCKSTEP_MEMORY_DEVICE => &[Reach::AnyMemory],
+            _ => &[],
+        };
+        let freed = Freed { serial: block.serial, _memory: block.memory };
+        users.iter().for_each(|&reach| pending::keep_for(reach, &freed));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_origin_of(address: usize, found: &mut Origin) -> u32 {
+    let Some(block) = or_default(|| block_holding(address)) else { return 0 };
+    *found = block.origin;
+    1
+}

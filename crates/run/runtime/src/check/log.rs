@@ -1,0 +1,92 @@
+//! Reports each finding of the process once, and makes the process fail at its end.
+
+use std::ffi::{c_int, c_void};
+use std::io::Write;
+use std::path::Path;
+use std::sync::Mutex;
+use std::{env, fs};
+
+use lockstep_check::{Finding, SourceLocation};
+use lockstep_module::shown_path;
+
+use crate::lock;
+
+/// What the front end calls source that came through the API.
+const SOURCE_NAME: &str = "<source>";
+
+unsafe extern "C" {
+    /// Unlike `atexit`, it tells the handler the status.
+    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
+}
+
+/// What has been reported, with the counts of all launches, and the fingerprint of its source.
+static REPORTED: Mutex<Vec<(Finding, u64)>> = Mutex::new(Vec::new());
+
+/// `source` is the program's, if it came through the API.
+pub fn report(findings: Vec<Finding>, source: Option<&[u8]>) {
+    let identity = source.map_or(0, fingerprint);
+    let source_of = |file: &str| {
+        let bytes = match file {
+            SOURCE_NAME => source?.to_vec(),
+            _ => Path::new(file).is_file().then(|| fs::read(file).ok())??,
+        };
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    let mut reported = lock(&REPORTED);
+    let before = reported.len();
+    for mut finding in findings {
+        for SourceLocation { file, .. } in finding.place.iter_mut().chain(&mut finding.other) {
+            *file = shown_path(file);
+        }
+        match reported.iter_mut().find(|(old, from)| *from == identity && repeats(old, &finding)) {
+            Some((old, _)) => old.count += finding.count,
+            None => reported.push((finding, identity)),
+        }
+    }
+    if before == 0 && !reported.is_empty() {
+        // SAFETY: the handler does not unwind, and the library is never unloaded.
+        unsafe { on_exit(sum_up, std::ptr::null_mut()) };
+    }
+    for (finding, _) in &reported[before..] {
+        let mut text = finding.report(source_of);
+        if let Some(path) = env::var_os("LOCKSTEP_CHECK_JSON").filter(|path| !path.is_empty())
+            && let Err(cause) = append(path.as_ref(), finding)
+        {
+            text += &format!("lockstep: error: cannot write `{}`: {cause}\n", path.display());
+        }
+        let _ = std::io::stderr().write_all(text.as_bytes());
+    }
+}
+
+/// Tells the programs apart whose lines all have one file's name.
+fn fingerprint(source: &[u8]) -> u64 {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(source)
+}
+
+/// A function may be inlined at many sites, and a race may be seen from both of its sides.
+fn repeats(old: &Finding, new: &Finding) -> bool {
+    let same_site = match new.place {
+        Some(_) => old.place == new.place || (&old.other, &old.place) == (&new.place, &new.other),
+        None => old.place.is_none() && old.site == new.site,
+    };
+    (old.kind, &old.kernel) == (new.kind, &new.kernel) && same_site
+}
+
+/// One write to a file in append mode, so that the lines of several processes stay whole.
+fn append(path: &Path, finding: &Finding) -> std::io::Result<()> {
+    let line = serde_json::to_string(finding)? + "\n";
+    fs::OpenOptions::new().create(true).append(true).open(path)?.write_all(line.as_bytes())
+}
+
+extern "C" fn sum_up(status: c_int, _: *mut c_void) {
+    let reported = lock(&REPORTED);
+    let (sites, times) = (reported.len(), reported.iter().map(|(it, _)| it.count).sum::<u64>());
+    drop(reported);
+    let _ =
+        writeln!(std::io::stderr(), "lockstep: findings: {sites}, with {times} occurrences in all");
+    if status == 0 {
+        // SAFETY: the C library lets a handler call `exit`, and then runs the remaining ones.
+        unsafe { libc::exit(1) };
+    }
+}

@@ -1,0 +1,187 @@
+//! Memory that kernels can reach, and the registry that finds an allocation from any address in it.
+
+use std::alloc::{self, Layout};
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use lockstep_cuda::{Block, Placement};
+
+use crate::check::{QUARANTINE, is_checking};
+use crate::gpu::Gpu;
+use crate::pages::{HUGE_PAGE, Pages};
+use crate::{Device, lock};
+
+/// The least alignment of any allocation: that of the largest type, a vector of 16 doubles.
+pub const ALIGNMENT: usize = 128;
+
+/// Huge pages keep the low address bits, so blocks that all started on one would compete for the
+/// same cache sets. Large blocks start at one of several offsets within this span instead.
+const STAGGER_SPAN: usize = 64 << 10;
+/// Five pages: coprime with the span's sixteen, and far from the previous block's offset.
+const STAGGER_STEP: usize = 5 << 12;
+
+/// The size of each live allocation, and its place if the GPU can reach it, by address.
+pub(crate) type Registry = BTreeMap<usize, (usize, Option<Placement>)>;
+pub(crate) static REGISTRY: Mutex<Registry> = Mutex::new(BTreeMap::new());
+
+/// The system refused an allocation.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot allocate {0} bytes")]
+pub struct OutOfMemory(pub usize);
+
+/// Who must be able to reach some memory, besides its device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryKind {
+    /// The host, where it stays.
+    Host,
+    /// Nobody.
+    Device,
+    /// The host; it may move between them.
+    Shared,
+}
+
+/// A block of memory with unspecified contents, freed on drop.
+#[derive(Debug)]
+pub struct Allocation {
+    address: usize,
+    size: usize,
+    source: Source,
+    is_quarantined: bool,
+}
+
+#[derive(Debug)]
+enum Source {
+    Heap(Layout),
+    Pages(Option<Pages>),
+    Gpu(#[expect(dead_code, reason = "held to be freed")] Block),
+}
+
+impl Allocation {
+    /// Allocates `size` bytes, aligned to the power of two `align` and to [`ALIGNMENT`].
+    pub fn new(size: usize, align: usize) -> Result<Self, OutOfMemory> {
+        let align = align.max(ALIGNMENT);
+        let large = size >= HUGE_PAGE && align <= STAGGER_SPAN;
+        let placed = if large { in_pages(size, align) } else { on_heap(size, align) };
+        let (address, source) = placed.ok_or(OutOfMemory(size))?;
+        lock(&REGISTRY).insert(address, (size, None));
+        Ok(Self { address, size, source, is_quarantined: false })
+    }
+
+    /// As [`Allocation::new`], for a device.
+    pub fn on(
+        device: Device,
+        kind: MemoryKind,
+        size: usize,
+        align: usize,
+    ) -> Result<Self, OutOfMemory> {
+        let Some(gpu) = device.gpu else { return Self::new(size, align) };
+        let placement = match kind {
+            MemoryKind::Host => Placement::Pinned,
+            MemoryKind::Device => Placement::Card,
+            MemoryKind::Shared => Placement::Managed,
+        };
+        let align = align.max(ALIGNMENT);
+        let block =
+            size.checked_add(align).and_then(|it| Block::new(&gpu.card, placement, it).ok());
+        let block = block.ok_or(OutOfMemory(size))?;
+        let address = block.address().next_multiple_of(align);
+        Gpu::note_memory();
+        lock(&REGISTRY).insert(address, (size, Some(placement)));
+        Ok(Self { address, size, source: Source::Gpu(block), is_quarantined: false })
+    }
+
+    /// The address of the first byte.
+    pub fn address(&self) -> usize {
+        self.address
+    }
+
+    /// The size that was asked for.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        lock(&REGISTRY).remove(&self.address);
+        if !self.is_quarantined && is_checking() {
+            let (address, size) = (self.address, self.size);
+            let source = std::mem::replace(&mut self.source, Source::Pages(None));
+            let block = Self { address, size, source, is_quarantined: true };
+            let released = lock(&QUARANTINE).admit(block);
+            drop(released);
+        }
+        match &mut self.source {
+            // SAFETY: `on_heap` allocated this address with this layout.
+            Source::Heap(layout) => unsafe { alloc::dealloc(self.address as *mut u8, *layout) },
+            Source::Pages(pages) => pages.take().into_iter().for_each(Pages::give_back),
+            Source::Gpu(_) => {}
+        }
+    }
+}
+
+fn on_heap(size: usize, align: usize) -> Option<(usize, Source)> {
+    // The spare byte keeps a pointer past the end out of the next allocation.
+    let layout = Layout::from_size_align(size.checked_add(1)?, align).ok()?.pad_to_align();
+    // SAFETY: the layout is not empty.
+    let address = unsafe { alloc::alloc(layout) } as usize;
+    (address != 0).then_some((address, Source::Heap(layout)))
+}
+
+fn in_pages(size: usize, align: usize) -> Option<(usize, Source)> {
+    static NEXT: AtomicUsize = AtomicUsize::new(0);
+    let offset = (NEXT.fetch_add(STAGGER_STEP, Relaxed) % STAGGER_SPAN) & !(align - 1);
+    let pages = Pages::take(size.checked_add(STAGGER_SPAN)?)?;
+    Some((pages.start() + offset, Source::Pages(Some(pages))))
+}
+
+/// The addresses of the live allocation that holds `address`.
+pub fn allocation_holding(address: usize) -> Option<Range<usize>> {
+    entry_holding(address).map(|(addresses, _)| addresses)
+}
+
+/// Whether an address is in an allocation that the GPU can reach as it is.
+pub fn gpu_reaches(address: usize) -> bool {
+    Gpu::in_use().is_some() && placement_of(address).is_some()
+}
+
+/// Where an address is, if the GPU can reach it.
+pub(crate) fn placement_of(address: usize) -> Option<Placement> {
+    entry_holding(address)?.1
+}
+
+fn entry_holding(address: usize) -> Option<(Range<usize>, Option<Placement>)> {
+    let (&start, &(size, placement)) = lock(&REGISTRY).range(..=address).next_back()?;
+    (address - start < size).then_some((start..start + size, placement))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn interior_addresses_find_their_allocation() {
+        for size in [1, 1000, 3 * HUGE_PAGE + 1] {
+            let block = Allocation::new(size, 512).unwrap();
+            let range = block.address()..block.address() + size;
+            assert_eq!(range.start % 512, 0);
+            assert_eq!(allocation_holding(range.end - 1), Some(range.clone()));
+            assert_eq!(allocation_holding(range.end), None);
+        }
+    }
+
+    #[test]
+    fn large_blocks_start_on_different_pages_of_a_huge_page() {
+        let [a, b] = [(); 2].map(|()| Allocation::new(HUGE_PAGE, 1).unwrap());
+        assert_eq!((a.address() % 4096, b.address() % 4096), (0, 0));
+        assert_ne!(a.address() % STAGGER_SPAN, b.address() % STAGGER_SPAN);
+    }
+
+    #[test]
+    fn impossible_sizes_are_errors() {
+        assert!(Allocation::new(usize::MAX, 1).is_err());
+        assert!(Allocation::new(1 << 60, 1).is_err());
+    }
+}
