@@ -33,6 +33,17 @@
     ELEMENTWISE T rotate(T x, T count) { return __builtin_elementwise_fshl(x, x, count); }         \
     ELEMENTWISE T bit_reverse(T x) { return __builtin_elementwise_bitreverse(x); }
 
+// These stay vectors, for a work-item that runs alone.
+#define ON_VECTORS(N, T)                                                                           \
+    BUILTIN T##N min(T##N x, T##N y) { return __builtin_elementwise_min(x, y); }                   \
+    BUILTIN T##N max(T##N x, T##N y) { return __builtin_elementwise_max(x, y); }                   \
+    BUILTIN T##N clamp(T##N x, T##N low, T##N high) { return min(max(x, low), high); }             \
+    BUILTIN T##N add_sat(T##N x, T##N y) { return __builtin_elementwise_add_sat(x, y); }           \
+    BUILTIN T##N sub_sat(T##N x, T##N y) { return __builtin_elementwise_sub_sat(x, y); }           \
+    BUILTIN T##N popcount(T##N x) { return __builtin_elementwise_popcount(x); }                    \
+    BUILTIN T##N rotate(T##N x, T##N count) { return __builtin_elementwise_fshl(x, x, count); }
+#define VECTORS(T) LENGTHS(ON_VECTORS, T)
+
 // A field may be empty or fill the word, and neither may become a shift by the width.
 #define FIELDS(T)                                                                                  \
     ELEMENTWISE T bitfield_insert(T base, T field, uint offset, uint count) {                      \
@@ -66,6 +77,7 @@ ELEMENTWISE long mul_hi(long x, long y) {
 }
 
 INTEGER_TYPES(COMMON)
+INTEGER_TYPES(VECTORS)
 INTEGER_TYPES(FIELDS)
 THROUGH_WIDER(char, short)
 THROUGH_WIDER(uchar, ushort)

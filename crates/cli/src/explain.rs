@@ -11,6 +11,8 @@ use crate::source::Source;
 
 /// 256 work-items, in one, two or three dimensions.
 const USUAL_GROUPS: [[u32; 3]; 3] = [[256, 1, 1], [16, 16, 1], [16, 4, 4]];
+/// Along each dimension of a launch that is large enough for all lanes.
+const GROUPS: u64 = 16;
 /// Too large to be a table, and small enough to be copied for each thread.
 const BUFFER_BYTES: u64 = 1 << 20;
 
@@ -79,7 +81,7 @@ fn typical_variant(
     let local = local.map(u64::from);
     let request = Request {
         dims,
-        global: local,
+        global: local.map(|size| if size == 1 { 1 } else { size * GROUPS }),
         offset: [0; 3],
         local: Some(local),
         arguments: &block,
@@ -102,6 +104,17 @@ fn report(Vectorized { kernel, facts, group, .. }: &Vectorized) -> String {
     };
     let _ = writeln!(text, "  lane width {lanes}, along dimension {axis}: {why_lanes}");
     let _ = writeln!(text, "  up to {width}x{rows} work-items run together");
+    for name in &group.transposed {
+        let _ = writeln!(text, "  local array `{name}` is stored by columns");
+    }
+    if group.has_own_loops {
+        let _ = writeln!(text, "  the work-item's own loops are vectorized where they can be");
+    }
+    let rivals = group.rivals.iter().map(|rival| rival.strategy.beside(group.strategy).to_string());
+    let rivals: Vec<String> = rivals.collect();
+    if !rivals.is_empty() {
+        let _ = writeln!(text, "  once it is hot, these get a trial: {}", rivals.join("; "));
+    }
     let mut remarks = group.remarks.clone();
     remarks.sort_by_key(|remark| remark.location.map(|at| (at.file, at.line, at.column)));
     let mut lines: Vec<String> = Vec::new();

@@ -21,6 +21,12 @@ const PASSES: &str = concat!(
     "loop-mssa(licm),early-cse<memssa>,adce,simplifycfg)"
 );
 
+/// For a work-item that runs alone. No float is regrouped, since no instruction allows that.
+const OWN_LOOPS: &str = concat!(
+    "function(loop-mssa(loop-rotate,licm),loop(indvars),loop-vectorize,",
+    "instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))"
+);
+
 /// A readable form of compiled code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Listing {
@@ -131,5 +137,8 @@ pub fn optimized<'c>(
     generator.configure(&mut module);
     module.verify()?;
     module.run_passes(PASSES, Some(generator))?;
+    if group.has_own_loops {
+        module.run_passes(OWN_LOOPS, Some(generator))?;
+    }
     Ok(module)
 }

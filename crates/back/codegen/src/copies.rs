@@ -1,4 +1,4 @@
-//! A thread's own copy of a buffer that the kernel only combines integers into.
+//! A thread's own copy of a buffer that the kernel only combines integers or sums of floats into.
 //!
 //! Cores would otherwise fight over each cache line. The copy starts at the operation's identity,
 //! and is combined into the buffer when the thread has done its part.
@@ -22,7 +22,7 @@ pub struct Combined {
     /// The offset of its record.
     pub record: u32,
     pub op: BinaryOp,
-    /// A 32- or 64-bit integer.
+    /// Of 32 or 64 bits.
     pub ty: Type,
 }
 
@@ -64,11 +64,11 @@ impl Copy {
     /// # Safety
     /// The scratch memory has room for the copy and the block for the record. Both are this thread's.
     pub unsafe fn begin(&self, scratch: *mut u8, arguments: *mut u8) {
-        let identity = self.of.op.identity(self.of.ty);
+        let identity = self.of.op.neutral(self.of.ty);
         // SAFETY: the caller's promise.
         unsafe {
             let copy = scratch.add(self.at);
-            if self.of.ty == Type::I32 {
+            if self.of.ty.bits() == 32 {
                 std::slice::from_raw_parts_mut(copy.cast(), self.words()).fill(identity as u32);
             } else {
                 std::slice::from_raw_parts_mut(copy.cast(), self.words()).fill(identity as u64);
@@ -95,6 +95,12 @@ impl Copy {
             BinaryOp::UMax => old.max(new),
             BinaryOp::SMin => ty.signed(old).min(ty.signed(new)) as u128,
             BinaryOp::SMax => ty.signed(old).max(ty.signed(new)) as u128,
+            BinaryOp::FAdd if ty == Type::F32 => {
+                (f32::from_bits(old as u32) + f32::from_bits(new as u32)).to_bits().into()
+            }
+            BinaryOp::FAdd => {
+                (f64::from_bits(old as u64) + f64::from_bits(new as u64)).to_bits().into()
+            }
             _ => old + new,
         };
         macro_rules! merge {
@@ -112,7 +118,7 @@ impl Copy {
                         ),
                     )
                 };
-                let identity = op.identity(ty) as $word;
+                let identity = op.neutral(ty) as $word;
                 for (&new, word) in copy.iter().zip(buffer).filter(|&(&new, _)| new != identity) {
                     if op == BinaryOp::Add {
                         word.fetch_add(new, Relaxed);
@@ -126,6 +132,6 @@ impl Copy {
                 }
             }};
         }
-        if ty == Type::I32 { merge!(u32, AtomicU32) } else { merge!(u64, AtomicU64) }
+        if ty.bits() == 32 { merge!(u32, AtomicU32) } else { merge!(u64, AtomicU64) }
     }
 }

@@ -9,9 +9,13 @@ use lockstep_module::Prepared;
 use lockstep_planner::{items, lay_out, suggest_local_size};
 use lockstep_simd::LaunchContext;
 
+use crate::background::Compilation;
+use crate::career::{Career, Step};
 use crate::copies::{Copy, RECORD_BYTES};
 use crate::facts::LaunchFacts;
-use crate::variant::Variant;
+use crate::spec::Code;
+use crate::trial::Sample;
+use crate::variant::Executable;
 
 /// What the caller's scratch memory is aligned to.
 const SCRATCH_ALIGN: usize = 128;
@@ -71,7 +75,8 @@ pub struct Environment<'a> {
 
 /// Compiled code with the index space to run it over.
 pub struct Dispatch {
-    variant: Arc<Variant>,
+    source: Source,
+    compilation: Option<Box<Compilation>>,
     /// Without its addresses.
     context: LaunchContext,
     /// If there are any, a copy of the argument block follows the kernel's scratch memory, and
@@ -81,9 +86,43 @@ pub struct Dispatch {
     end: usize,
 }
 
+/// Where a dispatch has its code from.
+enum Source {
+    Career(Arc<Career>),
+    Trial(Arc<Executable>, Box<Sample>),
+}
+
+/// How long a launch took, in nanoseconds.
+#[derive(Clone, Copy)]
+pub struct Timing {
+    /// All threads together.
+    pub total: u64,
+    /// The one that worked longest.
+    pub longest: u64,
+}
+
+impl Source {
+    fn executable(&self) -> &Executable {
+        match self {
+            Self::Trial(executable, _) => executable,
+            Self::Career(career) => &career.variant.executable,
+        }
+    }
+}
+
 impl Dispatch {
-    pub(crate) fn new(variant: Arc<Variant>, request: &Request, launch: &LaunchFacts) -> Self {
-        let code = &variant.code;
+    pub(crate) fn new(
+        career: Arc<Career>,
+        step: Option<Step>,
+        request: &Request,
+        launch: &LaunchFacts,
+    ) -> Self {
+        let (source, compilation) = match step {
+            Some(Step::Sample(code, sample)) => (Source::Trial(code, sample.into()), None),
+            Some(Step::Compile(compilation)) => (Source::Career(career), Some(compilation)),
+            _ => (Source::Career(career), None),
+        };
+        let code = &source.executable().code;
         let context =
             lay_out(launch.grid, &code.frame, request.threads, request.local_argument_bytes);
         let mut end = context.scratch_bytes as usize;
@@ -97,12 +136,27 @@ impl Dispatch {
             end = at + (allocation.end - allocation.start) as usize;
             copies.push(Copy { of, allocation, at });
         }
-        Self { variant, context, copies, argument_bytes: request.arguments.len(), end }
+        let argument_bytes = request.arguments.len();
+        Self { source, compilation, context, copies, argument_bytes, end }
     }
 
-    /// Tells the kernel how much processor time the launch took, which may earn it better code.
-    pub fn took(&self, nanoseconds: u64) {
-        self.variant.took(nanoseconds);
+    /// Work that would give later launches better code. This one does not need it.
+    pub fn take_compilation(&mut self) -> Option<Box<Compilation>> {
+        self.compilation.take()
+    }
+
+    /// Tells the kernel how long the launch took, which may earn it better code.
+    pub fn took(&self, timing: Timing) {
+        match &self.source {
+            Source::Career(career) => career.took(timing.total),
+            Source::Trial(_, sample) => {
+                sample.report(timing.longest as f64 / items(self.context.grid.global) as f64);
+            }
+        }
+    }
+
+    fn code(&self) -> &Code {
+        &self.source.executable().code
     }
 
     /// The index space, as the code sees it.
@@ -112,7 +166,7 @@ impl Dispatch {
 
     /// The sites of the code, if it checks itself.
     pub fn sites(&self) -> Option<&Sites> {
-        self.variant.code.sites.as_deref()
+        self.code().sites.as_deref()
     }
 
     /// How many units of work there are.
@@ -122,14 +176,14 @@ impl Dispatch {
 
     /// The scratch memory that each thread needs.
     pub fn scratch_bytes(&self) -> usize {
-        self.end + self.variant.code.frame.align as usize - SCRATCH_ALIGN
+        self.end + self.code().frame.align as usize - SCRATCH_ALIGN
     }
 
     /// Roughly the instructions in all; `u64::MAX` if that depends on loops.
     pub fn work(&self) -> u64 {
         let [x, y, z] = self.context.grid.local;
-        let vectors = items([x.div_ceil(self.variant.code.frame.lanes), y, z]);
-        self.variant.code.work.map_or(u64::MAX, |work| items([work, vectors, self.groups()]))
+        let vectors = items([x.div_ceil(self.code().frame.lanes), y, z]);
+        self.code().work.map_or(u64::MAX, |work| items([work, vectors, self.groups()]))
     }
 
     /// Runs some of the units on this thread.
@@ -143,8 +197,7 @@ impl Dispatch {
         scratch: *mut u8,
         pieces: impl Iterator<Item = Range<u64>>,
     ) {
-        let scratch =
-            scratch.wrapping_add(scratch.align_offset(self.variant.code.frame.align as usize));
+        let scratch = scratch.wrapping_add(scratch.align_offset(self.code().frame.align as usize));
         let mut arguments = environment.arguments;
         if !self.copies.is_empty() {
             // SAFETY: the scratch memory has room for the arguments and for each copy.
@@ -163,10 +216,11 @@ impl Dispatch {
             ..self.context
         };
         type Entry = unsafe extern "C" fn(&LaunchContext, *mut u8, u64, u64);
-        // SAFETY: the address is that of a group function, which the variant keeps loaded. The
+        // SAFETY: the address is that of a group function, which its source keeps loaded. The
         // scratch size has room for the alignment, and the caller vouches for the rest.
         unsafe {
-            let entry = std::mem::transmute::<usize, Entry>(self.variant.loaded.address());
+            let entry =
+                std::mem::transmute::<usize, Entry>(self.source.executable().loaded.address());
             for groups in pieces.filter(|groups| !groups.is_empty()) {
                 entry(&context, scratch, groups.start, groups.end);
                 context.is_fresh = 0;

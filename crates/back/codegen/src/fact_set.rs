@@ -52,6 +52,14 @@ pub struct FactSet(ScalarBitSet<u128>);
 impl FactSet {
     pub const ALL: Self = Self(ScalarBitSet(u128::MAX));
 
+    pub fn from_bits(bits: u128) -> Self {
+        Self(ScalarBitSet(bits))
+    }
+
+    pub fn bits(self) -> u128 {
+        self.0.0
+    }
+
     /// One fact about each pointer.
     pub fn of_every_buffer(fact: BufferFact) -> Self {
         (0..MAX_POINTERS).map(|index| Fact::Buffer(fact, index)).collect()

@@ -18,13 +18,16 @@ const BYTES_AN_ITEM: u64 = 64;
 /// A larger buffer is not copied for each thread: the copy would not stay in its cache.
 const MAX_COPIED_BYTES: u64 = 4 << 20;
 /// Clearing and merging this much of a copy costs less than one atomic operation.
-const COPIED_BYTES_AN_ITEM: u64 = 16;
+const COPIED_BYTES_AN_ITEM: u64 = 32;
 
-/// What a variant is tuned for. It serves only launches with the same tuning.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a variant is tuned for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tuning {
+    /// Code relies on this, and is only slower where the rest is not true.
     pub local_size: Option<[u32; 3]>,
     pub reach: [Reach; 3],
+    /// How many work-items there are for each thread.
+    pub share: Reach,
     /// The launch touches more memory than the cache holds.
     pub floods_cache: bool,
 }
@@ -63,7 +66,7 @@ impl<'a> LaunchFacts<'a> {
         holding.insert_if(Fact::SmallGrid, of_grid.is_small());
 
         let allocations = allocations(request, sources);
-        let items = items(global);
+        let (items, threads) = (items(global), request.threads as u64);
         let mut footprint = 0u64;
         let mut sizes = [0; MAX_SIZES];
         for (index, own) in allocations.iter().enumerate().take(MAX_POINTERS) {
@@ -72,7 +75,8 @@ impl<'a> LaunchFacts<'a> {
             let overlaps = |other: &&Range<u64>| other.start < own.end && own.start < other.end;
             let sharing = allocations.iter().flatten().filter(overlaps).count() as u64;
             let is_separate = sharing <= 1;
-            let pays = is_eager || size <= items.saturating_mul(COPIED_BYTES_AN_ITEM);
+            let all_copies = size.saturating_mul(threads);
+            let pays = is_eager || all_copies <= items.saturating_mul(COPIED_BYTES_AN_ITEM);
             let pointer = read(arguments, sources.pointers[index], 8);
             let is_aligned = (own.start | pointer).is_multiple_of(8);
             if index < MAX_SIZES && is_aligned && pointer == own.start && size <= MAX_SIZED_BYTES {
@@ -88,6 +92,7 @@ impl<'a> LaunchFacts<'a> {
         let tuning = Tuning {
             local_size: of_grid.local_size(),
             reach: local.unwrap_or(global).map(Reach::of),
+            share: if local.is_some() { Reach::Long } else { Reach::of_share(items, threads) },
             floods_cache: footprint > request.cache_bytes,
         };
         Self { grid, of_grid, tuning, allocations, sources, arguments, sizes, holding }

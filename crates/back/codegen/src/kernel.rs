@@ -1,14 +1,15 @@
 //! A kernel's variants: which one a launch gets, and when a new one is compiled.
 //!
 //! The first variant assumes all that is true of its launch. A launch that no variant serves gets
-//! one that assumes only what has never been false. A variant that runs for long is replaced by one
-//! for what its launches have had in common.
+//! one that assumes only what has never been false. `career.rs` has what becomes of them later.
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use lockstep_module::{Prepared, Program, Purpose, Role};
 use lockstep_planner::items;
 
+use crate::career::{Career, Step, Surroundings};
+use crate::experience::{self, Experience};
 use crate::fact_set::{BufferFact, FactSet};
 use crate::facts::{LaunchFacts, Tuning, integers_below, sizes_except};
 use crate::native::Native;
@@ -30,7 +31,7 @@ pub struct CpuKernel {
     /// What was compiled ahead of time.
     native: OnceLock<Option<Native>>,
     /// The newest comes last, and is preferred.
-    variants: RwLock<Vec<Arc<Variant>>>,
+    careers: RwLock<Vec<Arc<Career>>>,
     /// Locked while a variant is compiled, so that two threads do not make the same one.
     history: Mutex<Option<History>>,
 }
@@ -58,7 +59,7 @@ impl CpuKernel {
             settings: Ok(settings),
             prepared: OnceLock::new(),
             native: OnceLock::new(),
-            variants: RwLock::default(),
+            careers: RwLock::default(),
             history: Mutex::new(None),
         }
     }
@@ -82,66 +83,109 @@ impl CpuKernel {
         self.native.get_or_init(find).as_ref()
     }
 
-    /// Plans a launch, and compiles a variant if none suits it.
+    /// Plans a launch, and compiles a variant if none serves it.
     pub fn plan(&self, request: &Request) -> Result<Dispatch, Error> {
         let prepared = self.prepared()?;
         let settings = self.settings.as_ref().map_err(Error::clone)?;
         let local = request.group(prepared);
         let launch = LaunchFacts::new(request, prepared.fact_sources(), local, settings.is_eager);
-        if let Some(variant) = self.native().and_then(|native| native.variant(&launch, settings)) {
-            return Ok(Dispatch::new(variant?, request, &launch));
+        let (found, careers) = self.find(&launch);
+        let mut career = found.map_or_else(|| self.start(&launch, settings), Ok)?;
+        let may_specialize = careers < MAX_SPECIALIZED;
+        let surroundings = Surroundings { prepared, settings, careers, may_specialize };
+        let step = if settings.checks { None } else { career.advance(&launch, &surroundings) };
+        if let Some(Step::Add(next) | Step::Replace(next)) = &step {
+            let mut careers = self.careers.write().unwrap_or_else(PoisonError::into_inner);
+            let is_replaced = matches!(step, Some(Step::Replace(_)));
+            careers.retain(|other| !(is_replaced && Arc::ptr_eq(other, &career)));
+            careers.push(Arc::clone(next));
+            if next.variant.serves(&launch) {
+                career = Arc::clone(next);
+            }
         }
-        let (found, count) = self.find(&launch);
-        let mut successor = None;
-        if let Some(variant) = &found
-            && count < MAX_SPECIALIZED
-            && !settings.checks
-        {
-            successor = variant.successor(&launch, count.div_ceil(2) as u32);
-        }
-        let variant = match found {
-            Some(variant) if successor.is_none() => variant,
-            _ => self.compile(&launch, successor, settings)?,
-        };
-        Ok(Dispatch::new(variant, request, &launch))
+        Ok(Dispatch::new(career, step, request, &launch))
     }
 
-    /// The variant for a launch, and how many there are.
-    fn find(&self, launch: &LaunchFacts) -> (Option<Arc<Variant>>, usize) {
-        let variants = self.variants.read().unwrap_or_else(PoisonError::into_inner);
-        let tuned_as = |tuning| variants.iter().rfind(|variant| variant.serves(launch, tuning));
+    /// The career for a launch, and how many there are.
+    fn find(&self, launch: &LaunchFacts) -> (Option<Arc<Career>>, usize) {
+        let careers = self.careers.read().unwrap_or_else(PoisonError::into_inner);
+        let tuned_as =
+            |tuning| careers.iter().rfind(|it| it.tuning == tuning && it.variant.serves(launch));
         let general =
-            || tuned_as(general(launch.tuning)).filter(|_| variants.len() >= MAX_SPECIALIZED);
-        (tuned_as(launch.tuning).or_else(general).cloned(), variants.len())
+            || tuned_as(general(launch.tuning)).filter(|_| careers.len() >= MAX_SPECIALIZED);
+        (tuned_as(launch.tuning).or_else(general).cloned(), careers.len())
     }
 
+    /// Starts a career for a new kind of launch.
+    fn start(&self, launch: &LaunchFacts, settings: &Settings) -> Result<Arc<Career>, Error> {
+        let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
+        let count = match self.find(launch) {
+            (Some(career), _) => return Ok(career),
+            (None, count) => count,
+        };
+        let history = history.get_or_insert_with(|| History {
+            never_false: FactSet::ALL,
+            values: launch.values().collect(),
+        });
+        history.never_false = history.never_false & launch.holding(&history.values);
+        let tuning = if count < MAX_SPECIALIZED { launch.tuning } else { general(launch.tuning) };
+        let career = match self.native().and_then(|native| native.variant(launch, settings)) {
+            // Whoever compiles ahead of time wants no launch to wait, whatever experience says.
+            Some(ready) => Career::new(ready?, tuning, None, None),
+            None => self.compile(launch, tuning, history.never_false, count, settings)?,
+        };
+        self.careers.write().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&career));
+        Ok(career)
+    }
+
+    /// `count` variants are there already.
     fn compile(
         &self,
         launch: &LaunchFacts,
-        successor: Option<WantedVariant>,
+        tuning: Tuning,
+        never_false: FactSet,
+        count: usize,
         settings: &Settings,
-    ) -> Result<Arc<Variant>, Error> {
+    ) -> Result<Arc<Career>, Error> {
         let prepared = self.prepared()?;
-        let mut history = self.history.lock().unwrap_or_else(PoisonError::into_inner);
-        let wanted = match (successor, self.find(launch)) {
-            (Some(wanted), _) => wanted,
-            (None, (Some(variant), _)) => return Ok(variant),
-            (None, (None, count)) => {
-                let history = history.get_or_insert_with(|| History {
-                    never_false: FactSet::ALL,
-                    values: launch.values().collect(),
-                });
-                history.never_false = history.never_false & launch.holding(&history.values);
-                let (effort, doubted) = first_effort(prepared, launch, count, settings);
-                let tuning =
-                    if count < MAX_SPECIALIZED { launch.tuning } else { general(launch.tuning) };
-                WantedVariant { tuning, assumed: history.never_false.without(doubted), effort }
-            }
+        let want = |assumed, effort| WantedVariant::new(launch, tuning, assumed, effort);
+        let entry = experience::entry(prepared, tuning, settings);
+        let known = entry.as_ref().and_then(|entry| entry.get());
+        let variant = if let Some(known) = &known {
+            let assumed = never_false & trusted(known, prepared, launch, count);
+            let wanted = want(assumed, Effort::Thorough).with_strategy(known.strategy);
+            wanted.compile(prepared, settings)?
+        } else if let Some(lent) = self.lend(launch, settings) {
+            lent
+        } else {
+            let (effort, doubted) = first_effort(prepared, launch, count, settings);
+            let wanted = want(never_false.without(doubted), effort);
+            wanted.with_strategy(settings.strategy).compile(prepared, settings)?
         };
-        let variant = Arc::new(Variant::compile(prepared, launch, &wanted, settings)?);
-        self.variants.write().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&variant));
-        Ok(variant)
+        Ok(Career::new(variant, tuning, entry, known.map(|known| known.tried)))
     }
+
+    /// For a small launch, a variant that is tuned for others. It is over before a new one is there.
+    fn lend(&self, launch: &LaunchFacts, settings: &Settings) -> Option<Variant> {
+        if items(launch.grid.global) >= SUBSTANTIAL_ITEMS || settings.is_eager {
+            return None;
+        }
+        let careers = self.careers.read().unwrap_or_else(PoisonError::into_inner);
+        careers.iter().map(|career| &career.variant).rfind(|it| it.serves(launch)).cloned()
+    }
+}
+
+/// The facts that experience allows a new variant to assume. `count` variants are there already.
+fn trusted(known: &Experience, prepared: &Prepared, launch: &LaunchFacts, count: usize) -> FactSet {
+    match &known.common {
+        Some((bits, values)) => FactSet::from_bits(*bits) & launch.holding(values),
+        None => FactSet::ALL.without(changeable(prepared, count)),
+    }
+}
+
+/// A bound is often another in the next launch, and no integer is worth a third compilation.
+fn changeable(prepared: &Prepared, count: usize) -> FactSet {
+    integers_below(prepared.fact_sources(), (count < 2).then_some(Role::Factor))
 }
 
 /// The effort for a new kind of launch, and the facts that it had better not assume. `count`
@@ -156,8 +200,7 @@ fn first_effort(
     if settings.is_eager && !settings.checks {
         return (Effort::Thorough, FactSet::default());
     }
-    // A bound is often another in the next launch, and no integer is worth a second compilation of
-    // a short kernel, or a third of any.
+    // No integer is worth a second compilation of a short kernel.
     if items < SUBSTANTIAL_ITEMS || settings.checks {
         let doubted = integers_below(sources, None)
             | sizes_except(sources, &[])
@@ -165,8 +208,7 @@ fn first_effort(
             | FactSet::of_every_buffer(BufferFact::Copyable);
         return (Effort::Quick, doubted);
     }
-    let least_kept = (count < 2).then_some(Role::Factor);
-    (Effort::For(1 << items.ilog2()), integers_below(sources, least_kept))
+    (Effort::For(1 << items.ilog2()), changeable(prepared, count))
 }
 
 fn general(tuning: Tuning) -> Tuning {

@@ -4,9 +4,12 @@
 //! [`Request`] with a [`Dispatch`]: numbered units of work that any threads may run.
 
 mod ahead;
+mod background;
+mod career;
 mod compile;
 mod copies;
 mod dispatch;
+mod experience;
 mod fact_set;
 mod facts;
 pub mod gpu;
@@ -17,11 +20,13 @@ mod settings;
 mod spec;
 mod target;
 mod text;
+mod trial;
 mod variant;
 
 pub use ahead::{AheadVariant, foresee};
+pub use background::Compilation;
 pub use compile::{Listing, listing};
-pub use dispatch::{Dispatch, Environment, Host, Request};
+pub use dispatch::{Dispatch, Environment, Host, Request, Timing};
 pub use kernel::CpuKernel;
 pub use lockstep_planner::{MAX_GROUP_SIZE, is_group, suggest_local_size};
 pub use lockstep_simt::{MEETING_BYTES, log};

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::facts::LaunchFacts;
 use crate::spec::Code;
-use crate::variant::Variant;
+use crate::variant::{Executable, Variant};
 use crate::{Error, Settings, Target, foresee};
 
 const RELEASE: &[u8] = env!("LOCKSTEP_SOURCES").as_bytes();
@@ -31,7 +31,7 @@ struct NativeVariant {
     code: Code,
     object: Vec<u8>,
     #[serde(skip)]
-    loaded: OnceLock<Result<Arc<Variant>, Error>>,
+    loaded: OnceLock<Result<Arc<Executable>, Error>>,
 }
 
 /// The machine code of some kernels of one program, for [`lockstep_module::Unit::with_native`].
@@ -79,10 +79,12 @@ impl Native {
         &self,
         launch: &LaunchFacts,
         settings: &Settings,
-    ) -> Option<Result<Arc<Variant>, Error>> {
+    ) -> Option<Result<Variant, Error>> {
         let serves = |it: &&NativeVariant| launch.of_grid.imply(&it.facts);
-        let NativeVariant { code, object, loaded, .. } = self.variants.iter().find(serves)?;
-        let load = || Variant::load(code.clone(), object, launch, settings).map(Arc::new);
-        Some(loaded.get_or_init(load).clone())
+        let NativeVariant { facts, code, object, loaded, .. } =
+            self.variants.iter().find(serves)?;
+        let load = || Executable::load(code.clone(), object, settings);
+        let executable = loaded.get_or_init(load).clone();
+        Some(executable.map(|executable| Variant::foreseen(executable, facts, launch)))
     }
 }

@@ -8,7 +8,7 @@ use crate::spec::{Effort, VariantSpec, Vectorized};
 use crate::{Error, Request, Target};
 
 /// The variant that a long series of such launches gets, but relying on only those integers of the
-/// argument block whose offsets are `known`.
+/// argument block whose offsets are `known`, and before any trial.
 pub fn preview(
     prepared: &Prepared,
     request: &Request,

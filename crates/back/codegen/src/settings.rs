@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use lockstep_cache::Cache;
+use lockstep_simd::Strategy;
 
 use crate::{Error, Target};
 
@@ -16,6 +17,10 @@ pub struct Settings {
     pub target: Target,
     /// The first launch gets the code that a long series of large ones would.
     pub is_eager: bool,
+    /// What a kernel's variants start from.
+    pub strategy: Strategy,
+    /// Other strategies are timed on the launches of a hot kernel.
+    pub holds_trials: bool,
     /// Kernels check themselves.
     pub checks: bool,
     /// Where code is kept for later processes.
@@ -34,6 +39,8 @@ impl Default for Settings {
             lanes: None,
             target: Target::host(),
             is_eager: false,
+            strategy: Strategy::default(),
+            holds_trials: true,
             checks: false,
             cache: None,
             dump: None,
@@ -61,6 +68,7 @@ impl Settings {
         let refuse = |variable, value, expected| Error::Variable { variable, value, expected };
         let mut settings = Self {
             is_eager: is_on("LOCKSTEP_EAGER"),
+            holds_trials: read("LOCKSTEP_TRIALS").is_none_or(|value| value != "0"),
             checks: Self::checking_is_asked_for(),
             cache: Cache::of_user(),
             dump: std::env::var_os("LOCKSTEP_DUMP").filter(|path| !path.is_empty()).map(Into::into),

@@ -8,7 +8,7 @@ use lockstep_ir::{Cfg, Facts, Kernel, verify};
 use lockstep_module::{Prepared, Simplify};
 use lockstep_planner::GridFacts;
 use lockstep_simd::{
-    BufferUse, Frame, GroupFunction, Options, Reach, Trace, buffer_uses, vectorize,
+    BufferUse, Frame, GroupFunction, Options, Reach, Rival, Strategy, Trace, buffer_uses, vectorize,
 };
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +30,7 @@ pub enum Effort {
 }
 
 /// What the code depends on, besides the kernel and the settings.
-#[derive(Hash)]
+#[derive(Clone, Hash)]
 pub struct VariantSpec {
     /// With no buffer copied or streamed yet.
     pub facts: Facts,
@@ -38,7 +38,9 @@ pub struct VariantSpec {
     pub copyable: Vec<(usize, u32)>,
     pub floods_cache: bool,
     pub reach: [Reach; 3],
+    pub share: Reach,
     pub effort: Effort,
+    pub strategy: Strategy,
 }
 
 /// What a caller must know of a group function. See [`lockstep_simd::GroupFunction`].
@@ -57,6 +59,8 @@ pub struct Code {
     /// More effort would give the same code.
     pub is_thorough: bool,
     pub compile_time: Duration,
+    pub(crate) strategy: Strategy,
+    pub(crate) rivals: Vec<Rival>,
 }
 
 /// A variant as the vectorizer leaves it.
@@ -77,7 +81,9 @@ impl VariantSpec {
             copyable: launch.buffers(assumed, BufferFact::Copyable).collect(),
             floods_cache: tuning.floods_cache,
             reach: tuning.reach,
+            share: tuning.share,
             effort,
+            strategy: Strategy::default(),
         }
     }
 
@@ -96,7 +102,9 @@ impl VariantSpec {
             copyable: Vec::new(),
             floods_cache: false,
             reach: local_size.map_or(guess, |size| size.map(|size| Reach::of(size.into()))),
+            share: Reach::Long,
             effort,
+            strategy: Strategy::default(),
         }
     }
 
@@ -142,7 +150,9 @@ impl VariantSpec {
         for (offset, how) in buffer_uses(&kernel, &facts.separate_buffers) {
             match (how, self.copyable.iter().find(|buffer| buffer.1 == offset)) {
                 (BufferUse::Written, _) if self.floods_cache => facts.streamed_buffers.push(offset),
-                (BufferUse::Combined(op, ty), Some(&(index, _))) => {
+                (BufferUse::Combined(op, ty), Some(&(index, _)))
+                    if !self.strategy.shares_buffers =>
+                {
                     let block_bytes = prepared.signature().argument_bytes;
                     let record = Combined::record_offset(block_bytes, combined.len());
                     let buffer = Combined { index, offset, record, op, ty };
@@ -160,8 +170,9 @@ impl VariantSpec {
             Effort::Thorough => true,
         };
         let is_hot = matches!(self.effort, Effort::Thorough);
-        let options =
-            Options { machine: target.machine(), lanes, reach: self.reach, is_thorough, is_hot };
+        let Self { reach, share, strategy, .. } = *self;
+        let machine = target.machine();
+        let options = Options { machine, lanes, reach, share, strategy, is_thorough, is_hot };
         let group = vectorize(&kernel, &facts, &options, trace)?;
         let code = Code {
             symbol: compile::symbol(&kernel),
@@ -172,6 +183,8 @@ impl VariantSpec {
             sites,
             is_thorough: is_thorough && !group.is_held_back,
             compile_time: Duration::ZERO,
+            strategy: group.strategy,
+            rivals: group.rivals.clone(),
         };
         Ok(Vectorized { code, kernel, facts, group })
     }

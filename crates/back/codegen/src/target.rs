@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use lockstep_ir::Facts;
 use lockstep_llvm::{TargetMachine, host_cpu, host_features, host_triple};
-use lockstep_simd::{CostTable, Gathers, Machine};
+use lockstep_simd::{CostTable, Machine};
 use serde::{Deserialize, Serialize};
 use target_lexicon::{Architecture, Environment, OperatingSystem, Triple};
 
@@ -172,8 +172,8 @@ impl Target {
     /// This processor's instructions, but vectorized as for another machine. Tests run the choices
     /// for processors that they do not have this way. Only permutations need the real thing.
     pub fn with_machine(self, machine: Machine) -> Self {
-        let permutes = machine.permutes && self.has_avx512();
-        Self { machine: Some(Machine { permutes, ..machine }), ..self }
+        let permuted_lanes = machine.permuted_lanes.min(self.machine().permuted_lanes);
+        Self { machine: Some(Machine { permuted_lanes, ..machine }), ..self }
     }
 
     /// Which level of x86-64 it is, from 1; 0 for any other processor.
@@ -227,16 +227,17 @@ impl Target {
         // Code for a level runs on Zen too.
         let is_zen = self.cpu.starts_with("znver") || self.level() > 0;
         let gathers = match self.vectors {
-            Vectors::Sse | Vectors::Neon => Gathers::Absent,
-            Vectors::Avx2 if is_zen => Gathers::Branching,
-            Vectors::Avx2 | Vectors::Avx512 => Gathers::Native,
+            Vectors::Sse | Vectors::Neon => false,
+            // Before Zen 3, a gather takes twice as long as its lanes do one by one.
+            Vectors::Avx2 => !["znver1", "znver2"].contains(&&*self.cpu),
+            Vectors::Avx512 => true,
         };
         Machine {
             vector_bytes,
             registers,
             masks_are_cheap: self.vectors == Vectors::Avx512,
             wide_integers: self.vectors == Vectors::Avx512,
-            permutes: self.vectors == Vectors::Avx512,
+            permuted_lanes: if vector_bytes >= 32 { vector_bytes / 4 } else { 0 },
             gathers,
             scatters: self.vectors == Vectors::Avx512,
             costs: if is_zen { CostTable::SLOW_GATHERS } else { CostTable::FAST_GATHERS },
@@ -270,7 +271,10 @@ impl Target {
 
     /// LLVM's code generator for the target.
     pub fn code_generator(&self) -> Result<TargetMachine, Error> {
-        Ok(TargetMachine::new(&self.triple, &self.cpu, &self.features)?)
+        let mut features: Vec<&str> = self.features.split_terminator(',').collect();
+        // The vectorizer has weighed each gather. LLVM would make it a branch for each lane.
+        features.extend((self.vectors == Vectors::Avx2).then_some("+fast-gather"));
+        Ok(TargetMachine::new(&self.triple, &self.cpu, &features.join(","))?)
     }
 }
 

@@ -169,11 +169,7 @@ impl<'f> Writer<'f> {
             Op::Ternary(op) => self.ternary(value, op, &args),
             Op::Compare(predicate) => self.compare(value, predicate, args[0], args[1]),
             Op::Cast(op) => self.cast(value, op, args[0]),
-            Op::Permute => {
-                let kind = if inst.ty.is_float() { "ps" } else { "d" };
-                let name = format!("x86.avx512.vpermi2var.{kind}.512");
-                self.intrinsic(value, &name, &[args[0], args[2], args[1]]);
-            }
+            Op::Permute => self.permute(value, &args),
             Op::Reduce(op) => self.reduce(value, op, args[0]),
             Op::Select => {
                 let otherwise = self.apart_from_nan_test(value, args[2]);
@@ -202,6 +198,26 @@ impl<'f> Writer<'f> {
             }
             ref op => unreachable!("the vectorizer leaves no {op:?}"),
         }
+    }
+
+    fn permute(&mut self, value: Value, args: &[Operand<'f>]) {
+        let (ty, indices) = (self.function[value].ty, args[2]);
+        let kind = if ty.is_float() { "ps" } else { "d" };
+        if ty.len == 16 {
+            let name = format!("x86.avx512.vpermi2var.{kind}.512");
+            return self.intrinsic(value, &name, &[args[0], indices, args[1]]);
+        }
+        // AVX2 takes one vector at a time.
+        let [low, high] = [args[0], args[1]].map(|source| {
+            let call =
+                format_args!("call {} @llvm.x86.avx2.perm{kind}({source}, {indices})", Ty(ty));
+            self.temporary(ty, call)
+        });
+        let [shift, zero] = [28, 0].map(|bits| Operand::Constant(indices.ty(), bits).bare());
+        let on_top = self.temporary(indices.ty(), format_args!("shl {indices}, {shift}"));
+        let is_high =
+            self.temporary(Type::BOOL.with_len(ty.len), format_args!("icmp slt {on_top}, {zero}"));
+        self.define(value, format_args!("select {is_high}, {high}, {low}"));
     }
 
     /// The operations that move elements about.

@@ -3,12 +3,19 @@
 //! A vector holds neighbours along one row of the group. Where rows are too short for that, or
 //! where sub-groups would straddle them, the layout is *linear*: the group is one long row.
 
+use std::ops::RangeInclusive;
+
 use lockstep_ir::{AtomicOp, Cfg, Dim, Facts, Function, Kernel, Op, Query, Scope};
 use lockstep_passes::instructions;
 use lockstep_passes::loops::Loops;
 
-use crate::Options;
-use crate::plan::Tile;
+use crate::analysis::lockstep::may_read_fresh_stores;
+use crate::analysis::own_vectors::OwnVectors;
+use crate::plan::{MAX_TILED_SIZE, Tile};
+use crate::{Options, Strategy};
+
+/// The lanes for a thread that has only a handful of work-items.
+const FEW_LANES: u32 = 4;
 
 /// How far groups reach in a dimension. Code that is tuned for one still runs the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,9 +31,14 @@ pub enum Reach {
 impl Reach {
     /// The reach of so many work-items.
     pub fn of(size: u64) -> Self {
+        Self::of_share(size, 1)
+    }
+
+    /// The reach of each thread's share of them.
+    pub fn of_share(size: u64, threads: u64) -> Self {
         match size {
-            ..=1 => Self::One,
-            2..12 => Self::Short,
+            _ if size <= threads => Self::One,
+            _ if size < 12 * threads => Self::Short,
             _ => Self::Long,
         }
     }
@@ -52,22 +64,34 @@ pub struct Layout {
     pub narrow: Tile,
     /// Tiles of several rows are worth considering.
     pub has_rows: bool,
-    /// Nothing ties work-items together, so any number of lanes would do.
+    /// Nothing ties work-items together.
     pub is_free: bool,
+    /// The numbers of lanes that a strategy may ask for.
+    pub widths: RangeInclusive<u32>,
+    /// See [`Strategy::refills`].
+    pub refills: bool,
+    /// See [`Strategy::transposes`].
+    pub transposes: bool,
+    /// See [`Strategy::tile`].
+    pub wanted_tile: Option<(usize, Tile)>,
+    calls_host: bool,
 }
 
-impl Layout {
-    pub fn choose(
-        function: &Function,
-        kernel: &Kernel,
-        facts: &Facts,
-        options: &Options,
-        axis: Dim,
-    ) -> Self {
-        let sub_group_size = kernel.sub_group_size;
-        let (mut facts, mut reach) = (facts.clone(), options.reach);
-        facts.local_size.iter_mut().for_each(|size| size.swap(0, axis.into()));
-        reach.swap(0, axis.into());
+/// What in a kernel bears on its lanes.
+struct Ties {
+    sub_groups: bool,
+    barriers: bool,
+    /// Work-items may wait for each other in a loop.
+    waits: bool,
+    checks: bool,
+    calls_host: bool,
+    has_loops: bool,
+    /// It is too long for tiles, and most of its values have 64 bits.
+    is_long_and_wide: bool,
+}
+
+impl Ties {
+    fn of(function: &Function) -> Self {
         let any =
             |test: fn(&Op) -> bool| instructions(function).any(|value| test(&function[value].op));
         let sub_groups = any(|op| {
@@ -82,19 +106,73 @@ impl Layout {
         let sums_floats = instructions(function).any(|value| {
             matches!(function[value].op, Op::Collective(..)) && function[value].ty.is_float()
         });
-        let sub_groups = sub_groups || sums_floats;
-        let pauses = any(|op| matches!(op, Op::Pause(..)));
-        let barriers = any(|op| matches!(op, Op::Barrier(..) | Op::Collective(..)));
-        let native = options.machine.vector_bytes / 4;
-        let lockstep = if barriers && options.lanes.is_none() { sub_group_size } else { 1 };
-        let (mut lanes, mut why_lanes) = match options.lanes {
+        let cfg = Cfg::new(function);
+        let loops = Loops::new(&cfg);
+        let mut looping = cfg.order.iter().filter(|&&block| loops.depth(block) > 0).peekable();
+        let has_loops = looping.peek().is_some();
+        // In lockstep, the exchanges of a retry would collide every time.
+        let retries = looping.flat_map(|&block| &function[block].insts).any(|&value| {
+            let exchanges = [AtomicOp::Exchange, AtomicOp::CompareExchange];
+            matches!(function[value].op, Op::Atomic(op, ..) if exchanges.contains(&op))
+        });
+        let size = instructions(function).count();
+        let wide = instructions(function).filter(|&value| function[value].ty.bits() == 64).count();
+        Self {
+            is_long_and_wide: size > MAX_TILED_SIZE && 2 * wide > size,
+            sub_groups: sub_groups || sums_floats,
+            barriers: any(|op| matches!(op, Op::Barrier(..) | Op::Collective(..))),
+            waits: retries || any(|op| matches!(op, Op::Pause(..))),
+            checks: any(|op| matches!(op, Op::Check(_))),
+            calls_host: any(|op| matches!(op, Op::Host(_))),
+            has_loops,
+        }
+    }
+
+    fn are_none(&self) -> bool {
+        !(self.sub_groups || self.barriers || self.waits || self.checks)
+    }
+}
+
+impl Layout {
+    pub fn choose(
+        function: &Function,
+        kernel: &Kernel,
+        facts: &Facts,
+        options: &Options,
+        axis: Dim,
+        vectors: OwnVectors,
+    ) -> Self {
+        let (mut facts, mut reach) = (facts.clone(), options.reach);
+        facts.local_size.iter_mut().for_each(|size| size.swap(0, axis.into()));
+        reach.swap(0, axis.into());
+        let ties = Ties::of(function);
+        let is_free = ties.are_none() && options.lanes.is_none() && !kernel.is_explicit;
+        let widths = widths(function, kernel, &facts, options, &ties);
+        let asked = options.lanes.or(options.strategy.lanes.filter(|it| widths.contains(it)));
+
+        let native = options.machine.native_lanes();
+        let usual_lockstep = if ties.barriers { kernel.sub_group_size } else { 1 };
+        let lockstep = asked.map_or(usual_lockstep, |lanes| match options.lanes {
+            None if lanes >= usual_lockstep => usual_lockstep,
+            _ => 1,
+        });
+        let is_long = is_free && ties.has_loops;
+        let (mut lanes, mut why_lanes) = match asked {
             _ if kernel.is_explicit => (1, "a work-item is a thread of explicit vector code"),
-            _ if sub_groups => (sub_group_size, "a vector is a sub-group"),
+            _ if ties.sub_groups => (kernel.sub_group_size, "a vector is a sub-group"),
             Some(lanes) => (lanes, "as was asked for"),
-            None if !barriers && (pauses || exchanges_in_a_loop(function)) => {
+            None if ties.waits && !ties.barriers => {
                 (1, "work-items may wait for each other in a loop")
             }
             None if lockstep > native => (lockstep, "with barriers, a sub-group runs in lockstep"),
+            None if is_free && vectors.are_wide() => (1, "the kernel is written on wide vectors"),
+            None if is_long && options.share == Reach::One => (1, "a thread has one work-item"),
+            None if is_long && options.share == Reach::Short => {
+                (native.min(FEW_LANES), "a thread has few work-items")
+            }
+            None if is_free && ties.is_long_and_wide => {
+                (native / 2, "a vector register of 64-bit values")
+            }
             None => (native, "a vector register of 32-bit values"),
         };
         let wanted = lanes;
@@ -102,10 +180,10 @@ impl Layout {
         let mut rows = 1;
         let linear = match facts.local_size {
             None => {
-                lanes > 1
-                    && (sub_groups || reach[0] != Reach::Long && reach[1..] != [Reach::One; 2])
+                let has_short_rows = reach[0] != Reach::Long && reach[1..] != [Reach::One; 2];
+                lanes > 1 && (ties.sub_groups || has_short_rows)
             }
-            Some([x, y, z]) if sub_groups => y * z > 1 && x % lanes != 0,
+            Some([x, y, z]) if ties.sub_groups => y * z > 1 && x % lanes != 0,
             Some([x, y, z]) => {
                 let fitted = lanes.min(x.next_power_of_two());
                 let together = (lockstep / fitted).clamp(1, (y * z).next_power_of_two());
@@ -123,7 +201,7 @@ impl Layout {
             why_lanes = "the group's rows are no longer";
         }
         let has_rows = facts.local_size.map_or(reach[1] != Reach::One, |size| size[1] > 1);
-        Self {
+        let mut layout = Self {
             lanes,
             why_lanes,
             linear,
@@ -134,12 +212,39 @@ impl Layout {
                 && facts.local_size.is_some_and(|size| size[0] % lanes == 0),
             narrow: Tile { columns: 1, rows },
             has_rows: has_rows && !linear,
-            is_free: !any(|op| matches!(op, Op::Check(_)))
-                && !sub_groups
-                && !barriers
-                && options.lanes.is_none()
-                && lanes > 1,
+            is_free,
+            widths,
+            refills: false,
+            transposes: options.strategy.transposes == Some(true) && lanes > 1 && !ties.checks,
+            wanted_tile: options.strategy.tile,
+            calls_host: ties.calls_host,
             facts,
+        };
+        layout.refills = options.strategy.refills && lanes > 1 && layout.may_refill();
+        // Each row deals out its own work-items.
+        layout.has_rows &= !layout.refills;
+        layout
+    }
+
+    /// Whether one work-item runs at a time, and so keeps its own vectors.
+    pub fn is_alone(&self) -> bool {
+        self.lanes == 1 && self.narrow.vectors() == 1
+    }
+
+    /// Whether nothing but speed says which lane runs a work-item, and when.
+    pub fn may_refill(&self) -> bool {
+        self.is_free && !self.linear && !self.calls_host
+    }
+
+    /// The choices that have been made.
+    pub fn strategy(&self) -> Strategy {
+        Strategy {
+            lanes: Some(self.lanes),
+            axis: Some(self.axis),
+            transposes: Some(self.transposes),
+            refills: self.refills,
+            tile: self.wanted_tile,
+            ..Strategy::default()
         }
     }
 
@@ -160,12 +265,23 @@ impl Layout {
     }
 }
 
-/// Whether a loop holds an exchange, as a retry does. In lockstep, those would collide every time.
-fn exchanges_in_a_loop(function: &Function) -> bool {
-    let cfg = Cfg::new(function);
-    let loops = Loops::new(&cfg);
-    let exchanges =
-        |op: &Op| matches!(op, Op::Atomic(AtomicOp::Exchange | AtomicOp::CompareExchange, ..));
-    let mut looping = cfg.order.iter().filter(|&&block| loops.depth(block) > 0);
-    looping.any(|&block| function[block].insts.iter().any(|&value| exchanges(&function[value].op)))
+/// See [`Layout::widths`].
+fn widths(
+    function: &Function,
+    kernel: &Kernel,
+    facts: &Facts,
+    options: &Options,
+    ties: &Ties,
+) -> RangeInclusive<u32> {
+    let items = facts.local_size.map(|size| size.iter().product::<u32>());
+    let most = items.map_or(64, |items| items.next_power_of_two().min(64));
+    let is_settled = kernel.is_explicit || options.lanes.is_some() || !options.is_thorough;
+    if is_settled || ties.sub_groups || ties.waits || ties.checks {
+        return RangeInclusive::new(1, 0);
+    }
+    // A group that is all in lockstep may also rely on its reads coming before all its stores.
+    let needs_lockstep = ties.barriers
+        && (items.is_none_or(|items| items <= kernel.sub_group_size)
+            || may_read_fresh_stores(function, kernel, facts));
+    if needs_lockstep { kernel.sub_group_size..=most } else { 1..=most }
 }

@@ -3,11 +3,12 @@
 //! [`vectorize`] turns the code of one work-item into a function that runs whole groups on one
 //! thread, with work-items as the lanes of vectors. It takes any kernel. `pipeline.rs` lists its stages.
 //!
-//! An explicit kernel keeps its own vectors, and has one lane.
+//! With one lane, a work-item keeps its own vectors.
 
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod choice;
 mod control;
 mod cost_table;
 mod expand;
@@ -19,6 +20,8 @@ mod plan;
 mod predicate;
 mod regions;
 mod remarks;
+mod rivals;
+mod strategy;
 mod trace;
 mod transform;
 mod vectors;
@@ -31,9 +34,12 @@ pub use crate::analysis::buffers::{BufferUse, buffer_uses};
 pub use crate::cost_table::CostTable;
 pub use crate::frame::{Frame, LaunchContext, MAX_PRIVATE_BYTES};
 pub use crate::layout::Reach;
-pub use crate::machine::{Gathers, Machine};
+pub use crate::machine::Machine;
 pub use crate::pipeline::vectorize;
+pub use crate::plan::Tile;
 pub use crate::remarks::{Cause, Finding, Pattern, Remark};
+pub use crate::rivals::Rival;
+pub use crate::strategy::Strategy;
 pub use crate::trace::{Output, Trace};
 
 /// The choices that are not the kernel's.
@@ -46,6 +52,10 @@ pub struct Options {
     pub lanes: Option<u32>,
     /// What to tune for while the local size is unknown.
     pub reach: [Reach; 3],
+    /// How many work-items of the launch there are for each thread.
+    pub share: Reach,
+    /// The choices that have been made by measurement.
+    pub strategy: Strategy,
     /// The code will run for long enough to repay several times the compile time.
     pub is_thorough: bool,
     /// It has already run for that long, so even very large code repays.
@@ -59,6 +69,8 @@ impl Options {
             machine,
             lanes: None,
             reach: [Reach::Long, Reach::One, Reach::One],
+            share: Reach::Long,
+            strategy: Strategy::default(),
             is_thorough: true,
             is_hot: true,
         }
@@ -76,8 +88,16 @@ pub struct GroupFunction {
     pub work: Option<u64>,
     /// With [`Options::is_hot`], it would be other code.
     pub is_held_back: bool,
+    /// It runs one work-item at a time, whose loops are left for LLVM to vectorize.
+    pub has_own_loops: bool,
+    /// The choices that lead to it.
+    pub strategy: Strategy,
+    /// Those that may be faster, the most promising first.
+    pub rivals: Vec<Rival>,
     /// The reason for its number of lanes.
     pub why_lanes: &'static str,
+    /// The names of the local arrays that it stores by columns.
+    pub transposed: Vec<String>,
     /// What became of the kernel's operations.
     pub remarks: Vec<Remark>,
     /// Those of [`lockstep_ir::Facts::sized_buffers`] whose size the code relies on.

@@ -1,7 +1,6 @@
 //! What the vectorizer needs to know about a CPU.
 
 use lockstep_ir::{BinaryOp, Function, Inst, Op, Type};
-use lockstep_passes::instructions;
 
 use crate::cost_table::CostTable;
 
@@ -16,39 +15,27 @@ pub struct Machine {
     pub masks_are_cheap: bool,
     /// Vectors of 64-bit integers can be multiplied, and converted to floats and back.
     pub wide_integers: bool,
-    /// It has `Op::Permute` for 16 words of 32 bits.
-    pub permutes: bool,
-    /// What becomes of `Op::Gather`.
-    pub gathers: Gathers,
+    /// It has `Op::Permute` for so many words of 32 bits: 16, 8 or 0.
+    pub permuted_lanes: u32,
+    /// It has an instruction for `Op::Gather` that is worth asking for.
+    pub gathers: bool,
     /// It has an instruction for `Op::Scatter`.
     pub scatters: bool,
     /// What the vectorizer's choices are weighed with.
     pub costs: CostTable,
 }
 
-/// What the code generator makes of a gather.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Gathers {
-    /// Nothing that is worth asking for.
-    Absent,
-    /// A branch and a load for each lane, since the processor's instruction is slower.
-    Branching,
-    /// One instruction.
-    Native,
-}
-
-/// LLVM's time for a function grows faster than the number of its blocks. So a kernel with more
-/// loads does without gathers that branch.
-const MAX_BRANCHING_GATHERS: usize = 200;
-
 impl Machine {
-    /// The machine without the choices that would take too long to compile for this function.
-    pub(crate) fn for_code(mut self, function: &Function) -> Self {
-        let loads =
-            instructions(function).filter(|&value| matches!(function[value].op, Op::Load(_)));
-        if self.gathers == Gathers::Branching && loads.count() > MAX_BRANCHING_GATHERS {
-            self.gathers = Gathers::Absent;
-        }
+    /// The 32-bit values in a register.
+    pub fn native_lanes(&self) -> u32 {
+        self.vector_bytes / 4
+    }
+
+    /// The machine with costs by which gathers and scatters always win, or never do.
+    pub(crate) fn with_gathers(mut self, are_wanted: bool) -> Self {
+        let CostTable { strided_lanes, masked_lanes, .. } = self.costs;
+        self.costs.gather = if are_wanted { strided_lanes } else { masked_lanes };
+        self.costs.scatter = 2 * self.costs.gather;
         self
     }
 

@@ -2,27 +2,34 @@
 //!
 //! | Stage | What it does | Dialect |
 //! |---|---|---|
-//! | `split` | Splits a work-item's own vectors into scalars | `Item` |
+//! | `split` | Splits a work-item's own vectors into scalars, unless it runs alone | `Item` |
+//! | `guards` | Parts the tests on ids that LLVM has joined | `Item` |
 //! | `promote` | Turns variables into values | `Item` |
 //! | `prefetch` | Fetches ahead in loops that stride over the launch | `Item` |
 //! | `pause` | Lets others run while a work-item waits | `Paused` |
 //! | `exchange` | Makes the dimension of the lanes the first | `Paused` |
+//! | `refill` | Lets a lane that has left a loop take the next work-item | `Paused` |
 //! | `queries` | Expresses ids by the few that the loops provide | `Paused` |
 //! | `narrow` | Gives accesses to small objects 32-bit offsets | `Paused` |
 //! | `interleave` | Lays private arrays out by lane | `Paused` |
+//! | `columns` | Stores local arrays by columns | `Paused` |
 //! | `cut` | Makes a function of each region between barriers | `Paused` |
 //! | `unroll` | Unrolls a work-item's walk along its own row | `Paused` |
+//! | `turns` | Copies a striding loop for the turns that all lanes take | `Paused` |
 //! | `coalesce` | Joins accesses to neighbouring bytes | `Paused` |
+//! | `sides` | Loads both sides of a choice between addresses | `Paused` |
 //! | `plan` | Chooses each region's tiles, and each access's form | Tables |
 //! | `predicate` | Turns divergent branches into masks | `Masked` |
 //! | `widen` | Makes vectors, with a copy for each of the tile | `Vector` |
 //! | `expand` | Writes each access, atomic and collective in its form | `Tile` |
 //! | `wrap` | Writes the loops over groups and tiles | `Group` |
 //!
-//! Those from `exchange` to `coalesce` run for each way to deal work-items to lanes that is tried.
+//! Those from `exchange` to `sides` run for each way to deal work-items to lanes that is tried.
+
+use std::borrow::Cow;
 
 use cranelift_entity::EntityRef;
-use lockstep_ir::{Cfg, Dialect, Dim, Facts, Function, Kernel, Storage, Variable};
+use lockstep_ir::{Cfg, Dialect, Facts, Function, Kernel, Storage, Variable};
 use lockstep_passes::instructions;
 use lockstep_passes::loops::Loops;
 use lockstep_passes::promote::promote_variables;
@@ -30,19 +37,20 @@ use lockstep_passes::roots::Root;
 use lockstep_passes::tidy::tidy;
 
 use crate::analysis::indices::Indices;
+use crate::choice::{Arrangement, choose};
 use crate::expand::expand;
 use crate::layout::Layout;
-use crate::plan::{Plan, Setting, WorkItemCost, plan};
+use crate::plan::{Plan, Setting, plan};
 use crate::predicate::predicate;
-use crate::regions::{Cutting, Regions};
+use crate::regions::Cutting;
+use crate::rivals::rivals;
 use crate::transform::interleave::{Granules, choose_granules, interleave};
-use crate::transform::{addresses, axes, pauses, prefetch, queries, split};
+use crate::transform::{
+    addresses, axes, columns, guards, pauses, prefetch, queries, refill, split,
+};
 use crate::widen::widen;
 use crate::wrap::wrap;
-use crate::{Error, GroupFunction, MAX_PRIVATE_BYTES, Options, Reach, Trace, frame};
-
-/// How much cheaper lanes must be along another dimension than along the one that the user put first.
-const EXCHANGE_GAIN: f64 = 1.25;
+use crate::{Error, GroupFunction, MAX_PRIVATE_BYTES, Machine, Options, Strategy, Trace, frame};
 
 /// Vectorizes a kernel for the launches of which `facts` hold.
 pub fn vectorize(
@@ -52,32 +60,45 @@ pub fn vectorize(
     trace: &mut Trace,
 ) -> Result<GroupFunction, Error> {
     check(kernel)?;
-    let options = Options { machine: options.machine.for_code(&kernel.function), ..*options };
-    let function = scalar_code(kernel, trace)?;
-    let Arrangement { layout, granules, regions, .. } =
-        cheapest_arrangement(&function, kernel, facts, &options, trace)?;
+    let Strategy { gathers, shares_buffers, .. } = options.strategy;
+    let machine = gathers.map_or(options.machine, |it| options.machine.with_gathers(it));
+    let options = Options { machine, ..*options };
+    let arrangement = choose(kernel, facts, &options, trace)?;
+    let Arrangement { kernel, layout, granules, regions, transposable, .. } = &arrangement;
 
-    let plan = plan(Setting::new(kernel, &layout, &granules, &regions, &options.machine));
+    let plan = plan(Setting::new(kernel, layout, granules, regions, &machine));
     trace.keep("plan", &plan.bodies);
 
+    let strategy = Strategy { gathers, shares_buffers, ..layout.strategy() };
     Ok(GroupFunction {
         function: vector_code(&plan, trace)?,
         frame: plan.frame,
         work: plan.work(),
         is_held_back: plan.is_held_back,
+        has_own_loops: plan.has_own_loops(),
+        strategy,
+        rivals: if options.is_thorough { rivals(&arrangement, &plan, strategy) } else { vec![] },
         why_lanes: layout.why_lanes,
+        transposed: if layout.transposes { transposable.clone() } else { Vec::new() },
         remarks: plan.remarks(),
         sized_buffers: plan.sized_buffers(),
     })
 }
 
 /// The stages that do not depend on the lanes.
-fn scalar_code(kernel: &Kernel, trace: &mut Trace) -> Result<Function, Error> {
-    let mut function = match kernel.is_explicit {
+pub(crate) fn item_code(
+    kernel: &Kernel,
+    keeps_vectors: bool,
+    trace: &mut Trace,
+) -> Result<Function, Error> {
+    let mut function = match keeps_vectors {
         true => kernel.function.clone(),
         false => split::split_vectors(&kernel.function),
     };
     trace.after("split", Dialect::Item, [&function])?;
+
+    guards::part_guards(&mut function);
+    trace.after("guards", Dialect::Item, [&function])?;
 
     promote_variables(&mut function, Variable::new(0));
     function.variables.clear();
@@ -92,58 +113,90 @@ fn scalar_code(kernel: &Kernel, trace: &mut Trace) -> Result<Function, Error> {
     Ok(function)
 }
 
-/// A kernel with its work-items dealt out to lanes, ready to be planned.
-struct Arrangement {
-    layout: Layout,
-    granules: Granules,
-    regions: Regions,
-    cost: WorkItemCost,
-}
-
-/// The stages for lanes that run along `axis`.
-fn arrange(
+/// The stages for one layout.
+pub(crate) fn arrange<'a>(
     function: &Function,
-    kernel: &Kernel,
-    facts: &Facts,
-    options: &Options,
-    axis: Dim,
+    kernel: &'a Kernel,
+    layout: Layout,
+    machine: &Machine,
     trace: &mut Trace,
-) -> Result<Arrangement, Error> {
-    let mut function = axes::exchanged(function, axis);
+) -> Result<Arrangement<'a>, Error> {
+    let mut function = axes::exchanged(function, layout.axis);
     trace.after("exchange", Dialect::Paused, [&function])?;
 
-    let layout = Layout::choose(&function, kernel, facts, options, axis);
+    let mut kernel = Cow::Borrowed(kernel);
+    if layout.refills {
+        refill::refill_lanes(&mut function, kernel.to_mut());
+        trace.after("refill", Dialect::Paused, [&function])?;
+    }
+
     queries::lower_queries(&mut function, &layout);
     trace.after("queries", Dialect::Paused, [&function])?;
 
-    let mut granules = Granules::new();
-    if layout.lanes > 1 {
-        let cfg = Cfg::new(&function);
-        let indices = Indices::new(&function, &cfg, &Loops::new(&cfg));
-        granules = choose_granules(kernel, &function, &indices.roots);
-        addresses::narrow_offsets(&mut function, &indices, |root| match root {
-            Root::Object(object) => kernel.objects[object].size < Facts::SMALL,
-            Root::Buffer(offset) => layout.facts.small_buffers.contains(&offset),
-        });
-        trace.after("narrow", Dialect::Paused, [&function])?;
-
-        interleave(&mut function, &granules, layout.lanes);
-        trace.after("interleave", Dialect::Paused, [&function])?;
-    }
+    let (granules, transposable) = match layout.lanes {
+        1 => Default::default(),
+        _ => lay_out_memory(&mut function, &kernel, &layout, trace)?,
+    };
 
     tidy(&mut function);
-    let mut cutting = Cutting::new(function, kernel, &layout, &granules);
+    let mut cutting = Cutting::new(function, &kernel, &layout, &granules);
     trace.after("cut", Dialect::Paused, cutting.functions())?;
 
     cutting.unroll();
     trace.after("unroll", Dialect::Paused, cutting.functions())?;
 
-    let regions = cutting.coalesce();
-    trace.after("coalesce", Dialect::Paused, regions.list.iter().map(|region| &region.function))?;
+    if !machine.masks_are_cheap {
+        cutting.copy_whole_turns();
+        trace.after("turns", Dialect::Paused, cutting.functions())?;
+    }
 
-    let cost =
-        Setting::new(kernel, &layout, &granules, &regions, &options.machine).work_item_cost();
-    Ok(Arrangement { layout, granules, regions, cost })
+    let mut regions = cutting.coalesce();
+    trace.after("coalesce", Dialect::Paused, regions.functions())?;
+
+    regions.load_both_sides(&kernel, &layout, &granules);
+    trace.after("sides", Dialect::Paused, regions.functions())?;
+
+    let cost = Setting::new(&kernel, &layout, &granules, &regions, machine).work_item_cost();
+    let (has_vectors, runners_up) = Default::default();
+    Ok(Arrangement {
+        kernel,
+        layout,
+        granules,
+        regions,
+        cost,
+        transposable,
+        has_vectors,
+        runners_up,
+    })
+}
+
+/// The stages that rewrite addresses. Also gives the names of the arrays that can be transposed.
+fn lay_out_memory(
+    function: &mut Function,
+    kernel: &Kernel,
+    layout: &Layout,
+    trace: &mut Trace,
+) -> Result<(Granules, Vec<String>), Error> {
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(&cfg);
+    let indices = Indices::new(function, &cfg, &loops);
+    let granules = choose_granules(kernel, function, &indices.roots);
+    let matrices = columns::matrices(kernel, function, (&cfg, &loops), &indices);
+
+    addresses::narrow_offsets(function, &indices, |root| match root {
+        Root::Object(object) => kernel.objects[object].size < Facts::SMALL,
+        Root::Buffer(offset) => layout.facts.small_buffers.contains(&offset),
+    });
+    trace.after("narrow", Dialect::Paused, [&*function])?;
+
+    interleave(function, &granules, layout.lanes);
+    trace.after("interleave", Dialect::Paused, [&*function])?;
+
+    if layout.transposes {
+        columns::transpose(function, &matrices);
+        trace.after("columns", Dialect::Paused, [&*function])?;
+    }
+    Ok((granules, matrices.keys().map(|&object| kernel.objects[object].name.clone()).collect()))
 }
 
 /// The stages that carry a plan out.
@@ -166,33 +219,6 @@ fn vector_code(plan: &Plan, trace: &mut Trace) -> Result<Function, Error> {
     let function = wrap(plan, &bodies);
     trace.after("wrap", Dialect::Group, [&function])?;
     Ok(function)
-}
-
-/// Tries lanes along each long dimension, and then one work-item at a time.
-fn cheapest_arrangement(
-    function: &Function,
-    kernel: &Kernel,
-    facts: &Facts,
-    options: &Options,
-    trace: &mut Trace,
-) -> Result<Arrangement, Error> {
-    let mut best = arrange(function, kernel, facts, options, 0, trace)?;
-    for axis in [1, 2] {
-        let is_long = options.reach[usize::from(axis)] != Reach::One;
-        let may_try = is_long && options.is_thorough && !kernel.is_explicit;
-        if may_try && axes::may_exchange(function, axis) {
-            let other = arrange(function, kernel, facts, options, axis, trace)?;
-            if other.cost.as_lane * EXCHANGE_GAIN < best.cost.as_lane {
-                best = other;
-            }
-        }
-    }
-    if best.layout.is_free && best.cost.alone < best.cost.as_lane {
-        let one_lane = Options { lanes: Some(1), ..*options };
-        best = arrange(function, kernel, facts, &one_lane, best.layout.axis, trace)?;
-        best.layout.why_lanes = "gathers would cost more than running work-items one by one";
-    }
-    Ok(best)
 }
 
 fn check(kernel: &Kernel) -> Result<(), Error> {

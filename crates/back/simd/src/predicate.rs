@@ -16,14 +16,16 @@ use lockstep_ir::{
     BinaryOp, Block, Builder, Edge, Function, Inst, Odds, Op, Scope, Terminator, TileOp, Type,
     Value, Variable, VerifyError, reverse_postorder,
 };
+use lockstep_passes::expression;
 use lockstep_passes::promote::promote_variables;
 use lockstep_passes::tidy::remove_dead_code;
-use lockstep_passes::{expression, instructions};
 
+use crate::analysis::rarity::first_effect;
 use crate::analysis::shape::Shape;
 use crate::analysis::shapes::Shapes;
 use crate::plan::{BodyPlan, Entry, Setting, Tile};
 use crate::regions::Region;
+use crate::vectors::combine;
 
 /// A body in the dialect `Masked`.
 pub struct MaskedBody {
@@ -55,6 +57,7 @@ pub fn predicate(setting: &Setting, body: &BodyPlan) -> MaskedBody {
         blocks: SecondaryMap::new(),
     };
     predicator.declare_blocks();
+    predicator.place_assumptions(setting);
     let mask = predicator.enter_tile(setting);
     predicator.follow_schedule(mask);
 
@@ -105,6 +108,8 @@ struct BlockState {
     is_reached: bool,
     /// The blocks that start to collect lanes when this one runs.
     collectors: Vec<Block>,
+    /// What is computed at its start, for the tests of assumptions.
+    hoisted: Vec<Value>,
 }
 
 impl Predicator<'_> {
@@ -147,17 +152,7 @@ impl Predicator<'_> {
                 tests.push(self.tile_bit(TileOp::All, waits));
             }
         }
-        tests.extend(self.test_assumptions());
-        if let Some(all) = tests.into_iter().reduce(|x, y| self.b.binary(BinaryOp::And, x, y)) {
-            let otherwise = self.b.function.add_block();
-            self.b.function[otherwise].odds = Odds::Rare;
-            self.b.require(all, otherwise);
-            Builder::new(self.b.function, otherwise).emit(
-                Op::Tile(TileOp::Retreat),
-                Type::VOID,
-                &[],
-            );
-        }
+        self.test_assumptions(Function::ENTRY, tests);
         if !setting.regions.converges {
             // At the start of the kernel, the lanes that do not exist must not seem to wait either.
             let resumed = if self.body.region == 0 { None } else { mask };
@@ -167,19 +162,48 @@ impl Predicator<'_> {
         mask
     }
 
-    /// Computes the values with assumed shapes ahead of their blocks, and tests each.
-    fn test_assumptions(&mut self) -> Vec<Value> {
-        let (function, assumed) = (&self.region.function, &self.body.shapes.assumed);
-        let doubtful: Vec<Value> = instructions(function).filter(|&value| assumed[value]).collect();
-        let mut tests = Vec::new();
+    /// Lets the values with assumed shapes be computed and tested as late as a tile can retreat.
+    /// Most tiles then never come to the tests of a branch that few take.
+    fn place_assumptions(&mut self, setting: &Setting) {
+        let Region { function, nest, .. } = self.region;
+        let end = if setting.regions.converges { first_effect(function, nest) } else { 0 };
+        let mut places = SecondaryMap::<Value, Option<Block>>::new();
+        let mut early = SecondaryMap::<Block, Option<Block>>::new();
+        let mut doubtful = Vec::new();
+        for &block in nest.order.iter().filter(|&&block| !self.body.retreats[block]) {
+            let is_early = nest.position[block] <= end && nest.loops.depth(block) == 0;
+            // A block without a guard runs whenever the one above it does.
+            let saves_work = self.body.guards[block] || self.body.schedule[block].direct;
+            early[block] = match nest.cfg.dominator(block) {
+                Some(above) if !(is_early && saves_work) => early[above],
+                _ => Some(block),
+            };
+            for &value in &function[block].insts {
+                places[value] = early[block];
+                doubtful.extend(self.body.shapes.assumed[value].then_some(value));
+            }
+        }
         for value in expression(function, &doubtful) {
             self.is_hoisted[value] = true;
+            self.blocks[places[value].unwrap_or(Function::ENTRY)].hoisted.push(value);
+        }
+    }
+
+    /// Retreats unless all that is assumed from a block on is true, and each of `tests` too.
+    fn test_assumptions(&mut self, block: Block, mut tests: Vec<Value>) {
+        for value in std::mem::take(&mut self.blocks[block].hoisted) {
             self.append(value);
-            if assumed[value] {
+            if self.body.shapes.assumed[value] {
                 tests.push(self.tile_bit(TileOp::HasShape, value));
             }
         }
-        tests
+        if let Some(all) = combine(&mut self.b, BinaryOp::And, &tests) {
+            let otherwise = self.b.function.add_block();
+            self.b.function[otherwise].odds = Odds::Rare;
+            self.b.require(all, otherwise);
+            let mut b = Builder::new(self.b.function, otherwise);
+            b.emit(Op::Tile(TileOp::Retreat), Type::VOID, &[]);
+        }
     }
 
     fn follow_schedule(&mut self, entry_mask: Mask) {
@@ -195,6 +219,7 @@ impl Predicator<'_> {
                 self.b.emit(Op::Tile(TileOp::Retreat), Type::VOID, &[]);
                 continue;
             }
+            self.test_assumptions(block, Vec::new());
             for &value in &function[block].insts {
                 self.instruction(value, mask);
             }
@@ -244,6 +269,24 @@ impl Predicator<'_> {
             }
             Op::Get(_) | Op::Prefetch | Op::Fence(..) => {}
             _ if op.is_pure() => {}
+            Op::Tile(TileOp::All) => {
+                // Inactive lanes have no say.
+                let (bit, yes) = (self.b.function[value].args[0], self.or_full(None));
+                if let Some(mask) = mask {
+                    let vote = self.lane_bit(Op::Select, &[mask, bit, yes]);
+                    self.b.function[value].args[0] = vote;
+                }
+            }
+            Op::Tile(_) => {
+                let mask = self.or_full(mask);
+                self.b.function[value].args.push(mask);
+            }
+            &Op::MaskedLoad(access) => {
+                let mask = self.within(mask, self.b.function[value].args[2]);
+                let inst = &mut self.b.function[value];
+                inst.op = Op::Masked(Op::Load(access).into(), value.as_u32());
+                inst.args[2] = mask;
+            }
             _ => {
                 let mask = self.or_full(mask);
                 let inst = &mut self.b.function[value];

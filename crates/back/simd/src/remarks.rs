@@ -30,6 +30,12 @@ pub enum Finding {
     DivergentBranch {
         leaves_loop: bool,
     },
+    /// A loop in which a lane that has left takes the next work-item.
+    Refill,
+    /// A loop with a copy for the turns that all lanes take.
+    UnmaskedTurns,
+    /// A load at one of two contiguous addresses.
+    BothSides,
     PlainAtomic,
     FoldedAtomic,
     /// One lane after the other.
@@ -109,6 +115,9 @@ impl fmt::Display for Finding {
             Self::DivergentBranch { .. } => {
                 f.write_str("divergent branch: each side runs under a mask, if a lane takes it")
             }
+            Self::Refill => f.write_str("a lane that leaves the loop takes the next work-item"),
+            Self::UnmaskedTurns => f.write_str("the loop has no mask until a lane leaves it"),
+            Self::BothSides => f.write_str("contiguous load for each side of a choice (masked)"),
             Self::PlainAtomic => {
                 f.write_str("atomic made plain: only one thread touches this memory")
             }

@@ -13,15 +13,15 @@ use std::fs;
 
 use filecheck::{CheckerBuilder, NO_VARIABLES};
 use lockstep_ir::{Facts, Function, Grid, Kernel, Launch, Memory, Space, interpret, verify};
-use lockstep_simd::{CostTable, Gathers, Machine, Options, Reach, Trace, vectorize};
+use lockstep_simd::{CostTable, Machine, Options, Reach, Strategy, Trace, vectorize};
 
 const AVX2: Machine = Machine {
     vector_bytes: 32,
     registers: 16,
     masks_are_cheap: false,
     wide_integers: false,
-    permutes: false,
-    gathers: Gathers::Native,
+    permuted_lanes: 8,
+    gathers: true,
     scatters: false,
     costs: CostTable::FAST_GATHERS,
 };
@@ -31,7 +31,7 @@ const AVX512: Machine = Machine {
     registers: 32,
     masks_are_cheap: true,
     wide_integers: true,
-    permutes: true,
+    permuted_lanes: 16,
     scatters: true,
     ..AVX2
 };
@@ -70,8 +70,16 @@ fn check(stage: &str, case: &str) {
         small_buffers: vec![0],
         ..Facts::default()
     };
-    let options = Options {
+    let strategy = Strategy {
         lanes: Some(numbers(case, "; lanes:")[0]),
+        refills: stage == "refill",
+        transposes: Some(stage == "columns"),
+        ..Strategy::default()
+    };
+    let options = Options {
+        // Lanes that the user has chosen are not refilled.
+        lanes: strategy.lanes.filter(|_| !strategy.refills),
+        strategy,
         reach: local.map(|size| Reach::of(size.into())),
         is_thorough: !has("; quick"),
         ..Options::new(if has("; avx512") { AVX512 } else { AVX2 })
@@ -107,6 +115,6 @@ macro_rules! stages {
 }
 
 stages!(
-    split, promote, prefetch, pause, exchange, queries, narrow, interleave, cut, unroll, coalesce,
-    plan, predicate, widen, expand, wrap
+    split, guards, promote, prefetch, pause, exchange, refill, queries, narrow, interleave,
+    columns, cut, unroll, turns, coalesce, sides, plan, predicate, widen, expand, wrap
 );

@@ -4,7 +4,7 @@ use std::fmt;
 
 use fastrand::Rng;
 use lockstep_codegen::{Settings, Target};
-use lockstep_simd::{CostTable, Gathers, Machine};
+use lockstep_simd::{CostTable, Machine, Strategy, Tile};
 
 const LANES: [u32; 7] = [1, 2, 4, 8, 16, 32, 64];
 
@@ -65,14 +65,15 @@ impl Variant {
     pub fn random(rng: &mut Rng) -> Self {
         // The widest vectors take long to compile, so they come up less often.
         let widest = rng.usize(4..LANES.len());
-        let lanes = rng.bool().then(|| LANES[rng.usize(..=widest)]);
+        let lanes = (rng.u8(..3) == 0).then(|| LANES[rng.usize(..=widest)]);
+        let strategy = if rng.u8(..4) == 0 { Strategy::default() } else { random_strategy(rng) };
         let mut target = rng.choice(runnable_targets()).unwrap_or_else(Target::host);
         if rng.u8(..3) == 0 {
             target = target.with_machine(random_machine(rng));
         }
         let is_eager = rng.bool();
         Self {
-            settings: Settings { lanes, target, is_eager, ..verified() },
+            settings: Settings { lanes, target, is_eager, strategy, ..verified() },
             hides_sizes: rng.u8(..6) == 0,
             streams: rng.bool(),
             heats: !is_eager && rng.u8(..3) == 0,
@@ -98,7 +99,14 @@ impl Variant {
             Self { hides_sizes: true, ..usual.clone() },
             Self { streams: true, ..usual.clone() },
         ];
-        all.extend(targets.chain(widths).map(|settings| Self { settings, ..usual }));
+        let strategies = [
+            Strategy { refills: true, transposes: Some(true), ..Strategy::default() },
+            Strategy { lanes: Some(4), gathers: Some(true), refills: true, ..Strategy::default() },
+        ];
+        let strategies = strategies.map(|strategy| Settings { strategy, ..usual.settings.clone() });
+        all.extend(
+            targets.chain(widths).chain(strategies).map(|settings| Self { settings, ..usual }),
+        );
         all
     }
 
@@ -116,23 +124,34 @@ fn runnable_targets() -> Vec<Target> {
     others.map(Target::limited_to_host).chain([Target::host()]).collect()
 }
 
+/// Choices that no trial would make, too.
+fn random_strategy(rng: &mut Rng) -> Strategy {
+    let tile = Tile { columns: 1 << rng.u32(..3), rows: 1 << rng.u32(..2) };
+    Strategy {
+        lanes: rng.bool().then(|| LANES[rng.usize(..6)]),
+        axis: (rng.u8(..3) == 0).then(|| rng.u8(..3)),
+        transposes: Some(rng.u8(..4) > 0),
+        refills: rng.bool(),
+        gathers: rng.bool().then(|| rng.bool()),
+        shares_buffers: rng.u8(..6) == 0,
+        tile: rng.bool().then(|| (rng.usize(..2), tile)),
+    }
+}
+
 /// The flags of any processor, of any architecture, with some of them turned over and some
 /// costs far from the truth.
 fn random_machine(rng: &mut Rng) -> Machine {
     let all: Vec<_> = Target::all().collect();
     let mut machine = all[rng.usize(..all.len())].machine();
-    let Machine { masks_are_cheap, wide_integers, scatters, .. } = &mut machine;
-    for flag in [masks_are_cheap, wide_integers, scatters] {
+    let Machine { masks_are_cheap, wide_integers, gathers, scatters, .. } = &mut machine;
+    for flag in [masks_are_cheap, wide_integers, gathers, scatters] {
         *flag ^= rng.u8(..4) == 0;
-    }
-    if rng.u8(..4) == 0 {
-        machine.gathers = if rng.bool() { Gathers::Native } else { Gathers::Absent };
     }
     let CostTable { shuffled_load, strided_lanes, gather, scatter, turn, .. } = &mut machine.costs;
     for cost in [shuffled_load, strided_lanes, gather, scatter, turn] {
         *cost = *cost * [1, 4, 4, 16][rng.usize(..4)] / 4;
     }
-    machine.permutes &= rng.u8(..4) > 0;
+    machine.permuted_lanes *= u32::from(rng.u8(..4) > 0);
     machine
 }
 
@@ -152,14 +171,14 @@ pub fn coverage() -> String {
         "Not executed: code for {foreign}. Their flags run with this machine's instructions."
     ));
     if !Target::host().has_avx512() {
-        lines.push("Not executed: permutations and the exponent unit, which need AVX-512.".into());
+        lines.push("Not executed: windows and the exponent unit, which need AVX-512.".into());
     }
     lines.join("\n")
 }
 
 impl fmt::Display for Variant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Settings { target, lanes, is_eager, .. } = &self.settings;
+        let Settings { target, lanes, is_eager, strategy, .. } = &self.settings;
         match self.runner {
             Runner::Cpu => write!(f, "{}, {} threads", target.cpu(), self.threads)?,
             Runner::Checker => return f.write_str("checked"),
@@ -171,6 +190,9 @@ impl fmt::Display for Variant {
         }
         if let Some(lanes) = lanes {
             write!(f, ", {lanes} lanes")?;
+        }
+        if *strategy != Strategy::default() {
+            write!(f, ", {strategy:?}")?;
         }
         let notes = [
             (!is_eager, "cold"),
@@ -184,5 +206,5 @@ impl fmt::Display for Variant {
 
 /// The default settings, but with the verifier after each stage.
 pub(crate) fn verified() -> Settings {
-    Settings { verifies: true, ..Settings::default() }
+    Settings { verifies: true, holds_trials: false, ..Settings::default() }
 }

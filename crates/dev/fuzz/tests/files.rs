@@ -59,3 +59,8 @@ fn tables() {
 fn groups() {
     check("groups.cl");
 }
+
+#[test]
+fn strategies() {
+    check("strategies.cl");
+}

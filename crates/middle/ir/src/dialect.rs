@@ -9,10 +9,10 @@ use crate::{Op, Type};
 pub enum Dialect {
     /// One work-item's code.
     Item,
-    /// The same, or a region of it, in which the work-item may pause.
+    /// The same, or a region of it, in which the work-item may pause and ask about its tile.
     Paused,
     /// A work-item's code within a tile, all of whose work-items take the same branches. Each
-    /// access and effect has a mask, which is set for at least one of them.
+    /// access and effect has a mask. Unless it was a masked load, that is set for at least one.
     Masked,
     /// A tile's code, in vectors. Accesses, atomics and collectives are still one operation for each
     /// vector, and its copies follow each other. An id is that of the tile's first work-item.
@@ -46,13 +46,14 @@ impl Dialect {
             Op::Argument(_) | Op::Query(_) | Op::Get(_) => &[Item, Paused, Masked, Vector, Tile],
             Op::Tile(TileOp::Retreat) => &[Masked, Vector, Tile],
             Op::Tile(TileOp::Resume) => &[],
+            Op::Tile(TileOp::All | TileOp::IsSparse) => &[Paused, Masked],
             Op::Tile(_) => &[Masked],
+            Op::MaskedLoad(_) => &[Paused, Tile, Group],
             Op::Ramp(_) | Op::Likely(_) | Op::Word(_) => &[Vector],
             Op::Context(_) => &[Vector, Tile],
             Op::Permute
             | Op::Claim
             | Op::StreamStore(_)
-            | Op::MaskedLoad(_)
             | Op::MaskedStore(_)
             | Op::Gather(_)
             | Op::Scatter(_)
@@ -75,8 +76,10 @@ pub enum TileOp {
     Resume,
     /// `[bit]`: whether it is set in any lane.
     Any,
-    /// `[bit]`: whether it is set in all.
+    /// `[bit]`: whether it is set in all. In a work-item's code, that is in all that are active.
     All,
+    /// `[mask]`: whether many lanes are idle. A work-item's code leaves the mask out.
+    IsSparse,
     /// `[value]`: whether it has the shape that was assumed for it.
     HasShape,
     /// Leaves the tile, which has had no effect, to another body. A return follows.

@@ -272,6 +272,11 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
+    /// As [`Self::identity`], but a sum of floats also keeps the sign of a zero.
+    pub fn neutral(self, ty: Type) -> u128 {
+        if self == Self::FAdd { 1 << (ty.bits() - 1) } else { self.identity(ty) }
+    }
+
     /// The bits of the value that it leaves others unchanged with.
     pub fn identity(self, ty: Type) -> u128 {
         let sign = 1u128 << (ty.bits().min(128) - 1);

@@ -5,7 +5,9 @@ use llvm_sys::prelude::*;
 
 use crate::ownership::Owner;
 use crate::typing::{self, is_float, is_int, is_pointer};
-use crate::{Block, FloatTest, Opcode, Ordering, Predicate, Type, TypeKind, Value, ValueKind};
+use crate::{
+    AtomicOp, Block, FloatTest, Opcode, Ordering, Predicate, Type, TypeKind, Value, ValueKind,
+};
 
 /// Every new instruction is nameless.
 const NAME: *const std::ffi::c_char = c"".as_ptr();
@@ -263,6 +265,21 @@ impl<'c> Builder<'c> {
         let [to, byte, size] = [to, byte, size].map(|it| self.operand(it));
         // SAFETY: as for `binary`.
         unsafe { LLVMBuildMemSet(at, to, byte, size, align) };
+    }
+
+    /// Atomically adds a float to memory, and gives the old value.
+    pub fn add_atomically(
+        &self,
+        pointer: Value<'c>,
+        term: Value<'c>,
+        order: Ordering,
+    ) -> Value<'c> {
+        let at = self.checked(is_pointer(pointer.ty()) && is_float(term.ty()));
+        let (pointer, term, op) =
+            (self.operand(pointer), self.operand(term), AtomicOp::FAdd.into());
+        assert_ne!(order, Ordering::Unordered, "an update has an order");
+        // SAFETY: as for `binary`.
+        Value::new(unsafe { LLVMBuildAtomicRMW(at, op, pointer, term, order.into(), 0) })
     }
 
     /// A fence for the whole system.

@@ -16,6 +16,7 @@ mod item_parts;
 mod library;
 mod local;
 pub(crate) mod polling;
+mod retries;
 mod scopes;
 mod slm;
 mod subroutines;
@@ -168,6 +169,10 @@ pub(crate) fn prepare(
         module.run_passes("globaldce", None)?;
     }
     scopes::fold_operands(&mut module)?;
+    // A GPU's own addition may flush denormals, and the checker wants the code as it was written.
+    if purpose == Purpose::Cpu {
+        retries::make_additions(entry(&module));
+    }
     let opencl_1_atomics = scopes::apply(&module);
     let may_wait = polling::may_wait(entry(&module));
     order_atomics(entry(&module), opencl_1_atomics, purpose, may_wait);

@@ -81,7 +81,7 @@ impl Roots {
                 match function[value].op {
                     Op::PtrAdd => flows.push((args[0], value)),
                     Op::Select => flows.extend([(args[1], value), (args[2], value)]),
-                    Op::Load(_) | Op::Prefetch => {}
+                    Op::Load(_) | Op::MaskedLoad(_) | Op::Prefetch => {}
                     Op::Compare(_) => compared.extend(args),
                     Op::Store(_) => leaks.push(args[2]),
                     Op::Atomic(..) => leaks.extend(&args[1..]),

@@ -9,6 +9,7 @@
 use std::fs::{self, DirBuilder, File, Metadata};
 use std::hash::{Hash, Hasher};
 use std::io::{self, Read, Write};
+use std::marker::PhantomData;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -31,6 +32,37 @@ type Sum = [u8; 32];
 pub struct Cache {
     folder: PathBuf,
     max_bytes: u64,
+}
+
+/// Where one value is kept.
+pub struct Entry<'a, T> {
+    cache: &'a Cache,
+    name: Sum,
+    value: PhantomData<fn(T) -> T>,
+}
+
+impl<T: Serialize + DeserializeOwned> Entry<'_, T> {
+    /// The value that was set last, by any process.
+    pub fn get(&self) -> Option<T> {
+        self.cache.read(&self.path(), &self.name)
+    }
+
+    /// Keeps a value, if it can.
+    pub fn set(&self, value: &T) {
+        if let Ok(payload) = postcard::to_stdvec(value) {
+            let bytes = [&checksum(&self.name, &payload)[..], &payload].concat();
+            // A full disk or a read-only home costs only the time to compile again.
+            let _ = self.cache.write(&self.shard(), &self.path(), &bytes);
+        }
+    }
+
+    fn shard(&self) -> PathBuf {
+        self.cache.folder.join(format!("{:02x}", self.name[0] % SHARDS))
+    }
+
+    fn path(&self) -> PathBuf {
+        self.shard().join(self.name.map(|byte| format!("{byte:02x}")).concat())
+    }
 }
 
 impl Cache {
@@ -56,21 +88,20 @@ impl Cache {
         key: &impl Hash,
         make: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        let Some(build) = buildid::build_id() else { return make() };
-        let mut hasher = Summer(Sha256::new());
-        (build, std::any::type_name::<T>(), key).hash(&mut hasher);
-        let name: Sum = hasher.0.finalize().into();
-        let shard = self.folder.join(format!("{:02x}", name[0] % SHARDS));
-        let path = shard.join(name.map(|byte| format!("{byte:02x}")).concat());
-        if let Some(value) = self.read(&path, &name) {
+        let Some(entry) = self.entry(key) else { return make() };
+        if let Some(value) = entry.get() {
             return Ok(value);
         }
         let value = make()?;
-        if let Ok(payload) = postcard::to_stdvec(&value) {
-            // A full disk or a read-only home costs only the time to compile again.
-            let _ = self.write(&shard, &path, &[&checksum(&name, &payload)[..], &payload].concat());
-        }
+        entry.set(&value);
         Ok(value)
+    }
+
+    /// The place of a key's value, unless this build has nothing to tell it from others.
+    pub fn entry<T>(&self, key: &impl Hash) -> Option<Entry<'_, T>> {
+        let mut hasher = Summer(Sha256::new());
+        (buildid::build_id()?, std::any::type_name::<T>(), key).hash(&mut hasher);
+        Some(Entry { cache: self, name: hasher.0.finalize().into(), value: PhantomData })
     }
 
     fn shard_bytes(&self) -> u64 {

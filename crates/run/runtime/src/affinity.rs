@@ -50,13 +50,18 @@ pub(crate) fn processors() -> usize {
     }
 }
 
-/// Lets a new thread use all of them. If the system refuses, it keeps those that it inherited.
-pub(crate) fn unpin<T>(thread: &JoinHandle<T>) {
+/// Their numbers, in rising order; none if the system does not say.
+pub(crate) fn of_process() -> &'static [usize] {
+    &OF_PROCESS
+}
+
+/// Lets a new thread use some of them. If the system refuses, it keeps those that it inherited.
+pub(crate) fn confine<T>(thread: &JoinHandle<T>, processors: &[usize]) {
     // SAFETY: a set is valid when zeroed and has room for each processor, and the handle keeps the
     // thread's id valid.
     unsafe {
         let mut set: cpu_set_t = std::mem::zeroed();
-        OF_PROCESS.iter().for_each(|&processor| libc::CPU_SET(processor, &mut set));
+        processors.iter().for_each(|&processor| libc::CPU_SET(processor, &mut set));
         libc::pthread_setaffinity_np(thread.as_pthread_t(), size_of_val(&set), &set);
     }
 }

@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
+use lockstep_codegen::Timing;
+
 use crate::launch::Cost;
 use crate::scratch::Scratch;
 use crate::{Device, Failure, Fill, GpuLaunch, Launch, Mode, Queue, Status, Submission, Transfer};
@@ -21,6 +23,7 @@ pub type Keep = Box<dyn Any + Send>;
 type HostFunction = Box<dyn FnOnce() + Send>;
 
 /// Something for a device to do. It borrows what it can, in case it runs on the caller.
+#[allow(clippy::large_enum_variant, reason = "a short launch must not allocate")]
 pub enum Command<'a> {
     /// Nothing: only its place in the graph matters.
     Marker,
@@ -169,16 +172,17 @@ impl Command<'_> {
                     }
                     outcome = run(sample..units);
                 }
-                self.took(now() - start);
+                let total = now() - start;
+                self.took(Timing { total, longest: total });
                 Progress::Ended(outcome)
             }
         }
     }
 
-    /// Records the processor time that the whole command took.
-    pub(crate) fn took(&self, nanoseconds: u64) {
+    /// Records how long the whole command took.
+    pub(crate) fn took(&self, timing: Timing) {
         if let Self::Launch(launch) = self {
-            launch.took(nanoseconds);
+            launch.took(timing);
         }
     }
 }

@@ -2,20 +2,31 @@
 //!
 //! The range is cut into one share a thread, so a repeated launch finds its data in the same
 //! core's cache. A thread takes pieces from the front of its own share and then from the front of
-//! the others', which evens out uneven units.
+//! the others', the nearest first, which evens out uneven units.
+//!
+//! Shares form *crews*, which keep track of those that have units left and of those that are not
+//! done. So no word is written by more than a crew's worth of threads, however many there are.
 //!
 //! Whoever starts on share 0 always takes the lowest unit that is left. A unit that waits for
 //! lower ones, as in a look-back scan, therefore never waits for ever.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+
+use lockstep_codegen::Timing;
+use smallvec::SmallVec;
 
 /// A piece is a quarter of what is left of its share, but within these fractions of the whole share.
 const LARGEST_PIECE: u64 = 16;
 const SMALLEST_PIECE: u64 = 256;
+/// Shares in a crew; a power of two.
+const CREW: usize = 16;
 
 pub(crate) struct Dealer {
     shares: Box<[Share]>,
+    crews: SmallVec<[Crew; 1]>,
+    crews_undone: AtomicUsize,
 }
 
 /// Aligned so that threads at work on their own shares touch no common cache line.
@@ -26,6 +37,27 @@ struct Share {
     /// The bounds on the size of a piece.
     least: u64,
     most: u64,
+    units_undone: AtomicU64,
+    /// Of the threads that started here. See [`Timing`].
+    total_time: AtomicU64,
+    longest_time: AtomicU64,
+}
+
+#[repr(align(64))]
+struct Crew {
+    /// A bit for each share that may have units left.
+    undealt: AtomicU32,
+    shares_undone: AtomicUsize,
+}
+
+/// One thread's part in the work. It gives pieces until nothing is left.
+pub(crate) struct Hand<'a> {
+    dealer: &'a Dealer,
+    first: usize,
+    /// The index of the share that it takes from differs from `first` in these bits.
+    distance: usize,
+    /// For each share, how many units it has taken.
+    taken: SmallVec<[(usize, u64); 4]>,
 }
 
 impl Dealer {
@@ -34,13 +66,14 @@ impl Dealer {
         let len = units.end - units.start;
         let count = len.min(threads as u64);
         let edge = |share: u64| units.start + len / count * share + share.min(len % count);
-        let share = |index| {
-            let (start, end) = (edge(index), edge(index + 1));
-            let [least, most] =
-                [SMALLEST_PIECE, LARGEST_PIECE].map(|parts| (end - start).div_ceil(parts));
-            Share { next: AtomicU64::new(start), end, least, most }
+        let shares: Box<[Share]> =
+            (0..count).map(|it| Share::new(edge(it)..edge(it + 1))).collect();
+        let crew = |members: &[Share]| Crew {
+            undealt: AtomicU32::new((1 << members.len()) - 1),
+            shares_undone: AtomicUsize::new(members.len()),
         };
-        Self { shares: (0..count).map(share).collect() }
+        let crews: SmallVec<_> = shares.chunks(CREW).map(crew).collect();
+        Self { shares, crews_undone: AtomicUsize::new(crews.len()), crews }
     }
 
     /// Makes each piece one unit, so that no unit is stuck behind another in one thread's hands.
@@ -54,14 +87,39 @@ impl Dealer {
         self.shares.iter().map(|share| share.end - share.next.load(Relaxed)).sum()
     }
 
-    /// The pieces for the thread that starts on share `first`. It ends when nothing is left.
-    pub fn pieces(&self, first: usize) -> impl Iterator<Item = Range<u64>> {
-        let (before, after) = self.shares.split_at(first % self.shares.len());
-        after.iter().chain(before).flat_map(|share| std::iter::from_fn(|| share.take()))
+    /// For the thread that starts on share `first`.
+    pub fn hand(&self, first: usize) -> Hand<'_> {
+        Hand { dealer: self, first: first % self.shares.len(), distance: 0, taken: SmallVec::new() }
+    }
+
+    /// Notes that units of a share are done, and says whether they were the last of all.
+    fn finish(&self, index: usize, units: u64) -> bool {
+        self.shares[index].units_undone.fetch_sub(units, AcqRel) == units
+            && self.crews[index / CREW].shares_undone.fetch_sub(1, AcqRel) == 1
+            && self.crews_undone.fetch_sub(1, AcqRel) == 1
+    }
+
+    fn timing(&self) -> Timing {
+        let total = self.shares.iter().map(|share| share.total_time.load(Relaxed)).sum();
+        let longest = self.shares.iter().map(|share| share.longest_time.load(Relaxed)).max();
+        Timing { total, longest: longest.unwrap_or(0) }
     }
 }
 
 impl Share {
+    fn new(units: Range<u64>) -> Self {
+        let len = units.end - units.start;
+        Self {
+            next: AtomicU64::new(units.start),
+            end: units.end,
+            least: len.div_ceil(SMALLEST_PIECE),
+            most: len.div_ceil(LARGEST_PIECE),
+            units_undone: AtomicU64::new(len),
+            total_time: AtomicU64::new(0),
+            longest_time: AtomicU64::new(0),
+        }
+    }
+
     fn take(&self) -> Option<Range<u64>> {
         let end_of_piece = |start: u64| {
             let left = self.end - start;
@@ -73,19 +131,79 @@ impl Share {
     }
 }
 
+impl Hand<'_> {
+    /// Notes that all its pieces are done, in so many nanoseconds. If they were the last, gives the
+    /// time of all hands.
+    pub fn finish(self, time: u64) -> Option<Timing> {
+        let own = &self.dealer.shares[self.first];
+        own.total_time.fetch_add(time, Relaxed);
+        own.longest_time.fetch_max(time, Relaxed);
+        // The end of all needs each of these, so it can only come with the last.
+        let was_last = self.taken.iter().any(|&(index, units)| self.dealer.finish(index, units));
+        was_last.then(|| self.dealer.timing())
+    }
+
+    fn take_from(&mut self, index: usize) -> Option<Range<u64>> {
+        let share = &self.dealer.shares[index];
+        let piece = share.take()?;
+        if piece.end == share.end {
+            self.dealer.crews[index / CREW].undealt.fetch_and(!(1 << (index % CREW)), Relaxed);
+        }
+        match self.taken.last_mut() {
+            Some((last, units)) if *last == index => *units += piece.end - piece.start,
+            _ => self.taken.push((index, piece.end - piece.start)),
+        }
+        Some(piece)
+    }
+}
+
+impl Iterator for Hand<'_> {
+    type Item = Range<u64>;
+
+    fn next(&mut self) -> Option<Range<u64>> {
+        while self.distance < self.dealer.shares.len().next_power_of_two() {
+            let index = self.first ^ self.distance;
+            let undealt =
+                self.dealer.crews.get(index / CREW).map_or(0, |it| it.undealt.load(Relaxed));
+            if undealt >> (index % CREW) & 1 == 1
+                && let Some(piece) = self.take_from(index)
+            {
+                return Some(piece);
+            }
+            self.distance =
+                if undealt == 0 { self.distance | (CREW - 1) } else { self.distance } + 1;
+        }
+        None
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn every_unit_is_dealt_once() {
-        for (units, threads) in [(0..1, 4), (3..10, 3), (0..100_003, 5), (0..u64::MAX, 2)] {
+    fn every_unit_is_dealt_once_and_one_hand_ends_all() {
+        let cases = [
+            (0..1, 4),
+            (3..10, 3),
+            (0..100_003, 5),
+            (0..u64::MAX, 2),
+            (0..9000, 37),
+            (0..300, 256),
+        ];
+        for (units, threads) in cases {
             let dealer = &Dealer::new(units.clone(), threads);
-            let mut pieces: Vec<Range<u64>> = std::thread::scope(|scope| {
-                let take = |share| scope.spawn(move || dealer.pieces(share).collect::<Vec<_>>());
-                let threads: Vec<_> = (0..threads).map(take).collect();
-                threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+            let work = |share| {
+                let mut hand = dealer.hand(share);
+                let pieces: Vec<Range<u64>> = hand.by_ref().collect();
+                (pieces, hand.finish(1).is_some())
+            };
+            let hands: Vec<_> = std::thread::scope(|scope| {
+                let threads = Vec::from_iter((0..threads).map(|it| scope.spawn(move || work(it))));
+                threads.into_iter().map(|thread| thread.join().unwrap()).collect()
             });
+            assert_eq!(hands.iter().filter(|(_, was_last)| *was_last).count(), 1);
+            let mut pieces: Vec<_> = hands.into_iter().flat_map(|(pieces, _)| pieces).collect();
             pieces.sort_by_key(|piece| piece.start);
             assert!(pieces.windows(2).all(|pair| pair[0].end == pair[1].start));
             assert_eq!(pieces[0].start..pieces[pieces.len() - 1].end, units);
@@ -94,7 +212,25 @@ mod tests {
 
     #[test]
     fn the_first_share_takes_the_lowest_unit_left() {
-        let dealer = Dealer::new(0..1000, 4);
-        assert!(dealer.pieces(0).flatten().eq(0..1000));
+        for threads in [4, 37] {
+            assert!(Dealer::new(0..1000, threads).hand(0).flatten().eq(0..1000));
+        }
+    }
+
+    #[test]
+    fn any_one_hand_takes_all_that_the_others_leave() {
+        for first in 0..37 {
+            let dealer = Dealer::new(0..1000, 37);
+            let mut hand = dealer.hand(first);
+            assert_eq!(hand.by_ref().flatten().count(), 1000);
+            assert_eq!(hand.finish(7).map(|timing| timing.total), Some(7));
+        }
+    }
+
+    #[test]
+    fn a_hand_empties_its_own_crew_first() {
+        let dealer = Dealer::new(0..64, 64);
+        let first: Vec<u64> = dealer.hand(37).flatten().take(CREW).collect();
+        assert!(first.iter().all(|unit| (32..48).contains(unit)), "{first:?}");
     }
 }

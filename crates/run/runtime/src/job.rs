@@ -1,7 +1,7 @@
 //! A ready command that several threads work on. The thread that ends the last unit ends the event.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::dealer::Dealer;
 use crate::scratch::KEPT_BYTES;
@@ -18,8 +18,8 @@ pub(crate) struct Job {
     width: usize,
     /// Some thread has the memory to work in, and will take every unit that the others leave.
     is_staffed: AtomicBool,
-    units_left: AtomicU64,
-    busy_nanoseconds: AtomicU64,
+    /// It is no longer offered to threads.
+    is_closed: AtomicBool,
     failure: OnceLock<Failure>,
 }
 
@@ -44,8 +44,7 @@ impl Job {
             dealer,
             width,
             is_staffed: AtomicBool::new(false),
-            units_left: AtomicU64::new(units - first),
-            busy_nanoseconds: AtomicU64::new(0),
+            is_closed: AtomicBool::new(false),
             failure: OnceLock::new(),
         }
     }
@@ -70,29 +69,35 @@ impl Job {
         self.dealer.units_left()
     }
 
+    /// Says to one of its callers that it is to take the job out of the pool's list.
+    pub fn close(&self) -> bool {
+        raise(&self.is_closed)
+    }
+
     /// Works, from `share` on, until no unit is left to take. Gives the job's outcome to the one
     /// thread that completes it.
     pub fn work(&self, share: usize) -> Option<Result<(), Failure>> {
         // A thread that waits for memory must hold no unit meanwhile.
         let scratch = self.command.scratch(|| self.undealt_units() > 0);
         if scratch.is_ok() {
-            self.is_staffed.store(true, Ordering::Relaxed);
+            raise(&self.is_staffed);
         } else if self.is_staffed.load(Ordering::Relaxed) {
             return None;
         }
-        let mut pieces = self.dealer.pieces(share).peekable();
+        let mut hand = self.dealer.hand(share);
+        let mut pieces = hand.by_ref().peekable();
         pieces.peek()?;
         self.event.start();
-        let (start, mut taken) = (now(), 0);
-        let counted = pieces.inspect(|piece| taken += piece.end - piece.start);
-        if let Err(failure) = self.command.run(scratch, counted) {
+        let start = now();
+        if let Err(failure) = self.command.run(scratch, pieces) {
             self.failure.get_or_init(|| failure);
         }
-        self.busy_nanoseconds.fetch_add(now() - start, Ordering::Relaxed);
-        if self.units_left.fetch_sub(taken, Ordering::AcqRel) != taken {
-            return None;
-        }
-        self.command.took(self.busy_nanoseconds.load(Ordering::Relaxed));
+        self.command.took(hand.finish(now() - start)?);
         Some(self.failure.get().map_or(Ok(()), |&failure| Err(failure)))
     }
+}
+
+/// Sets a flag, and says whether it was clear. Later threads only read, which takes no turns.
+fn raise(flag: &AtomicBool) -> bool {
+    !flag.load(Ordering::Relaxed) && !flag.swap(true, Ordering::Relaxed)
 }

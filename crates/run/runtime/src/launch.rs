@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use lockstep_codegen::{Dispatch, Environment, Host, Request, gpu, log};
+use lockstep_codegen::{Dispatch, Environment, Host, Request, Timing, gpu, log};
 use lockstep_module::FieldKind;
 
 use crate::check::Extents;
@@ -227,9 +227,9 @@ impl Launch<'_> {
         }
     }
 
-    pub(crate) fn took(&self, nanoseconds: u64) {
-        self.dispatch.took(nanoseconds);
-        self.kernel.set_nanoseconds_per_item(nanoseconds as f32 / self.items);
+    pub(crate) fn took(&self, timing: Timing) {
+        self.dispatch.took(timing);
+        self.kernel.set_nanoseconds_per_item(timing.total as f32 / self.items);
     }
 
     pub(crate) fn run(

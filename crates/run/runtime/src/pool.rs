@@ -4,21 +4,25 @@
 //! is the user's own thread, which usually waits right after it submits: working saves it a sleep and
 //! a wake-up. If no thread comes within a [`TICK`], the *spare worker* stands in for it.
 //!
+//! A job for all workers is also put in each one's *inbox*, so that they need not take turns at the
+//! pool's lock.
+//!
 //! A waiting thread helps only with jobs that its wait depends on. Any other job might be spinning
 //! on a flag that this very thread is going to set.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use crate::compiler_thread::CompilerThread;
 use crate::event::Runner;
 use crate::host_threads::HostThreads;
 use crate::job::Job;
 use crate::relief::Relief;
 use crate::scratch::Lender;
-use crate::{Device, Event, Status, affinity, fork, lock};
+use crate::{Device, Event, Status, affinity, fork, lock, nodes};
 
 /// How long an idle thread spins before it sleeps: a few times what waking it would cost.
 const SPIN: Duration = Duration::from_micros(200);
@@ -44,9 +48,14 @@ pub(crate) struct Pool {
     /// Counts submissions, for spinning threads to watch without the lock.
     submitted: AtomicU64,
     unfinished: AtomicUsize,
+    /// Whether any job can use another thread, for those who would only lock to find none.
+    has_openings: AtomicBool,
+    /// For each worker but the first.
+    inboxes: Box<[Inbox]>,
     wake_worker: Condvar,
     wake_spare_worker: Condvar,
     pub host_threads: HostThreads,
+    pub compiler_thread: CompilerThread,
     pub lender: Lender,
     relief: Relief,
 }
@@ -60,6 +69,10 @@ struct State {
     has_first_worker: bool,
     spare_is_dormant: bool,
 }
+
+#[derive(Default)]
+#[repr(align(128))]
+struct Inbox(Mutex<Option<Arc<Job>>>);
 
 struct Opening {
     job: Arc<Job>,
@@ -98,8 +111,11 @@ impl Pool {
     }
 
     fn new() -> Self {
+        let workers = Device::cpu().threads();
         Self {
-            workers: Device::cpu().threads(),
+            workers,
+            has_openings: AtomicBool::new(false),
+            inboxes: (1..workers).map(|_| Inbox::default()).collect(),
             generation: fork::generation(),
             state: Mutex::default(),
             submitted: AtomicU64::new(0),
@@ -107,15 +123,18 @@ impl Pool {
             wake_worker: Condvar::new(),
             wake_spare_worker: Condvar::new(),
             host_threads: HostThreads::default(),
+            compiler_thread: CompilerThread::default(),
             lender: Lender::default(),
             relief: Relief::default(),
         }
     }
 
     fn start_threads(&'static self) {
+        let homes = nodes::homes(self.workers);
         for worker in 0..self.workers {
+            let home = homes.get(worker).map_or(affinity::of_process(), Vec::as_slice);
             // If the system refuses a thread, the others take its shares.
-            spawn(format!("lockstep-{worker}"), move || match worker {
+            spawn_on(home, format!("lockstep-{worker}"), move || match worker {
                 0 => self.be_spare_worker(),
                 _ => self.be_worker(worker),
             });
@@ -129,8 +148,16 @@ impl Pool {
             self.relief.watch(&job);
         }
         self.unfinished.fetch_add(1, Ordering::Relaxed);
+        // The end of a job may release the user's objects, which must not happen under the lock.
+        let mut stale = Vec::new();
         let mut state = lock(&self.state);
+        // Behind other jobs, it has to wait for its turn.
+        let is_next = state.open.is_empty() && self.keeps_shares(&job);
+        for Inbox(inbox) in self.inboxes.iter().filter(|_| is_next) {
+            stale.extend(lock(inbox).replace(Arc::clone(&job)));
+        }
         state.open.push_back(Opening { job, joined: 0 });
+        self.has_openings.store(true, Ordering::Relaxed);
         let sleeping = state.sleeping_workers;
         self.call_spare_worker(state);
         self.submitted.fetch_add(1, Ordering::Release);
@@ -180,7 +207,7 @@ impl Pool {
         loop {
             self.work_until(worker, Runner::Pool, || false);
             let mut state = lock(&self.state);
-            if state.open.is_empty() {
+            if state.open.is_empty() && lock(&self.inboxes[worker - 1].0).is_none() {
                 state.sleeping_workers += 1;
                 state = self.wake_worker.wait(state).unwrap_or_else(PoisonError::into_inner);
                 state.sleeping_workers -= 1;
@@ -230,22 +257,41 @@ impl Pool {
         }
     }
 
+    /// A job for every worker gives each the same share every time. Other jobs take threads as they
+    /// come, so that share 0 is worked on even while the first worker is busy with something else.
+    fn keeps_shares(&self, job: &Job) -> bool {
+        job.width() == self.workers && !job.may_wait()
+    }
+
     /// Picks a job and the share of it to start on.
     fn join(&self, worker: usize, runner: Runner) -> Option<(Arc<Job>, usize)> {
+        if worker > 0
+            && matches!(runner, Runner::Pool)
+            && let Some(job) = lock(&self.inboxes[worker - 1].0).take()
+        {
+            return Some((job, worker));
+        }
+        if !self.has_openings.load(Ordering::Relaxed) {
+            return None;
+        }
         let mut state = lock(&self.state);
         let mut candidates = state.open.iter().take(SEARCH_DEPTH);
         let index = candidates.position(|opening| runner.may_run(&opening.job.event))?;
         let opening = &mut state.open[index];
         let job = Arc::clone(&opening.job);
-        // A job for every worker gives each the same share every time. Other jobs take threads as they
-        // come, so that share 0 is worked on even while the first worker is busy with something else.
-        let keeps_shares = job.width() == self.workers && !job.may_wait();
-        let share = if keeps_shares { worker } else { opening.joined };
+        let share = if self.keeps_shares(&job) { worker } else { opening.joined };
         opening.joined += 1;
         if opening.joined == job.width() {
-            state.open.remove(index);
+            self.remove(&mut state, index);
         }
         Some((job, share))
+    }
+
+    fn remove(&self, state: &mut State, index: usize) {
+        if let Some(opening) = state.open.remove(index) {
+            opening.job.close();
+        }
+        self.has_openings.store(!state.open.is_empty(), Ordering::Relaxed);
     }
 
     /// The oldest job that no thread has come to.
@@ -257,12 +303,11 @@ impl Pool {
 
     pub fn work_on(&self, job: &Arc<Job>, share: usize, runner: Runner) {
         let outcome = job.work(share);
-        let mut state = lock(&self.state);
-        let mut candidates = state.open.iter().take(SEARCH_DEPTH);
-        if let Some(index) = candidates.position(|opening| Arc::ptr_eq(&opening.job, job)) {
-            state.open.remove(index);
+        if job.close() {
+            let mut state = lock(&self.state);
+            let index = state.open.iter().position(|opening| Arc::ptr_eq(&opening.job, job));
+            index.into_iter().for_each(|index| self.remove(&mut state, index));
         }
-        drop(state);
         if let Some(outcome) = outcome {
             job.event.end(outcome, runner);
             self.unfinished.fetch_sub(1, Ordering::Relaxed);
@@ -291,6 +336,10 @@ fn spin_until(ready: impl Fn() -> bool) -> bool {
 /// Starts a thread, if the system allows. It may use all of the process's processors, and leaves the
 /// process's signals to other threads.
 pub(crate) fn spawn(name: String, body: impl FnOnce() + Send + 'static) -> bool {
+    spawn_on(affinity::of_process(), name, body)
+}
+
+fn spawn_on(processors: &[usize], name: String, body: impl FnOnce() + Send + 'static) -> bool {
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).name(name);
     // SAFETY: the sets are locals, valid when zeroed, and the thread's mask is put back.
     unsafe {
@@ -300,7 +349,8 @@ pub(crate) fn spawn(name: String, body: impl FnOnce() + Send + 'static) -> bool 
             libc::sigdelset(&mut blocked, fault);
         }
         libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut saved);
-        let started = thread.spawn(body).inspect(affinity::unpin).is_ok();
+        let started =
+            thread.spawn(body).inspect(|thread| affinity::confine(thread, processors)).is_ok();
         libc::pthread_sigmask(libc::SIG_SETMASK, &saved, std::ptr::null_mut());
         started
     }

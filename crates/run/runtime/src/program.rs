@@ -13,6 +13,7 @@ use lockstep_module::{Prepared, Relocation, Signature, Usage, VariableBlock};
 
 use crate::gpu::Gpu;
 use crate::guest::check_room_to_compile;
+use crate::pool::Pool;
 use crate::{
     Allocation, Command, Device, MemoryKind, OutOfMemory, Transfer, compiling, panic_message,
 };
@@ -213,7 +214,10 @@ impl Kernel {
     }
 
     pub(crate) fn plan(&self, request: &Request<'_>) -> Result<Dispatch, CompileError> {
-        let dispatch = self.compile(|| self.compiled().cpu.plan(request))?;
+        let mut dispatch = self.compile(|| self.compiled().cpu.plan(request))?;
+        if let Some(compilation) = dispatch.take_compilation() {
+            Pool::get().compiler_thread.submit(compilation);
+        }
         self.note_code();
         Ok(dispatch)
     }

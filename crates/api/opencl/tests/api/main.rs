@@ -16,5 +16,6 @@ mod pointers;
 mod programs;
 mod rounding;
 mod stress;
+mod trials;
 mod variants;
 mod waiting;

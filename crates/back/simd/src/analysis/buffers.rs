@@ -13,7 +13,7 @@ use lockstep_passes::used_values;
 pub enum BufferUse {
     /// It is written and never read, and the kernel tells nobody when.
     Written,
-    /// Integers are only combined into it, in any order, and nothing in the kernel can tell when.
+    /// Integers or sums of floats are only combined into it, and nothing in the kernel can tell when.
     /// So each thread may gather them in a copy of its own.
     Combined(BinaryOp, Type),
 }
@@ -41,8 +41,9 @@ pub fn buffer_uses(kernel: &Kernel, separate: &[u32]) -> Vec<(u32, BufferUse)> {
             }
             Op::Atomic(AtomicOp::Update(op), space, Ordering::Relaxed, _) => {
                 releases |= is_shared(space);
-                let op = if op == BinaryOp::Sub { BinaryOp::Add } else { op };
-                let combines = !used[value] && [Type::I32, Type::I64].contains(&inst.ty);
+                let op = combining(op);
+                let is_regrouped = inst.ty.is_int() || op == BinaryOp::FAdd;
+                let combines = !used[value] && is_regrouped && [32, 64].contains(&inst.ty.bits());
                 (space, combines.then_some(BufferUse::Combined(op, inst.ty)))
             }
             Op::Atomic(op, space, ..) => {
@@ -73,6 +74,15 @@ pub fn buffer_uses(kernel: &Kernel, separate: &[u32]) -> Vec<(u32, BufferUse)> {
     };
     let uses = uses.into_iter().filter_map(|(offset, found)| Some((offset, found?)));
     uses.filter(|&(_, found)| is_unseen(found)).collect()
+}
+
+/// The operation that combines the operands of several updates into one.
+pub fn combining(update: BinaryOp) -> BinaryOp {
+    match update {
+        BinaryOp::Sub => BinaryOp::Add,
+        BinaryOp::FSub => BinaryOp::FAdd,
+        _ => update,
+    }
 }
 
 fn is_shared(space: Space) -> bool {

@@ -2,6 +2,8 @@
 
 pub mod buffers;
 pub mod indices;
+pub mod lockstep;
+pub mod own_vectors;
 pub mod patterns;
 pub mod rarity;
 pub mod shape;

@@ -12,15 +12,20 @@ pub fn rare_blocks(function: &Function, nest: &Nest) -> SecondaryMap<Block, bool
 /// The exceptional blocks that come before any effect, and those that only they lead to. A tile
 /// that reaches one can *retreat*: start again in another body.
 pub fn retreats(function: &Function, nest: &Nest) -> SecondaryMap<Block, bool> {
+    let end = first_effect(function, nest);
+    below(nest, |block| function[block].odds == Odds::Exceptional && nest.position[block] <= end)
+}
+
+/// The position of the last block at whose start nothing can have had an effect.
+pub fn first_effect(function: &Function, nest: &Nest) -> usize {
     let has_effect = |&block: &Block| {
         let mut ops = function[block].insts.iter().map(|&value| &function[value].op);
         ops.any(|op| op.has_effect() && *op != Op::Prefetch)
     };
     // An effect in a loop comes before all of the next turn.
     let outermost = |block| nest.loops.around(block).last().unwrap_or(block);
-    let first_effect = nest.order.iter().copied().find(has_effect);
-    let end = first_effect.map_or(usize::MAX, |block| nest.position[outermost(block)]);
-    below(nest, |block| function[block].odds == Odds::Exceptional && nest.position[block] <= end)
+    let first = nest.order.iter().copied().find(has_effect);
+    first.map_or(usize::MAX, |block| nest.position[outermost(block)])
 }
 
 fn below(nest: &Nest, is_hinted: impl Fn(Block) -> bool) -> SecondaryMap<Block, bool> {

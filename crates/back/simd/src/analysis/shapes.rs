@@ -60,6 +60,7 @@ pub fn shapes_and_schedule(region: &Region, sources: &Sources, among: Among) -> 
         region,
         sources,
         directions,
+        tile: if among == Among::Group { Spread::NONE } else { directions },
         written: if among == Among::Group { written_memory(region) } else { Vec::new() },
         may_assume: matches!(among, Among::InnerTile(_)),
         found: Shapes::default(),
@@ -120,6 +121,8 @@ struct Solver<'a> {
     region: &'a Region,
     sources: &'a Sources<'a>,
     directions: Spread,
+    /// The directions in which vectors are sure to be in one tile.
+    tile: Spread,
     written: Vec<Pointee>,
     may_assume: bool,
     found: Shapes,
@@ -184,6 +187,7 @@ impl Solver<'_> {
                     if uniform(0) && uniform(1) { Stride::UNIFORM } else { Stride::Varying };
                 Shape::new(stride, if changes { Spread::ALL } else { spread })
             }
+            Op::Tile(_) => Shape::new(Stride::UNIFORM, Spread::ALL.without(self.tile)),
             Op::Atomic(AtomicOp::Load, ..) if uniform(0) => per_vector,
             Op::Collective(Scope::Group, Collective::Reduce(_), _) => Shape::SAME,
             Op::Collective(Scope::SubGroup, Collective::Reduce(_) | Collective::Ballot, _) => {

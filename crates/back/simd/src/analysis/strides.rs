@@ -23,6 +23,8 @@ pub enum Proviso {
     EndsAgree { operand: usize, stride: i64, signed: bool },
     /// The lanes differ only within the other operand's trailing ones, or else its trailing zeros.
     WithinLowBits { operand: usize, stride: i64, ones: bool },
+    /// The first operand does not wrap within the vector, and is not negative if it is signed.
+    KeepsSign { stride: i64, signed: bool },
     /// No lane equals the other operand.
     Misses { operand: usize, stride: i64 },
     /// The condition of a selection has this value.
@@ -129,11 +131,21 @@ fn bounded(function: &Function, inst: &Inst, run: Run) -> Option<Rule> {
             }
         }
         Op::Binary(op @ (UDiv | SDiv | URem | SRem)) if operand == 0 => {
+            let signed = matches!(op, SDiv | SRem);
+            // All lanes then have one remainder.
+            let factor = constant.map(|bits| inst.ty.signed(bits) as i64);
+            if let Some(factor) = factor.filter(|&it| it > 0 && stride % it == 0) {
+                return if matches!(op, UDiv | SDiv) {
+                    ends(stride / factor, signed, false)
+                } else {
+                    let proviso = Proviso::KeepsSign { stride, signed };
+                    Some(Rule { stride: 0, proviso: Some(proviso) })
+                };
+            }
             // A small divisor puts a boundary in most vectors.
             if constant.is_some_and(|divisor| divisor >> run.high < 2 && !is_boundary(divisor)) {
                 return None;
             }
-            let signed = matches!(op, SDiv | SRem);
             let sure =
                 !signed && constant.is_some_and(|divisor| divisor != 0 && is_boundary(divisor));
             ends(if matches!(op, URem | SRem) { stride } else { 0 }, signed, sure)

@@ -46,7 +46,7 @@ pub fn expand_access(
         how: Access { align: how.align.min(plan.word.size() as u32), ..how },
         lanes: instance.lanes,
         mask: instance.mask,
-        may_be_idle: instances.len() > 1,
+        may_be_idle: instances.len() > 1 || plan.has_own_mask,
         streams: false,
     });
     let plainly = |b: &mut Builder| accesses.clone().map(|it| in_each_form(b, it, memo)).collect();

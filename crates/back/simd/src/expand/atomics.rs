@@ -2,17 +2,17 @@
 
 use lockstep_ir::{
     AtomicOp, BinaryOp, Builder, CastOp, ContextField, Edge, Odds, Op, Ordering, Predicate, Scope,
-    Space, Type, Value,
+    Space, Type, UnaryOp, Value,
 };
 use lockstep_passes::bits::{from_int, to_int};
 use lockstep_passes::plain_atomic;
 
 use super::Instance;
 use super::by_lane::lane_by_lane;
-use super::collectives::contributions;
 use super::copies::{CopyBounds, narrowed};
 use super::operands::{first_lane, is_uniform};
 use super::uniform::unless_idle;
+use crate::analysis::buffers::combining;
 use crate::control::either;
 use crate::frame::own_access;
 use crate::plan::atomic::{AtomicForm, AtomicPlan, unchanged_if};
@@ -147,8 +147,22 @@ fn update_once(
     update: BinaryOp,
     instances: &[Instance],
 ) -> Vec<Option<Value>> {
-    let op = if update == BinaryOp::Sub { BinaryOp::Add } else { update };
-    let operands: Vec<Value> = instances.iter().map(|it| contributions(b, op, it, 1)).collect();
+    let op = combining(update);
+    let operand = |instance: &Instance| {
+        let lanes = instance.all_lanes(b, 1);
+        let nothing = b.function.constant(b.ty(lanes), op.neutral(atomic.ty));
+        // Negated, the operands of a subtraction add up without changing the sign of a zero.
+        let lanes = match update {
+            BinaryOp::FSub => b.emit(Op::Unary(UnaryOp::FNeg), b.ty(lanes), &[lanes]),
+            _ => lanes,
+        };
+        instance.mask.map_or(lanes, |mask| b.select(mask, lanes, nothing))
+    };
+    let operands: Vec<Value> = instances.iter().map(operand).collect();
+    let atomic = match update {
+        BinaryOp::FSub => Atomic { op: AtomicOp::Update(op), ..atomic },
+        _ => atomic,
+    };
     let sets = by_pointer(instances);
     let mut results = vec![None; instances.len()];
     for set in &sets {
@@ -160,6 +174,9 @@ fn update_once(
         let pointer = one_pointer(b, instances[set[0]].args[0], idle_mask);
         let mut seen = atomic.emit(b, &[pointer, total]);
 
+        if set.iter().all(|&index| instances[index].result.is_none()) {
+            continue;
+        }
         for &index in set {
             let lanes = instances[index].lanes;
             let before = b.splat(seen, lanes);
@@ -172,8 +189,7 @@ fn update_once(
     results
 }
 
-/// Floats are not regrouped, since the sum might be one that no order of work-items gives. But the
-/// lanes can take their turns in a register.
+/// Where floats are not regrouped, the lanes can still take their turns in a register.
 fn update_in_register(
     b: &mut Builder,
     atomic: Atomic,

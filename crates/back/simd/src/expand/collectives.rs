@@ -28,7 +28,7 @@ pub fn expand_collective(
 }
 
 /// The lanes of an operand, with the identity in those that are inactive.
-pub fn contributions(b: &mut Builder, op: BinaryOp, instance: &Instance, index: usize) -> Value {
+fn contributions(b: &mut Builder, op: BinaryOp, instance: &Instance, index: usize) -> Value {
     let lanes = instance.all_lanes(b, index);
     let Some(mask) = instance.mask else { return lanes };
     let nothing = b.identity(op, b.ty(lanes));

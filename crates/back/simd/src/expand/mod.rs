@@ -108,7 +108,7 @@ impl Expander<'_> {
             b.function[value].args[index] = operands::plain(b, arg);
         }
         let (inst, setting) = (&b.function[value], &self.plan.setting);
-        let has_lanes = inst.ty.is_vector() && !setting.kernel.is_explicit;
+        let has_lanes = inst.ty.is_vector() && !setting.layout.is_alone();
         if let Op::Binary(op) = inst.op
             && is_division(&inst.op)
             && has_lanes

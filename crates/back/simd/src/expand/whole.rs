@@ -1,6 +1,6 @@
 //! Accesses that move whole vectors: contiguous and interleaved ones.
 
-use lockstep_ir::{Access, BinaryOp, Builder, Op, Type, Value};
+use lockstep_ir::{Access, BinaryOp, Builder, Edge, Op, Type, Value};
 
 use super::access::VectorAccess;
 use super::transpose::{by_word, in_memory_order, shuffle};
@@ -67,12 +67,24 @@ fn interleaved_mask(
 /// Loads the vector that starts so many words from the first lane.
 fn load_vector(b: &mut Builder, access: VectorAccess, words: i64, mask: Option<Value>) -> Value {
     let [base, offset] = access.first_address(b, words);
-    match mask {
-        None => b.emit(Op::Load(access.how), access.vector_type(), &[base, offset]),
-        Some(mask) => {
-            b.emit(Op::MaskedLoad(access.how), access.vector_type(), &[base, offset, mask])
-        }
+    let ty = access.vector_type();
+    let unmasked = |b: &mut Builder| b.emit(Op::Load(access.how), ty, &[base, offset]);
+    let Some(mask) = mask else { return unmasked(b) };
+    let masked = |b: &mut Builder| b.emit(Op::MaskedLoad(access.how), ty, &[base, offset, mask]);
+    if access.machine.masks_are_cheap || access.plan.word.size() >= 4 {
+        return masked(b);
     }
+    // No instruction masks narrower words, so LLVM writes a branch for each.
+    let is_whole = reduce(b, BinaryOp::And, mask);
+    let (partial, join) = (b.function.add_block(), b.function.add_block());
+    b.require(is_whole, partial);
+    let all = unmasked(b);
+    b.jump(Edge { target: join, args: vec![all] });
+    b.block = partial;
+    let some = masked(b);
+    b.jump(Edge { target: join, args: vec![some] });
+    b.block = join;
+    b.function.add_param(join, ty)
 }
 
 fn store_vector(

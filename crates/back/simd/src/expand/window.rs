@@ -12,7 +12,7 @@ use lockstep_ir::{
 use super::access::VectorAccess;
 use crate::control::counted;
 use crate::frame::own_access;
-use crate::plan::access::{AccessPlan, PERMUTED_LANES as LANES};
+use crate::plan::access::{AccessPlan, WINDOW_LANES as LANES};
 use crate::vectors::{mask_bits, reduce, steps};
 
 const VECTOR: Type = Type::I32.with_len(LANES);

@@ -7,11 +7,11 @@ use super::Setting;
 use super::tables::{Table, table_of};
 use crate::analysis::shape::Stride;
 use crate::analysis::shapes::Shapes;
-use crate::machine::{Gathers, Machine};
+use crate::machine::Machine;
 use crate::regions::Region;
 
-/// Permutations take vectors of this many 32-bit words, which is then also the number of lanes.
-pub const PERMUTED_LANES: u32 = 16;
+/// A window takes this many lanes, and permutations of as many words.
+pub const WINDOW_LANES: u32 = 16;
 /// The most vectors that are shuffled into each other.
 const MAX_PITCH: i64 = 32;
 
@@ -43,6 +43,8 @@ pub struct AccessPlan {
     /// Of its address.
     pub stride: Stride,
     pub is_masked: bool,
+    /// It is one side of a choice, which no lane may have taken.
+    pub has_own_mask: bool,
     /// The forms that each need a test at run time, the cheapest first: that the likely stride
     /// holds, that the lanes fit a window, or that none leaves the table.
     pub tries: SmallVec<[Form; 2]>,
@@ -73,17 +75,19 @@ pub fn plan_access(
     let (function, machine, lanes) = (&region.function, setting.machine, setting.layout.lanes);
     let inst = &function[value];
     let (access, ty) = match inst.op {
-        Op::Load(access) => (access, inst.ty),
+        Op::Load(access) | Op::MaskedLoad(access) => (access, inst.ty),
         Op::Store(access) => (access, function[inst.args[2]].ty),
         _ => return None,
     };
     let (base, offset) = (inst.args[0], inst.args[1]);
+    let has_own_mask = matches!(inst.op, Op::MaskedLoad(_));
     let mut plan = AccessPlan {
         stores: matches!(inst.op, Op::Store(_)),
         word: ty.element(),
         words: ty.len,
         stride: shapes.address(base, offset).stride,
-        is_masked: circumstances.is_masked,
+        is_masked: circumstances.is_masked || has_own_mask,
+        has_own_mask,
         tries: SmallVec::new(),
         fallback: Form::ByLane,
         streams: false,
@@ -109,13 +113,13 @@ pub fn plan_access(
     // What seldom runs had better be short.
     let is_rare = matches!(plan.stride, Stride::Likely(_)) && !plan.stores;
     plan.fallback = if is_rare && plan.may_gather(machine) { Form::Gather } else { apart };
-    let may_permute = machine.permutes
-        && lanes == PERMUTED_LANES
+    let may_permute = (1..=lanes).contains(&machine.permuted_lanes)
         && !access.volatile
         && function[offset].ty == Type::I32
         && shapes.is_uniform(base);
     if may_permute {
-        match table_of(setting, region, value) {
+        let table = table_of(setting, region, value);
+        match table.filter(|&it| it.cost(lanes, machine) < plan.cost_of(apart, lanes, machine)) {
             Some(table) if table.is_presumed => plan.tries.push(Form::Table(table)),
             Some(table) => plan.fallback = Form::Table(table),
             None if circumstances.is_patterned && plan.fits_window() => {
@@ -135,6 +139,11 @@ impl AccessPlan {
 
     pub fn forms(&self) -> impl Iterator<Item = Form> {
         self.tries.iter().copied().chain([self.fallback])
+    }
+
+    /// Whether each lane usually goes its own way.
+    pub fn is_scattered(&self) -> bool {
+        matches!(self.usual_form(), Form::Gather | Form::ByLane)
     }
 
     /// The stride by which each lane's address follows from the first one's.
@@ -166,7 +175,7 @@ impl AccessPlan {
                 costs.shuffled_load * registers * pitch.div_ceil(self.words)
             }
             Form::Window => costs.window,
-            Form::Table(table) => costs.permutation * (1 + table.permutations),
+            Form::Table(table) => table.cost(lanes, machine),
             Form::Gather if self.stores => each_lane(costs.scatter / 2),
             Form::Gather => each_lane(costs.gather),
             Form::ByLane if self.known_stride().is_some() => each_lane(costs.strided_lanes),
@@ -196,8 +205,7 @@ impl AccessPlan {
     }
 
     fn may_gather(&self, machine: &Machine) -> bool {
-        let has_instruction =
-            if self.stores { machine.scatters } else { machine.gathers != Gathers::Absent };
+        let has_instruction = if self.stores { machine.scatters } else { machine.gathers };
         has_instruction && self.words == 1 && self.word.size() >= 4
     }
 

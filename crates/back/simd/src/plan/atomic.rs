@@ -12,7 +12,7 @@ use crate::regions::Region;
 pub enum AtomicForm {
     /// One load serves a vector.
     Uniform,
-    /// The integer operands of all lanes that share an address are combined first.
+    /// The operands of all lanes that share an address are combined first.
     Folded(BinaryOp),
     /// A vector's lanes update a float in a register, which is then exchanged.
     InRegister(BinaryOp),
@@ -61,6 +61,11 @@ pub fn plan_atomic(
         AtomicOp::Load if is_uniform => AtomicForm::Uniform,
         AtomicOp::Update(update) if is_uniform && inst.ty.is_int() => AtomicForm::Folded(update),
         AtomicOp::Update(_) if is_used => AtomicForm::ByLane,
+        AtomicOp::Update(sum @ (BinaryOp::FAdd | BinaryOp::FSub))
+            if is_uniform && ordering == Ordering::Relaxed && inst.ty.bits() >= 32 =>
+        {
+            AtomicForm::Folded(sum)
+        }
         AtomicOp::Update(_) if is_plain => AtomicForm::Unrolled,
         AtomicOp::Update(update) if is_uniform => AtomicForm::InRegister(update),
         _ => AtomicForm::ByLane,

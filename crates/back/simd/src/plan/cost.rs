@@ -5,6 +5,7 @@ use lockstep_ir::{BinaryOp, Block, Function, Op, Terminator, Type, UnaryOp, Valu
 use lockstep_passes::nest::Nest;
 
 use super::access::Form;
+use super::atomic::AtomicForm;
 use super::latency::{Timing, latency, level_of, waits};
 use super::{BodyPlan, Setting};
 use crate::analysis::rarity::rare_blocks;
@@ -13,7 +14,7 @@ use crate::machine::{Machine, is_division};
 
 /// A loop is taken to run this often.
 const TRIPS: f64 = 16.0;
-/// The share of lanes taken to be active in a loop that they leave at different times.
+/// The share of lanes taken to stay active in each loop that they leave at different times.
 const DIVERGENT_OCCUPANCY: f64 = 0.5;
 /// Lanes that are this far apart are each a stream of their own in memory.
 const FAR_BYTES: u64 = 1024;
@@ -51,7 +52,7 @@ impl<'a> Costs<'a> {
         let (inst, table) = (&self.function[value], &self.machine.costs);
         match inst.op {
             // A block that is left to the narrow body has no plans.
-            Op::Load(_) | Op::Store(_) => {
+            Op::Load(_) | Op::MaskedLoad(_) | Op::Store(_) => {
                 self.body.accesses.get(&value).map_or(0, |plan| plan.cost(self.lanes, self.machine))
             }
             Op::Atomic(..) if self.is_contended(value) => table.contended_atomic,
@@ -102,6 +103,11 @@ impl<'a> Costs<'a> {
         self.body.atomics.get(&value).is_some_and(|plan| plan.is_contended)
     }
 
+    /// Whether it is an atomic operation with code for each lane.
+    fn takes_turns(&self, value: Value) -> bool {
+        self.body.atomics.get(&value).is_some_and(|plan| plan.form == AtomicForm::Unrolled)
+    }
+
     /// What an instruction becomes for one vector.
     pub fn timing(&self, value: Value) -> Timing {
         let (inst, cost) = (&self.function[value], self.of(value));
@@ -110,6 +116,7 @@ impl<'a> Costs<'a> {
             Some(plan) if plan.forms().any(|form| matches!(form, Form::Table(_))) => cost / 2,
             Some(_) => 3 * self.lanes,
             None if inst.op == Op::Prefetch => 1,
+            None if self.takes_turns(value) => 8 * self.lanes,
             None => (1 + cost / 8).min(3 * self.lanes),
         };
         let latency = match inst.op {
@@ -162,7 +169,8 @@ impl<'a> Costs<'a> {
     /// The cost of the region for one vector.
     pub fn of_vector(&self) -> f64 {
         let cost = |block: Block| {
-            let occupancy = if self.loop_diverges(block) { DIVERGENT_OCCUPANCY } else { 1.0 };
+            let uneven = self.nest.loops.around(block).filter(|&at| self.loop_diverges(at));
+            let occupancy = DIVERGENT_OCCUPANCY.powi(uneven.count().min(2) as i32);
             self.weight(block) * f64::from(self.of_block(block)) / occupancy
         };
         self.usual_blocks().into_iter().map(cost).sum()

@@ -92,7 +92,7 @@ pub fn latency(inst: &Inst) -> u32 {
     4 * match inst.op {
         Op::Binary(FDiv | UDiv | SDiv | URem | SRem) | Op::Unary(UnaryOp::Sqrt) => 14,
         Op::Unary(UnaryOp::EstimatedInverseRoot) => 20,
-        Op::Load(_) => 6,
+        Op::Load(_) | Op::MaskedLoad(_) => 6,
         Op::Binary(FAdd | FSub | FMul | FMin | FMax | Mul | Scale)
         | Op::Unary(UnaryOp::Mantissa | UnaryOp::Exponent)
         | Op::Ternary(TernaryOp::Fma) => 4,

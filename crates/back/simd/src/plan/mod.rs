@@ -14,6 +14,7 @@ pub mod access;
 pub mod atomic;
 mod body;
 mod cost;
+mod doubts;
 mod latency;
 mod prefetch;
 mod pressure;
@@ -23,19 +24,24 @@ mod tiles;
 
 use cranelift_entity::PrimaryMap;
 use lockstep_ir::{Kernel, Type, Value, Variable};
+use lockstep_passes::instructions;
 use lockstep_passes::roots::Root;
 
 use self::access::Form;
 pub use self::body::{BodyPlan, Entry};
 use self::cost::Costs;
+pub use self::doubts::Doubts;
 pub use self::prefetch::LINE_BYTES;
-pub use self::tiles::Tile;
+pub use self::tiles::{MAX_TILED_SIZE, Tile};
 use crate::analysis::shapes::Sources;
 use crate::frame::{Frame, Offsets, lay_out};
 use crate::layout::Layout;
 use crate::machine::Machine;
 use crate::regions::Regions;
 use crate::transform::interleave::Granules;
+
+/// LLVM is slow to vectorize longer code, which is left alone until it is hot.
+const MAX_OWN_LOOP_SIZE: usize = 500;
 
 /// What plans are made for.
 pub struct Setting<'a> {
@@ -55,6 +61,8 @@ pub struct Plan<'a> {
     pub choices: Vec<Choice>,
     /// A hot kernel would get a larger tile somewhere.
     pub is_held_back: bool,
+    /// The region that costs most, with each tile that came close to its own.
+    pub other_tiles: Vec<(usize, Tile)>,
     pub frame: Frame,
     pub offsets: Offsets,
     pub variables: GroupVariables,
@@ -81,11 +89,16 @@ pub fn plan(setting: Setting) -> Plan {
     let mut bodies = Vec::new();
     let mut choices = Vec::new();
     let mut is_held_back = false;
+    let (mut other_tiles, mut highest_cost) = (Vec::new(), 0.0);
     for region in 0..setting.regions.list.len() {
         let mut fast = None;
         if let Some(best) = tiles::best_fast_body(&setting, region) {
             is_held_back |= best.is_held_back;
             fast = Some(best.body);
+            if best.cost > highest_cost {
+                highest_cost = best.cost;
+                other_tiles = best.others.into_iter().map(|tile| (region, tile)).collect();
+            }
         }
         let takes_all =
             |body: &BodyPlan| setting.layout.is_covered_by(body.tile) && !body.may_retreat();
@@ -107,7 +120,7 @@ pub fn plan(setting: Setting) -> Plan {
     let widest = bodies.iter().map(|body| body.tile).fold(setting.layout.narrow, wider);
     let (frame, offsets) = lay_out(&setting, widest, windows(&bodies));
     let variables = GroupVariables::new(setting.regions, setting.layout.lanes);
-    Plan { setting, bodies, choices, is_held_back, frame, offsets, variables }
+    Plan { setting, bodies, choices, is_held_back, other_tiles, frame, offsets, variables }
 }
 
 /// By region, the accesses that may go through a window.
@@ -168,6 +181,13 @@ impl Plan<'_> {
         offsets.sort_unstable();
         offsets.dedup();
         offsets
+    }
+
+    /// See [`crate::GroupFunction::has_own_loops`].
+    pub fn has_own_loops(&self) -> bool {
+        let (layout, region) = (self.setting.layout, &self.setting.regions.list[0]);
+        let is_short = instructions(&region.function).count() <= MAX_OWN_LOOP_SIZE;
+        layout.is_alone() && layout.is_free && self.work().is_none() && (is_short || layout.is_hot)
     }
 
     /// Roughly the instructions for one vector of work-items; unknown if there are loops.

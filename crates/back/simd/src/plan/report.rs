@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use lockstep_ir::{BinaryOp, Block, CastOp, Function, Op, Service, Terminator, Value};
+use lockstep_ir::{BinaryOp, Block, CastOp, Function, Op, Service, Terminator, TileOp, Value};
 use lockstep_passes::instructions;
 
 use super::access::{AccessPlan, Form};
@@ -52,7 +52,10 @@ impl Plan<'_> {
         let inst = &function[value];
         let is_varying = body.shapes.of(value).stride == Stride::Varying;
         match inst.op {
-            Op::Load(_) | Op::Store(_) if !self.setting.kernel.is_explicit => {
+            Op::MaskedLoad(_) => Some(Finding::BothSides),
+            Op::Tile(TileOp::All) => Some(Finding::UnmaskedTurns),
+            Op::Tile(TileOp::IsSparse) => Some(Finding::Refill),
+            Op::Load(_) | Op::Store(_) if !self.setting.layout.is_alone() => {
                 let plan = &body.accesses[&value];
                 let pattern = pattern(plan, function, &body.shapes, value);
                 Some(Finding::Access { stores: plan.stores, masked: plan.is_masked, pattern })

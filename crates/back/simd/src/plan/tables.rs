@@ -6,12 +6,10 @@ use lockstep_ir::{Op, Storage, Value};
 use lockstep_passes::roots::{Root, without_displacement};
 
 use super::Setting;
-use super::access::PERMUTED_LANES;
+use crate::machine::Machine;
 use crate::regions::Region;
 
-/// What one permutation chooses from.
-pub const PAIR_BYTES: u64 = 2 * 4 * PERMUTED_LANES as u64;
-/// A gather is as fast as more than these.
+/// More would take too many registers.
 const MAX_PERMUTATIONS: u64 = 8;
 
 /// Memory that is sure to be there, and that holds all that a load reads.
@@ -21,10 +19,19 @@ pub struct Table {
     /// Its first byte, from the load's base. It is a multiple of 4 from the root.
     pub start: i64,
     pub bytes: u64,
-    /// How many the load takes.
+    /// How many of two registers each the load takes, for each register of its lanes.
     pub permutations: u32,
     /// Only the rules of C say that the load stays within it, so the code tests that.
     pub is_presumed: bool,
+}
+
+impl Table {
+    /// Of a lookup for one vector.
+    pub fn cost(self, lanes: u32, machine: &Machine) -> u32 {
+        // With eight lanes, each takes two instructions and a blend.
+        let steps = if machine.permuted_lanes == 8 { 3 } else { 1 } * self.permutations;
+        machine.costs.permutation * (1 + steps) * lanes / machine.permuted_lanes
+    }
 }
 
 /// The table of a load with a 32-bit offset, if it has one.
@@ -43,7 +50,8 @@ pub fn table_of(setting: &Setting, region: &Region, load: Value) -> Option<Table
         _ => (0, u64::MAX),
     };
     let bytes = size.min(reach).saturating_sub(start);
-    let permutations = bytes.div_ceil(PAIR_BYTES) * u64::from(inst.ty.len);
+    let permutations =
+        bytes.div_ceil(8 * u64::from(setting.machine.permuted_lanes)) * u64::from(inst.ty.len);
     (1..=MAX_PERMUTATIONS).contains(&permutations).then_some(Table {
         root,
         start: start as i64 - displacement,

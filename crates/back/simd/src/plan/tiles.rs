@@ -25,42 +25,46 @@ const MAX_FIRST_SIZE: u32 = 1200;
 /// About what a processor keeps decoded.
 const MAX_HOT_SIZE: u32 = 4000;
 /// A larger region gets a single body.
-const MAX_TILED_SIZE: usize = 1500;
+pub const MAX_TILED_SIZE: usize = 1500;
 /// Registers that are left for constants and addresses.
-const SPARE_REGISTERS: u32 = 4;
+pub const SPARE_REGISTERS: u32 = 4;
+/// A tile is worth a trial if the model has it at up to this many times the cost of the best.
+const CLOSE_FACTOR: f64 = 1.6;
+const MAX_CLOSE_TILES: usize = 2;
 
 /// Vectors side by side along a row, in several rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Tile {
     pub columns: u32,
     pub rows: u32,
 }
 
 impl Tile {
-    pub fn vectors(self) -> u32 {
+    pub(crate) fn vectors(self) -> u32 {
         self.columns * self.rows
     }
 
     /// The directions in which its vectors lie apart.
-    pub fn spread(self) -> Spread {
+    pub(crate) fn spread(self) -> Spread {
         let along = |count: u32, direction| if count > 1 { direction } else { Spread::NONE };
         along(self.columns, Spread::COLUMNS) | along(self.rows, Spread::ROWS)
     }
 
     /// The first vector of the tile that has the same value as `vector`, for a value with `spread`.
-    pub fn representative(self, vector: usize, spread: Spread) -> usize {
+    pub(crate) fn representative(self, vector: usize, spread: Spread) -> usize {
         let columns = self.columns as usize;
         let keep = |index: usize, direction| if spread.meets(direction) { index } else { 0 };
         keep(vector / columns, Spread::ROWS) * columns + keep(vector % columns, Spread::COLUMNS)
     }
 
     /// The column and the row of a vector.
-    pub fn position(self, vector: usize) -> [u32; 2] {
+    pub(crate) fn position(self, vector: usize) -> [u32; 2] {
         [vector as u32 % self.columns, vector as u32 / self.columns]
     }
 
     /// How many of its vectors differ, for a value with `spread`.
-    pub fn copies(self, spread: Spread) -> u32 {
+    pub(crate) fn copies(self, spread: Spread) -> u32 {
         let count = |count: u32, direction| if spread.meets(direction) { count } else { 1 };
         count(self.columns, Spread::COLUMNS) * count(self.rows, Spread::ROWS)
     }
@@ -71,6 +75,10 @@ pub struct Best {
     pub body: BodyPlan,
     /// A hot kernel would get a larger tile.
     pub is_held_back: bool,
+    /// For each vector.
+    pub cost: f64,
+    /// The tiles that came close, the cheapest first.
+    pub others: Vec<Tile>,
 }
 
 /// A body, with what it costs for each vector and about how many instructions it has.
@@ -96,8 +104,16 @@ pub fn best_fast_body(setting: &Setting, index: usize) -> Option<Best> {
         candidates.extend(larger_tiles(setting, region).into_iter().map(candidate));
     }
     let [first, hot] = [MAX_FIRST_SIZE, MAX_HOT_SIZE].map(|limit| cheapest(&candidates, limit));
-    let chosen = if layout.is_hot { hot } else { first };
-    Some(Best { body: candidates.swap_remove(chosen).body, is_held_back: chosen != hot })
+    let is_wanted = |it: &Candidate| layout.wanted_tile == Some((index, it.body.tile));
+    let fits = |it: &Candidate| it.size <= MAX_HOT_SIZE;
+    let wanted = candidates.iter().position(|it| is_wanted(it) && fits(it));
+    let chosen = wanted.unwrap_or(if layout.is_hot { hot } else { first });
+
+    let Candidate { body, cost, .. } = candidates.swap_remove(chosen);
+    candidates.retain(|other| fits(other) && other.cost <= CLOSE_FACTOR * cost);
+    candidates.sort_by(|x, y| x.cost.total_cmp(&y.cost));
+    let others = candidates.iter().take(MAX_CLOSE_TILES).map(|it| it.body.tile).collect();
+    Some(Best { body, is_held_back: wanted.is_none() && chosen != hot, cost, others })
 }
 
 /// The tiles beyond the narrow one that a region may have, rising in size.

@@ -29,6 +29,9 @@ use crate::analysis::shapes::{Among, Shapes, Sources, shapes_and_schedule};
 use crate::layout::Layout;
 use crate::transform::coalesce::coalesce;
 use crate::transform::interleave::Granules;
+use crate::transform::refill::main_loop;
+use crate::transform::sides::{has_choices, load_both_sides};
+use crate::transform::turns::copy_whole_turns;
 use crate::transform::unroll::unroll_walks;
 
 /// The regions of a kernel. It starts in the first, and those after pauses come next, by rank.
@@ -39,6 +42,8 @@ pub struct Regions {
     pub saved: SecondaryMap<Variable, Option<Shape>>,
     /// All work-items provably reach the same barriers. Otherwise each lane's place is tracked.
     pub converges: bool,
+    /// The work-items of a group may leave the first region's main loop at different times.
+    pub is_uneven: bool,
 }
 
 /// The code between barriers.
@@ -52,6 +57,8 @@ pub struct Region {
     pub resumes: Option<Until>,
     /// See [`prefix::prefix_test`].
     pub prefix: Option<Value>,
+    /// Some load may be at one of two addresses.
+    has_choices: bool,
 }
 
 /// A reduction or scan over the group.
@@ -79,7 +86,7 @@ impl Region {
         normalize(&mut function);
         let nest = Nest::new(&function);
         let indices = Indices::new(&function, &nest.cfg, &nest.loops);
-        Self { function, nest, indices, after, resumes, prefix: None }
+        Self { function, nest, indices, after, resumes, prefix: None, has_choices: false }
     }
 
     /// Each block that ends at a barrier, with the region that follows.
@@ -118,24 +125,33 @@ impl<'a> Cutting<'a> {
     }
 
     pub fn unroll(&mut self) {
+        self.change_loops(unroll_walks);
+    }
+
+    pub fn copy_whole_turns(&mut self) {
+        self.change_loops(copy_whole_turns);
+    }
+
+    /// `change` says whether it has changed a region.
+    fn change_loops(&mut self, change: fn(&mut Region, &Shapes) -> bool) {
         let layout = self.sources.layout;
         if layout.lanes == 1 || !layout.is_thorough {
             return;
         }
-        let mut unrolled = false;
+        let mut has_changed = false;
         for (region, (shapes, _)) in self.list.iter_mut().zip(&self.shapes) {
-            if unroll_walks(region, shapes) {
+            if change(region, shapes) {
                 let function = std::mem::take(&mut region.function);
                 *region = Region::new(function, region.after, region.resumes);
-                unrolled = true;
+                has_changed = true;
             }
         }
-        if unrolled {
+        if has_changed {
             self.shapes = settle_slots(&self.list, &mut self.sources);
         }
     }
 
-    /// The last stage also settles how the regions follow each other.
+    /// Also settles how the regions follow each other.
     pub fn coalesce(self) -> Regions {
         let Self { mut list, slots, sources, shapes } = self;
         let has_pauses = list.iter().any(|region| region.resumes.is_some());
@@ -148,6 +164,7 @@ impl<'a> Cutting<'a> {
                 let is_kept_once = |slot| sources.saved[slot].is_none_or(is_kept_once);
                 region.prefix = prefix::prefix_test(region, shapes, is_kept_once);
             }
+            region.has_choices = has_choices(&region.function, shapes);
             let Region { function, nest, indices, .. } = region;
             if sources.layout.lanes > 1 && coalesce(function, &indices.roots, &sources, shapes) {
                 remove_dead_code(function);
@@ -163,7 +180,29 @@ impl<'a> Cutting<'a> {
                 }
             }
         }
-        Regions { list, slots, saved, converges }
+        let Region { function, nest, .. } = &list[0];
+        let (_, schedule) = &shapes[0];
+        let header = main_loop(function, &nest.cfg, &nest.loops);
+        let is_uneven = header.is_some_and(|header| schedule[header].mask_of == Some(header));
+        Regions { list, slots, saved, converges, is_uneven }
+    }
+}
+
+impl Regions {
+    pub fn functions(&self) -> impl Iterator<Item = &Function> + Clone {
+        self.list.iter().map(|region| &region.function)
+    }
+
+    pub fn load_both_sides(&mut self, kernel: &Kernel, layout: &Layout, granules: &Granules) {
+        let sources = Sources { kernel, layout, granules, saved: self.saved.clone() };
+        for region in self.list.iter_mut().filter(|it| it.has_choices && layout.is_thorough) {
+            let (shapes, _) = shapes_and_schedule(region, &sources, Among::Tile(Spread::NONE));
+            let Region { function, nest, indices, .. } = region;
+            if load_both_sides(function, &shapes, layout.lanes) {
+                remove_dead_code(function);
+                *indices = Indices::new(function, &nest.cfg, &nest.loops);
+            }
+        }
     }
 }
 

@@ -3,9 +3,14 @@
 pub mod addresses;
 pub mod axes;
 pub mod coalesce;
+pub mod columns;
+pub mod guards;
 pub mod interleave;
 pub mod pauses;
 pub mod prefetch;
 pub mod queries;
+pub mod refill;
+pub mod sides;
 pub mod split;
+pub mod turns;
 pub mod unroll;

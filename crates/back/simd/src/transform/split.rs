@@ -85,9 +85,7 @@ fn split_inst(b: &mut Builder, inst: &Inst, args: &[&[Value]]) -> Elements {
         Op::Insert => (args[0].iter().enumerate())
             .map(|(i, &old)| pick(b, args[2][0], i, args[0].len(), args[1][0], old))
             .collect(),
-        Op::Reduce(op) => {
-            args[0].iter().copied().reduce(|x, y| b.binary(op, x, y)).into_iter().collect()
-        }
+        Op::Reduce(op) => reduce(b, op, args[0]).into_iter().collect(),
         Op::Cast(CastOp::Bitcast) if args[0].len() != len as usize => {
             let bits = Bits::of(args[0], b.ty(args[0][0]).bits());
             (0..len).map(|i| bits.read(b, i * element.bits(), element)).collect()
@@ -111,6 +109,16 @@ fn split_inst(b: &mut Builder, inst: &Inst, args: &[&[Value]]) -> Elements {
             })
             .collect(),
     }
+}
+
+/// Combines elements in the order in which a whole vector's are, so that floats round alike.
+fn reduce(b: &mut Builder, op: BinaryOp, elements: &[Value]) -> Option<Value> {
+    if elements.len() <= 2 || !elements.len().is_multiple_of(2) {
+        return elements.iter().copied().reduce(|x, y| b.binary(op, x, y));
+    }
+    let (low, high) = elements.split_at(elements.len() / 2);
+    let halved: Elements = low.iter().zip(high).map(|(&x, &y)| b.binary(op, x, y)).collect();
+    reduce(b, op, &halved)
 }
 
 /// `index % len == wanted ? then : otherwise`

@@ -1,11 +1,12 @@
 //! Masked operations and prefetches. Those that `expand` takes apart are only repeated.
 
-use lockstep_ir::{Op, TileOp, Type, Value};
+use lockstep_ir::{Access, Op, TileOp, Type, Value};
 
 use super::pure::Operands;
 use super::records;
 use super::values::{Wide, Widener};
 use crate::analysis::shape::Spread;
+use crate::frame::own_access;
 use crate::plan::LINE_BYTES;
 use crate::regions::cut_number;
 
@@ -15,9 +16,8 @@ pub fn masked(w: &mut Widener, value: Value, op: &Op) -> Vec<Wide> {
     let Some((&mask, args)) = inst.args.split_last() else { return Vec::new() };
     let mut results = Vec::new();
     match *op {
-        Op::Load(_) | Op::Store(_) if w.plan.setting.kernel.is_explicit => {
-            let args: Operands = args.iter().map(|&arg| w.first(arg, 0)).collect();
-            results.push(Wide::Strided(w.b.emit(op.clone(), inst.ty, &args)));
+        Op::Load(access) | Op::Store(access) if w.plan.setting.layout.is_alone() => {
+            results.push(Wide::Strided(access_alone(w, access, args, inst.ty)));
         }
         Op::Load(_) => {
             if let Some(distance) = w.body.accesses[&value].fetch_ahead {
@@ -42,6 +42,16 @@ pub fn masked(w: &mut Widener, value: Value, op: &Op) -> Vec<Wide> {
         records::note_place(w, region, mask);
     }
     results
+}
+
+/// A load of `ty`, or a store, of a work-item that keeps its vectors.
+fn access_alone(w: &mut Widener, access: Access, args: &[Value], ty: Type) -> Value {
+    let args: Operands = args.iter().map(|&arg| w.first(arg, 0)).collect();
+    let moved = args.get(2).map_or(ty, |&stored| w.b.ty(stored));
+    // Programs pass host memory that is not aligned for its vectors, and other drivers take it.
+    let align = access.align.min(own_access(moved).align.next_power_of_two());
+    let op = if ty == Type::VOID { Op::Store } else { Op::Load };
+    w.b.emit(op(Access { align, ..access }), ty, &args)
 }
 
 /// Writes a copy for each vector that `spread` tells apart, with nothing between them.

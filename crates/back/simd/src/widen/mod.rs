@@ -18,8 +18,8 @@ mod records;
 mod values;
 
 use lockstep_ir::{
-    BinaryOp, Block, Builder, Edge, Function, Op, Terminator, TileOp, Type, Value,
-    reverse_postorder,
+    BinaryOp, Block, Builder, Edge, Function, Op, Predicate, Terminator, TileOp, Type, UnaryOp,
+    Value, reverse_postorder,
 };
 
 pub use self::values::position;
@@ -27,7 +27,7 @@ use self::values::{Wide, Widener};
 use crate::analysis::shape::Stride;
 use crate::plan::{BodyPlan, Plan};
 use crate::predicate::MaskedBody;
-use crate::vectors::{combine, reduce};
+use crate::vectors::{combine, mask_bits, reduce};
 
 pub fn widen(plan: &Plan, body: &BodyPlan, masked: &MaskedBody) -> Function {
     let source = &masked.function;
@@ -98,7 +98,7 @@ fn edge(w: &mut Widener, edge: &Edge) -> Edge {
 fn instruction(w: &mut Widener, value: Value) -> Vec<Wide> {
     let inst = &w.source[value];
     let spread = w.shapes.of(value).spread;
-    let has_words = !w.plan.setting.kernel.is_explicit;
+    let has_words = !w.plan.setting.layout.is_alone();
     match &inst.op {
         Op::Masked(op, _) => return effects::masked(w, value, op),
         Op::Tile(op) => return tile_operation(w, value, *op),
@@ -122,6 +122,7 @@ fn tile_operation(w: &mut Widener, value: Value, op: TileOp) -> Vec<Wide> {
         TileOp::Waits => return w.each_vector(records::waiting_lanes),
         TileOp::Any => vote(w, BinaryOp::Or, args[0]),
         TileOp::All => vote(w, BinaryOp::And, args[0]),
+        TileOp::IsSparse => is_sparse(w, args[0]),
         TileOp::HasShape => provisos::has_shape(w, args[0]),
         TileOp::Retreat | TileOp::Resume => w.b.emit(Op::Tile(op), Type::VOID, &[]),
     };
@@ -134,4 +135,17 @@ fn vote(w: &mut Widener, op: BinaryOp, bit: Value) -> Value {
     let vectors: Vec<Value> = vectors.map(|vector| w.all_lanes(bit, vector)).collect();
     let all = combine(&mut w.b, op, &vectors).unwrap_or(vectors[0]);
     reduce(&mut w.b, op, all)
+}
+
+/// Whether a mask has no more than five lanes in eight.
+fn is_sparse(w: &mut Widener, mask: Value) -> Value {
+    let vectors = w.body.tile.vectors();
+    let mut active = w.b.int(Type::I64, 0);
+    for vector in 0..vectors as usize {
+        let lanes = w.all_lanes(mask, vector);
+        let bits = mask_bits(&mut w.b, lanes);
+        let count = w.b.emit(Op::Unary(UnaryOp::Popcount), Type::I64, &[bits]);
+        active = w.b.binary(BinaryOp::Add, active, count);
+    }
+    w.b.compare_int(Predicate::ULe, active, vectors * w.lanes * 5 / 8)
 }

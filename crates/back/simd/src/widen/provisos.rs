@@ -38,6 +38,13 @@ pub fn proviso(w: &mut Widener, value: Value, vector: usize, result: Value) -> O
         Proviso::Misses { operand, stride } => {
             misses(b, args[operand], span_of(stride), args[1 - operand])
         }
+        Proviso::KeepsSign { stride, signed } => {
+            let last = b.binary_int(BinaryOp::Add, args[0], span_of(stride));
+            let (low, high) = if stride > 0 { (args[0], last) } else { (last, args[0]) };
+            let in_order = b.compare(Predicate::ULt, low, high);
+            let is_positive = b.compare_int(Predicate::SGe, high, 0);
+            if signed { b.binary(BinaryOp::And, in_order, is_positive) } else { in_order }
+        }
         Proviso::WithinLowBits { operand, stride, ones } => {
             let other = args[1 - operand];
             let bits = if ones { other } else { b.binary_int(BinaryOp::Xor, other, -1) };

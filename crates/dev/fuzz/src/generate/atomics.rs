@@ -31,17 +31,47 @@ impl Generator {
                 let ticket = format!("({ty})((ulong)atom_inc({counts}) * 2654435761u)");
                 format!("atom_xor({counts} + 1, {ticket});")
             }
-            // Small whole numbers add up exactly in any order.
-            2 => {
-                let sums = self.parameter("global float *", "sums", 4 * 3);
-                let place = format!("(global atomic_float *){sums} + {}", self.subscript(scope, 3));
-                format!("atomic_fetch_add({place}, (float)({} & 7));", value())
-            }
+            2 => self.float_sum(scope),
             _ => {
                 let len = self.dice.pick(&[1, 2, 7, 64]);
                 update(&format!("{} + {}", buffer(len), self.subscript(scope, len))) + ";"
             }
         }
+    }
+
+    /// Small whole numbers add up exactly in any order. Half of the sums are loops of exchanges.
+    fn float_sum(&self, scope: &Scope) -> String {
+        let (ty, bits, size) = self.dice.pick(&[("float", "uint", 4), ("double", "ulong", 8)]);
+        let sums = self.parameter(&format!("global {ty} *"), "sums", format!("{} zeros", 3 * size));
+        let place = format!("{sums} + {}", self.subscript(scope, 3));
+        let term = format!("({ty})({} & 7)", self.value(scope, Type::UINT, Level::Item));
+        let (name, sign) = self.dice.pick(&[("add", '+'), ("add", '+'), ("sub", '-')]);
+        let order = self.dice.pick(&["relaxed", "relaxed", "seq_cst"]);
+        let plain = format!(
+            "atomic_fetch_{name}_explicit((global atomic_{ty} *)sum, term, memory_order_{order})"
+        );
+        let exchange = format!(
+            "atom_cmpxchg((volatile global {bits} *)sum, seen, as_{bits}(as_{ty}(seen) {sign} term))"
+        );
+        let read = format!("as_{bits}(*(volatile global {ty} *)sum)");
+        let tested = match self.dice.below(6) {
+            0 => format!("{bits} seen; do seen = {read}; while ({exchange} != seen)"),
+            1 => format!(
+                "{bits} seen; {bits} found = {read}; do {{ seen = found; found = {exchange}; }} while (found != seen)"
+            ),
+            2 => format!(
+                "{ty} seen = 0; while (!atomic_compare_exchange_weak_explicit((global atomic_{ty} *)sum, \
+                 &seen, seen {sign} term, memory_order_{order}, memory_order_relaxed))"
+            ),
+            _ => plain.clone(),
+        };
+        if tested != plain {
+            // Its first read is a race, however harmless.
+            self.skip("checker");
+        }
+        format!(
+            "{{\nglobal {ty} *sum = {place};\nconst {ty} term = {term};\ntwin({tested}, {plain});\n}}"
+        )
     }
 
     pub(super) fn commutative_operation(&self) -> &'static str {

@@ -36,7 +36,7 @@ impl Generator {
             13..=17 if self.launches.has_groups => self.group_statement(scope),
             18..=20 => self.sub_group_statement(scope),
             21..=26 => Some(self.store(scope)),
-            27 | 28 => Some(self.pattern(scope)),
+            27..=29 => Some(self.pattern(scope)),
             _ => None,
         };
         optional(&(chosen.unwrap_or_else(|| self.update(scope)) + "\n"))

@@ -7,7 +7,13 @@ use crate::draft::optional;
 impl Generator {
     pub(super) fn pattern(&self, scope: &Scope) -> String {
         let ty = if self.dice.one_in(4) { self.any_type() } else { self.scalar_type() };
-        let body = match self.dice.below(7) {
+        let body = match self.dice.below(12) {
+            7 => self.choice_of_neighbours(scope, ty),
+            8 => self.box_guard(ty),
+            9 => self.halved_index(ty),
+            10 | 11 if self.launches.has_groups && scope.level == Level::Group => {
+                self.local_matrix(scope, ty)
+            }
             4 => self.butterfly(scope),
             5 => self.far_strides(ty),
             6 => self.split_position(scope, ty),
@@ -77,6 +83,71 @@ impl Generator {
         format!(
             "global {ty} *low = {buffer} + ({first}), *high = low + {distance};\n\
              const {ty} kept = *low;\nif ({condition}) *low = *high, *high = kept;\n"
+        )
+    }
+
+    /// Reads one of two neighbours, as an upwind scheme does. The one not taken may not be there.
+    fn choice_of_neighbours(&self, scope: &Scope, ty: Type) -> String {
+        let (items, distance) = (self.launches.items(), self.dice.within(1..=9));
+        let condition = self.condition(scope, Level::Item, 0);
+        let [first, second] = [(); 2].map(|()| self.buffer(ty, items + distance));
+        let step = self.number(distance);
+        let element = match self.dice.below(3) {
+            0 => format!("(is_back ? {first} : {second} + {step})[g]"),
+            1 => format!("{first}[g + (is_back ? 0 : {step})]"),
+            _ => format!("{first}[is_back ? g - {step} : g + {step}]"),
+        };
+        let read = self.assign(Level::Item, &element, ty);
+        format!("const bool is_back = g >= {step} && {condition};\n{read}\n")
+    }
+
+    /// Reads under tests on two ids, which LLVM joins where the limit is a power of two.
+    fn box_guard(&self, ty: Type) -> String {
+        let (size, margin) = (1 << self.dice.below(6), self.dice.below(3));
+        let (element, limit) = (format!("{}[u + v]", self.buffer(ty, 2 * size)), self.number(size));
+        let test = match self.dice.below(3) {
+            0 => format!("!(u >= {limit} || v >= {limit})"),
+            1 => format!("(int)u >= 0 && (int)v >= 0 && u + v < {limit}"),
+            _ => format!("u < {limit} && v < {limit}"),
+        };
+        let read = self.assign(Level::Item, &element, ty);
+        format!("const uint u = x - {margin}, v = y - {margin};\nif ({test}) {read}\n")
+    }
+
+    /// Divides a multiple of the id again, on both sides of zero.
+    fn halved_index(&self, ty: Type) -> String {
+        let (divisor, start) = (self.dice.pick(&[2, 2, 3, 4]), self.dice.below(40));
+        let factor = divisor * self.dice.within(1..=2);
+        let buffer = self.buffer(ty, 2 * self.launches.items() + 50);
+        let operator = self.dice.pick(&['/', '/', '%']);
+        let element = format!(
+            "{buffer}[({factor} * (int)g - (int){}) {operator} {divisor} + 40]",
+            self.number(start)
+        );
+        self.assign(Level::Item, &element, ty) + "\n"
+    }
+
+    /// Each work-item fills a row of a local array, and then reads anywhere in it.
+    fn local_matrix(&self, scope: &Scope, ty: Type) -> String {
+        let ty = if ty.len == 3 { ty.scalar() } else { ty };
+        let (name, columns) = (self.name("matrix"), self.dice.pick(&[2, 3, 4, 8]));
+        let len = self.launches.group_items() * columns;
+        *self.declarations.borrow_mut() += &format!("local {ty} {name}[{len}];\n");
+        let value = ty.settled(&self.value(scope, ty, Level::Item));
+        let read = |_| {
+            let index = match self.dice.below(4) {
+                0 => format!("l * {columns} + {}", self.subscript(scope, columns)),
+                1 => format!("(n - 1 - l) * {columns} + {}", self.subscript(scope, columns)),
+                2 => format!("{} * n + l", self.subscript(scope, columns)),
+                _ => format!("{} % (n * {columns})", self.subscript(scope, len)),
+            };
+            optional(&(self.assign(Level::Item, &format!("{name}[{index}]"), ty) + "\n"))
+        };
+        format!(
+            "barrier(CLK_LOCAL_MEM_FENCE);\nfor (int k = 0; k < {columns}; k++)\n\
+             {name}[l * {columns} + k] = k == l % {columns} ? ({ty})({value}) : ({ty})(k);\n\
+             barrier(CLK_LOCAL_MEM_FENCE);\n{}",
+            (0..=self.dice.below(3)).map(read).collect::<String>()
         )
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fastrand::Rng;
-use lockstep_codegen::{CpuKernel, Dispatch, Environment, Host, Request};
+use lockstep_codegen::{CpuKernel, Dispatch, Environment, Host, Request, Timing};
 use lockstep_module::ARGUMENT_ALIGN;
 
 use super::guarded::{Guarded, Placed};
@@ -15,7 +15,7 @@ use crate::isolate::Deadline;
 use crate::{Case, Failure, Outcome, Variant};
 
 /// This many launches of an hour each earn any kernel its hot variant.
-const LAUNCHES_TO_HEAT: usize = 4;
+const LAUNCHES_TO_HEAT: usize = 3;
 const HOUR_IN_NANOSECONDS: u64 = 3_600_000_000_000;
 
 /// Cases neither print nor assert.
@@ -43,7 +43,10 @@ impl Case {
                 let plan = || plan(&kernel, variant, launch, &memory, threads);
                 if variant.heats && !guards_end && number == 0 {
                     for _ in 0..LAUNCHES_TO_HEAT {
-                        plan()?.took(HOUR_IN_NANOSECONDS);
+                        plan()?.took(Timing {
+                            total: HOUR_IN_NANOSECONDS,
+                            longest: HOUR_IN_NANOSECONDS,
+                        });
                     }
                 }
                 run(&plan()?, &memory.arguments, threads, guards_end)?;
@@ -61,12 +64,16 @@ fn plan(
     memory: &Placed,
     threads: usize,
 ) -> Result<Dispatch, Failure> {
-    Ok(kernel.plan(&Request {
+    let mut dispatch = kernel.plan(&Request {
         threads,
         cache_bytes: if variant.streams { 0 } else { u64::MAX },
         allocation: &|address| memory.allocation(address).filter(|_| !variant.hides_sizes),
         ..launch.request(&memory.arguments)
-    })?)
+    })?;
+    if let Some(compilation) = dispatch.take_compilation() {
+        compilation.run()?;
+    }
+    Ok(dispatch)
 }
 
 /// One thread takes all groups at once. Several take them one by one, from the middle on and around.

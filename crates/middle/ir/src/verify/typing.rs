@@ -123,8 +123,8 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
         (Op::Masked(op, _), [operands @ .., mask]) => {
             mask.element() == Type::BOOL && accepts_lanes(function, op, operands, ty, mask.len)
         }
-        (Op::Tile(TileOp::Exists | TileOp::Waits), [])
-        | (Op::Tile(TileOp::Any | TileOp::All), [Type::BOOL])
+        (Op::Tile(TileOp::Exists | TileOp::Waits | TileOp::IsSparse), [])
+        | (Op::Tile(TileOp::Any | TileOp::All | TileOp::IsSparse), [Type::BOOL])
         | (Op::Tile(TileOp::HasShape), [_]) => ty == Type::BOOL,
         (Op::Tile(TileOp::Resume | TileOp::Retreat), []) => ty == Type::VOID,
         (Op::Ramp(_), &[first]) => first == ty.element() && !ty.is_float(),
