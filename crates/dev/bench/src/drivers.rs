@@ -13,6 +13,7 @@ use wait4::Wait4;
 pub struct Cost {
     pub cold: f64,
     pub steady: f64,
+    pub slowest: f64,
     /// The peak resident bytes of the process, or of its compiler if that took more.
     pub memory: f64,
 }
@@ -90,9 +91,9 @@ impl Driver {
         let (stdout, stderr) = (fs::read(stdout)?, fs::read(stderr)?);
         let cost = || {
             let stdout = String::from_utf8_lossy(&stdout);
-            let (cold, steady) = stdout.lines().last()?.split_once(' ')?;
-            let memory = end.rusage.maxrss as f64;
-            Some(Cost { cold: cold.parse().ok()?, steady: steady.parse().ok()?, memory })
+            let mut times = stdout.lines().last()?.split(' ').map(|time| time.parse().ok());
+            let [cold, steady, slowest] = [times.next()??, times.next()??, times.next()??];
+            Some(Cost { cold, steady, slowest, memory: end.rusage.maxrss as f64 })
         };
         Ok(cost()
             .filter(|_| end.status.success())

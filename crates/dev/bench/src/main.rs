@@ -106,9 +106,9 @@ fn work(options: &Options, workload: &Workload) -> Result<(), Box<dyn Error>> {
     };
     let problem = problem(&mut fastrand::Rng::with_seed(1), options.items(workload));
     let binary = options.binary.as_ref().map(fs::read).transpose()?;
-    let Times { cold, steady } =
+    let Times { cold, steady, slowest } =
         measure::measure(workload, &problem, binary.as_deref(), options.duration())?;
-    println!("{cold} {steady}");
+    println!("{cold} {steady} {slowest}");
     Ok(())
 }
 

@@ -23,6 +23,8 @@ pub struct Times {
     pub cold: f64,
     /// The median of later launches, each from enqueue to finish.
     pub steady: f64,
+    /// The longest of those, with the ones that warm up.
+    pub slowest: f64,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -109,13 +111,13 @@ pub fn measure(
             samples.push(start.elapsed());
         }
         samples.sort_unstable();
-        Ok::<_, ClError>(samples[samples.len() / 2].as_secs_f64())
+        Ok::<_, ClError>([samples.len() / 2, samples.len() - 1].map(|at| samples[at].as_secs_f64()))
     };
-    repeat(duration / 3)?;
-    let steady = repeat(duration)?;
+    let [_, slowest_early] = repeat(duration / 3)?;
+    let [steady, slowest_late] = repeat(duration)?;
 
     // A driver may run other code once a kernel is hot, and the first answer would hide its faults.
     write(&mut output, &blank)?;
     launch(&output)?;
-    verify(&output).map(|()| Times { cold, steady })
+    verify(&output).map(|()| Times { cold, steady, slowest: slowest_early.max(slowest_late) })
 }

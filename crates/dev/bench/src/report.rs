@@ -27,6 +27,7 @@ impl Row {
         Some(Cost {
             cold: best(|t| t.cold)? / ours.cold,
             steady: best(|t| t.steady)? / ours.steady,
+            slowest: best(|t| t.slowest)? / ours.slowest,
             memory: best(|t| t.memory)? / ours.memory,
         })
     }
@@ -46,7 +47,7 @@ impl Table {
         let mut headings = Self::WORDS.map(String::from).to_vec();
         headings
             .extend(drivers.iter().map(|driver| format!("{} ms", driver.name.replace('|', "\\|"))));
-        headings.extend(["M items/s", "cold ms", "peak MB"].map(String::from));
+        headings.extend(["M items/s", "cold ms", "slowest ms", "peak MB"].map(String::from));
         if drivers.len() > 1 {
             headings.extend(["steady ratio", "cold ratio", "memory ratio"].map(String::from));
         }
@@ -67,13 +68,13 @@ impl Table {
             Some(None) => "FAILED".into(),
             None => String::new(),
         }));
-        if let Some(Cost { cold, steady, memory }) = row.ours() {
+        if let Some(Cost { cold, steady, slowest, memory }) = row.ours() {
             cells.extend(
-                [row.items as f64 / steady / 1e6, cold * 1e3, memory / 1e6]
+                [row.items as f64 / steady / 1e6, cold * 1e3, slowest * 1e3, memory / 1e6]
                     .map(|n| format!("{n:.1}")),
             );
         }
-        if let Some(Cost { cold, steady, memory }) = row.ratio() {
+        if let Some(Cost { cold, steady, memory, .. }) = row.ratio() {
             cells.extend([steady, cold, memory].map(|ratio| format!("{ratio:.2}x")));
         }
         self.line(cells);
@@ -93,7 +94,9 @@ impl Table {
 }
 
 pub fn summarize(rows: &[Row]) {
-    println!("\nEach time is of a verified answer. M items/s, cold ms and peak MB are Lockstep's.");
+    println!(
+        "\nEach time is of a verified answer. The columns from M items/s to peak MB are Lockstep's."
+    );
     let held_out = || rows.iter().filter(|row| row.workload.set == HELD_OUT);
     if held_out().count() < rows.len() {
         print_mean("all", rows.iter());

@@ -1,5 +1,6 @@
 //! The list of workloads: OpenCL C kernels in `kernels/`, and SYCL programs in `sycl/`.
 
+mod cliffs;
 mod held_out;
 mod problem;
 mod tuning;
@@ -82,6 +83,15 @@ pub const WORKLOADS: &[Workload] = workloads! {
         bilateral: "math", 1 << 19;
         philox: "integer", 1 << 21;
         skin: "layout", 1 << 19;
+    }
+    "tuning", cliffs {
+        checksum: "divergent", 1 << 16;
+        slices: "streaming", 1 << 21;
+        scramble: "vectors", 1 << 16;
+        eliminate: "barrier", 1 << 15;
+        donor: "gather", 1 << 20;
+        energy: "streaming", 1 << 22;
+        product: "dense", 1 << 18;
     }
     "tuning", sycl {
         deposit: "atomics", 1 << 18;

@@ -1,5 +1,5 @@
 // What the SYCL workloads share. Each takes its number of work-items and the seconds to measure
-// for, and prints its cold and steady times in seconds.
+// for, and prints its cold, steady and slowest times in seconds.
 #pragma once
 
 #include <algorithm>
@@ -42,11 +42,13 @@ struct Harness {
             launch();
             return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
         };
+        double slowest = 0;
         auto median = [&](double duration) {
             std::vector<double> samples;
             for (double spent = 0; samples.size() < 3 || spent < duration; spent += samples.back())
                 samples.push_back(timed());
             std::sort(samples.begin(), samples.end());
+            slowest = std::max(slowest, samples.back());
             return samples[samples.size() / 2];
         };
         auto right = [&] {
@@ -69,7 +71,7 @@ struct Harness {
         launch();
         if (!right())
             return 1;
-        std::printf("%g %g\n", cold, steady);
+        std::printf("%g %g %g\n", cold, steady, slowest);
         return 0;
     }
 
