@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use lockstep_cache::Entry;
 use lockstep_module::Prepared;
-use lockstep_simd::{Rival, Strategy};
+use lockstep_simd::Strategy;
 
 use crate::Settings;
 use crate::background::{Compilation, Pending, Status};
@@ -25,8 +25,6 @@ use crate::variant::{Executable, Variant, WantedVariant};
 const LAUNCHES_TO_TRUST: u32 = 3;
 /// One launch is enough after it has run for this many times its compile time.
 const HASTE: u32 = 16;
-/// Compiling slows the launches beside it, so a rival that promises little waits this much longer.
-const RELUCTANCE: u32 = 8;
 /// No more rivals are compiled for one kind of launch.
 const MAX_TRIALS: usize = 8;
 
@@ -188,14 +186,13 @@ impl Career {
         }
         let may_try = kernel.settings.holds_trials && progress.tried.len() < MAX_TRIALS;
         let mut rivals = self.variant.code().rivals.iter().filter(|_| may_try);
-        let Some(&Rival { strategy, is_promising }) =
-            rivals.find(|it| !progress.tried.contains(&it.strategy))
-        else {
+        let Some(rival) = rivals.find(|it| !progress.tried.contains(&it.strategy)) else {
             return (self.restart(), None);
         };
-        if !is_promising && run_time < self.compile_time() * patience * RELUCTANCE {
+        if run_time < self.compile_time() * patience * rival.patience {
             return (Stage::Watching(watch), None);
         }
+        let strategy = rival.strategy;
         progress.tried.push(strategy);
         let (compilation, pending) = compile(self.variant.wanted.clone().with_strategy(strategy));
         (Stage::AwaitingRival(pending), Some(Step::Compile(compilation)))

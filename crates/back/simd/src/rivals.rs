@@ -15,14 +15,18 @@ const MAX_LANES: u32 = 32;
 const LONE_FACTOR: f64 = 3.0;
 /// Scattered accesses are in doubt from this share of the cost.
 const SCATTERED_SHARE: f64 = 0.25;
+/// The patience for a rival that seldom gains a third, and for one that is also slow to compile.
+const FOR_SMALL_GAIN: u32 = 8;
+const FOR_SPLITTING: u32 = 32;
 
 /// A strategy that is worth a trial.
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Rival {
     /// What to compile.
     pub strategy: Strategy,
-    /// It may well be several times as fast, while others seldom gain a third.
-    pub is_promising: bool,
+    /// How long it waits, beside one that may well be several times as fast. Compiling slows the
+    /// launches that run meanwhile.
+    pub patience: u32,
 }
 
 /// `own` is the strategy of the plan, with every choice filled in that the arrangement has made.
@@ -60,9 +64,8 @@ pub fn rivals(arrangement: &Arrangement, plan: &Plan, own: Strategy) -> Vec<Riva
         transposes: other.transposes,
         ..untiled
     }));
-    if lanes == 1 {
-        rivals.extend([native / 2, native].into_iter().filter_map(with_width));
-    }
+    let may_widen = lanes == 1 && !arrangement.has_vectors;
+    rivals.extend(with_width(native).filter(|_| may_widen));
     let promising = rivals.len();
 
     if scatters && machine.gathers {
@@ -78,9 +81,20 @@ pub fn rivals(arrangement: &Arrangement, plan: &Plan, own: Strategy) -> Vec<Riva
     if diverges {
         rivals.extend(with_width(1));
     }
+    rivals.extend(with_width(native / 2).filter(|_| may_widen));
+    let quick = rivals.len();
+
+    if lanes == 1 {
+        rivals.extend([native / 2, native].into_iter().filter_map(with_width));
+    }
 
     let mut seen = FxHashSet::from_iter([own]);
-    let rival = |(index, strategy)| Rival { strategy, is_promising: index < promising };
+    let patience = |index| match index {
+        _ if index < promising => 1,
+        _ if index < quick => FOR_SMALL_GAIN,
+        _ => FOR_SPLITTING,
+    };
+    let rival = |(index, strategy)| Rival { strategy, patience: patience(index) };
     let new = rivals.into_iter().enumerate().filter(|&(_, strategy)| seen.insert(strategy));
     new.map(rival).collect()
 }
