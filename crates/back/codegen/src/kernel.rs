@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use lockstep_module::{Prepared, Program, Purpose, Role};
 use lockstep_planner::items;
+use lockstep_simd::Reach;
 
 use crate::career::{Career, Step, Surroundings};
 use crate::experience::{self, Experience};
@@ -171,7 +172,11 @@ impl CpuKernel {
             return None;
         }
         let careers = self.careers.read().unwrap_or_else(PoisonError::into_inner);
-        careers.iter().map(|career| &career.variant).rfind(|it| it.serves(launch)).cloned()
+        // Few work-items may each be long, and then code that leaves lanes unused would be a cliff.
+        let has_many = |tuning: Tuning| tuning.share == Reach::Long;
+        let suits = |it: &&Variant| has_many(it.wanted.tuning) || !has_many(launch.tuning);
+        let variants = careers.iter().map(|career| &career.variant);
+        variants.filter(suits).rfind(|it| it.serves(launch)).cloned()
     }
 }
 

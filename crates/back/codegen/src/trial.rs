@@ -3,7 +3,8 @@
 //! Launches come in pairs, of which each variant gets one. Launches differ, and so does the machine
 //! from one moment to the next, so only the pairs that a side wins are counted.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// The rival has to win a pair by this factor, since a change that gains nothing is only a risk.
 const MARGIN: f64 = 1.03;
@@ -22,15 +23,16 @@ pub enum Side {
     Rival,
 }
 
-/// The pairs so far.
+/// The pairs so far. It has no lock, which a `fork` could leave taken.
 #[derive(Clone, Default)]
-pub struct Trial(Arc<Mutex<Scores>>);
+pub struct Trial(Arc<Scores>);
 
 #[derive(Default)]
 struct Scores {
-    dealt: usize,
-    /// By pair and side, the time for each work-item. A NaN stands for a launch that was not timed.
-    times: Vec<[Option<f64>; 2]>,
+    dealt: AtomicUsize,
+    /// By pair and side, the bits of the time for each work-item. They are zero until the launch has
+    /// ended, and those of a NaN if it was not timed.
+    times: [[AtomicU64; 2]; MAX_PAIRS],
 }
 
 /// One launch's part in a trial.
@@ -41,22 +43,21 @@ pub struct Sample {
 }
 
 impl Trial {
-    fn scores(&self) -> MutexGuard<'_, Scores> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    /// The holder's and the rival's time in each pair that has ended.
+    fn ended(&self) -> impl Iterator<Item = (f64, f64)> + Clone {
+        let times = self.0.times.iter().map(|pair| pair.each_ref().map(|it| it.load(Relaxed)));
+        let ended = times.filter(|pair| !pair.contains(&0));
+        ended.map(|[holder, rival]| (f64::from_bits(holder), f64::from_bits(rival)))
     }
 
-    /// The part of the next launch, unless too many have yet to end.
+    /// The part of the next launch, unless too many have yet to end. One thread deals at a time.
     pub fn deal(&self) -> Option<Sample> {
-        let mut scores = self.scores();
-        let turn = scores.dealt;
-        if turn.is_multiple_of(2) {
-            let open = scores.times.iter().filter(|pair| pair.contains(&None)).count();
-            if open >= MAX_OPEN_PAIRS || scores.times.len() >= MAX_PAIRS {
-                return None;
-            }
-            scores.times.push([None; 2]);
+        let turn = self.0.dealt.load(Relaxed);
+        let limit = MAX_PAIRS.min(self.ended().count() + MAX_OPEN_PAIRS);
+        if turn / 2 >= limit {
+            return None;
         }
-        scores.dealt += 1;
+        self.0.dealt.store(turn + 1, Relaxed);
         // This order has no period, which the program's launches might share.
         let side = if turn.count_ones().is_multiple_of(2) { Side::Rival } else { Side::Holder };
         Some(Sample { trial: self.clone(), pair: turn / 2, side })
@@ -64,8 +65,7 @@ impl Trial {
 
     /// The faster side, once that is known. In doubt, it is the holder.
     pub fn winner(&self) -> Option<Side> {
-        let scores = self.scores();
-        let ended = scores.times.iter().filter_map(|&[holder, rival]| holder.zip(rival));
+        let ended = self.ended();
         let is_over = ended.clone().count() == MAX_PAIRS;
         let pairs: Vec<_> = ended.filter(|(holder, rival)| !(holder + rival).is_nan()).collect();
         let wins_by = |factor: f64| pairs.iter().filter(|it| it.1 * factor < it.0).count();
@@ -86,7 +86,10 @@ impl Trial {
 impl Sample {
     /// Only the first report counts.
     pub fn report(&self, time: f64) {
-        self.trial.scores().times[self.pair][self.side as usize].get_or_insert(time);
+        let slot = &self.trial.0.times[self.pair][self.side as usize];
+        if slot.load(Relaxed) == 0 {
+            slot.store(time.to_bits().max(1), Relaxed);
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use lockstep_ir::{AtomicOp, Cfg, Dim, Facts, Function, Kernel, Op, Query, Scope}
 use lockstep_passes::instructions;
 use lockstep_passes::loops::Loops;
 
-use crate::analysis::lockstep::may_read_fresh_stores;
+use crate::analysis::lockstep::may_rely_on_lockstep;
 use crate::analysis::own_vectors::OwnVectors;
 use crate::plan::{MAX_TILED_SIZE, Tile};
 use crate::{Options, Strategy};
@@ -279,9 +279,6 @@ fn widths(
     if is_settled || ties.sub_groups || ties.waits || ties.checks {
         return RangeInclusive::new(1, 0);
     }
-    // A group that is all in lockstep may also rely on its reads coming before all its stores.
-    let needs_lockstep = ties.barriers
-        && (items.is_none_or(|items| items <= kernel.sub_group_size)
-            || may_read_fresh_stores(function, kernel, facts));
+    let needs_lockstep = ties.barriers && may_rely_on_lockstep(function, kernel, facts);
     if needs_lockstep { kernel.sub_group_size..=most } else { 1..=most }
 }
