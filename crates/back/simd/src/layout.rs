@@ -5,13 +5,12 @@
 
 use std::ops::RangeInclusive;
 
-use lockstep_ir::{AtomicOp, Cfg, Dim, Facts, Function, Kernel, Op, Query, Scope};
-use lockstep_passes::instructions;
-use lockstep_passes::loops::Loops;
+use lockstep_ir::{Dim, Facts, Function, Kernel};
 
 use crate::analysis::lockstep::may_rely_on_lockstep;
 use crate::analysis::own_vectors::OwnVectors;
-use crate::plan::{MAX_TILED_SIZE, Tile};
+use crate::analysis::ties::Ties;
+use crate::plan::Tile;
 use crate::{Options, Strategy};
 
 /// The lanes for a thread that has only a handful of work-items.
@@ -77,62 +76,6 @@ pub struct Layout {
     calls_host: bool,
 }
 
-/// What in a kernel bears on its lanes.
-struct Ties {
-    sub_groups: bool,
-    barriers: bool,
-    /// Work-items may wait for each other in a loop.
-    waits: bool,
-    checks: bool,
-    calls_host: bool,
-    has_loops: bool,
-    /// It is too long for tiles, and most of its values have 64 bits.
-    is_long_and_wide: bool,
-}
-
-impl Ties {
-    fn of(function: &Function) -> Self {
-        let any =
-            |test: fn(&Op) -> bool| instructions(function).any(|value| test(&function[value].op));
-        let sub_groups = any(|op| {
-            matches!(
-                op,
-                Op::Query(Query::SubGroupId | Query::SubGroupLocalId)
-                    | Op::Barrier(Scope::SubGroup, _)
-                    | Op::Collective(Scope::SubGroup, ..)
-            )
-        });
-        // A group's sum of floats rounds alike only if its vectors are always the same.
-        let sums_floats = instructions(function).any(|value| {
-            matches!(function[value].op, Op::Collective(..)) && function[value].ty.is_float()
-        });
-        let cfg = Cfg::new(function);
-        let loops = Loops::new(&cfg);
-        let mut looping = cfg.order.iter().filter(|&&block| loops.depth(block) > 0).peekable();
-        let has_loops = looping.peek().is_some();
-        // In lockstep, the exchanges of a retry would collide every time.
-        let retries = looping.flat_map(|&block| &function[block].insts).any(|&value| {
-            let exchanges = [AtomicOp::Exchange, AtomicOp::CompareExchange];
-            matches!(function[value].op, Op::Atomic(op, ..) if exchanges.contains(&op))
-        });
-        let size = instructions(function).count();
-        let wide = instructions(function).filter(|&value| function[value].ty.bits() == 64).count();
-        Self {
-            is_long_and_wide: size > MAX_TILED_SIZE && 2 * wide > size,
-            sub_groups: sub_groups || sums_floats,
-            barriers: any(|op| matches!(op, Op::Barrier(..) | Op::Collective(..))),
-            waits: retries || any(|op| matches!(op, Op::Pause(..))),
-            checks: any(|op| matches!(op, Op::Check(_))),
-            calls_host: any(|op| matches!(op, Op::Host(_))),
-            has_loops,
-        }
-    }
-
-    fn are_none(&self) -> bool {
-        !(self.sub_groups || self.barriers || self.waits || self.checks)
-    }
-}
-
 impl Layout {
     pub fn choose(
         function: &Function,
@@ -171,7 +114,7 @@ impl Layout {
                 (native.min(FEW_LANES), "a thread has few work-items")
             }
             None if is_free && ties.is_long_and_wide => {
-                (native / 2, "a vector register of 64-bit values")
+                (native / 2, "a vector register of doubles")
             }
             None => (native, "a vector register of 32-bit values"),
         };

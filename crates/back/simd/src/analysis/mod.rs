@@ -10,4 +10,5 @@ pub mod shape;
 pub mod shapes;
 pub mod strides;
 pub mod sum;
+pub mod ties;
 pub mod waiting;
