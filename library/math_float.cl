@@ -56,8 +56,9 @@ HELPER float raise(float x, Wide y) {
     return __raise_through_double(base.f, base.k, y.low == 0 ? y.high : (double)y.high + y.low);
 }
 
-#include "math/power.h"
 #include "math/representation.h"
+
+#include "math/power.h"
 #include "math/trigonometric.h"
 
 // -ln(erfc(a)) / a, up to 4; 2^-24

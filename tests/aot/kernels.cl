@@ -77,3 +77,8 @@ kernel __attribute__((reqd_work_group_size(2, 1, 1))) void speak(void) {
     if (get_global_id(0) == 1)
         printf("%d%% %-4s|%5.2f %#v2hhx %ld\n", ++*counter, "ok", 2.5f, (uchar2)(255, 9), -3l);
 }
+
+kernel void votes(global const uint *ballots, global uint *counts, uint each) {
+    for (uint i = 0; i < each; i++)
+        atomic_inc(counts + ballots[get_global_id(0) * each + i]);
+}

@@ -69,6 +69,20 @@ static void test_private_memory(void) {
     }
 }
 
+// The counters reach beyond any copy, and the last ballot is one of them.
+static void test_copies(void) {
+    enum { BALLOTS = 6000, COUNTS = 200000 };
+    static uint32_t memory[BALLOTS + COUNTS];
+    uint32_t *counts = memory + BALLOTS - 1;
+    for (int i = 0; i < BALLOTS - 1; i++)
+        memory[i] = i < 3000 ? 5 + i % 3 : COUNTS;
+    memory[BALLOTS - 3] = memory[BALLOTS - 2] = 0;
+    lockstep_aot_range range = {1, {BALLOTS / 3}, {0}, {0}};
+    EXPECT(votes_launch(&range, memory, counts, 3) == LOCKSTEP_AOT_OK);
+    EXPECT(counts[5] == 1000 && counts[6] == 1000 && counts[7] == 1000 && counts[COUNTS] == 2997);
+    EXPECT(counts[0] == 2 && counts[2] == 1);
+}
+
 static void print_exact(void) {
     enum { COUNT = 1 << 16 };
     static uint64_t in[3 * COUNT], out[COUNT];
@@ -94,6 +108,7 @@ int main(void) {
     test_arguments();
     test_math();
     test_private_memory();
+    test_copies();
     lockstep_aot_range range = {1, {2}, {0}, {0}};
     EXPECT(speak_launch(&range) == LOCKSTEP_AOT_OK && speak_launch(&range) == LOCKSTEP_AOT_OK);
     range.local[0] = 1;

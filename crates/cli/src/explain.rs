@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use lockstep_codegen::{Request, Target, Vectorized, preview};
+use lockstep_ir::{Kernel, Location};
 use lockstep_module::{Param, Prepared, Purpose, Signature};
 use lockstep_simd::{Frame, Trace};
 
@@ -43,7 +44,7 @@ pub fn explain(arguments: &Arguments) -> Result<(), Error> {
     }
     let mut reports = Vec::new();
     for prepared in &kernels {
-        reports.push(report(&typical_variant(arguments, prepared, local, &target)?));
+        reports.push(report(prepared, &typical_variant(arguments, prepared, local, &target)?));
     }
     crate::compile::write("-".as_ref(), &arguments.source.file, reports.join("\n").as_bytes())
 }
@@ -93,7 +94,7 @@ fn typical_variant(
     Ok(preview(prepared, &request, &known, target, &mut Trace::default())?)
 }
 
-fn report(Vectorized { kernel, facts, group, .. }: &Vectorized) -> String {
+fn report(prepared: &Prepared, Vectorized { kernel, facts, group, .. }: &Vectorized) -> String {
     let Frame { lanes, axis, tile: [width, rows], .. } = group.frame;
     let why_lanes = group.why_lanes;
     let mut text = format!("kernel `{}`", lockstep_module::readable(&kernel.name));
@@ -107,6 +108,13 @@ fn report(Vectorized { kernel, facts, group, .. }: &Vectorized) -> String {
     for name in &group.transposed {
         let _ = writeln!(text, "  local array `{name}` is stored by columns");
     }
+    for &location in &group.packed {
+        let _ =
+            writeln!(text, "  the rows share a panel for the load at {}", place(kernel, location));
+    }
+    if prepared.regroups_sums() {
+        let _ = writeln!(text, "  sums along the work-item's own rows are regrouped into vectors");
+    }
     if group.has_own_loops {
         let _ = writeln!(text, "  the work-item's own loops are vectorized where they can be");
     }
@@ -119,18 +127,15 @@ fn report(Vectorized { kernel, facts, group, .. }: &Vectorized) -> String {
     remarks.sort_by_key(|remark| remark.location.map(|at| (at.file, at.line, at.column)));
     let mut lines: Vec<String> = Vec::new();
     for remark in remarks {
-        let place = remark.location.map(|at| {
-            format!(
-                "{}:{}:{}",
-                lockstep_module::shown_path(&kernel.files[at.file]),
-                at.line,
-                at.column
-            )
-        });
-        let line = format!("{}: {}\n", place.as_deref().unwrap_or("no line"), remark.finding);
+        let line = format!("{}: {}\n", place(kernel, remark.location), remark.finding);
         if !lines.contains(&line) {
             lines.push(line);
         }
     }
     text + &lines.concat()
+}
+
+fn place(kernel: &Kernel, location: Option<Location>) -> String {
+    let Some(Location { file, line, column }) = location else { return "no line".into() };
+    format!("{}:{line}:{column}", lockstep_module::shown_path(&kernel.files[file]))
 }

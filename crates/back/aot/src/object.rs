@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use lockstep_codegen::{Target, foresee};
+use lockstep_codegen::{Target, ThreadCopy, foresee};
 use lockstep_llvm::{Context, Linkage, Module, Output};
 use lockstep_module::{MAX_LOCAL_BYTES, ParamKind, Prepared, Relocation, VariableBlock};
 
@@ -101,10 +101,16 @@ fn add_variants(
             module.link(part)?;
             *text += &format!("declare void @\"{symbol}\"()\n");
 
+            let copies = &code.copies.records;
+            let words = copies.iter().flat_map(|&copy| ThreadCopy::from(copy).words());
+            let table = record(&[], words);
+            *text += &format!("@\"{symbol}.copies\" = private constant {table}, align 8\n");
+
             let level = if target == &targets[0] { 0 } else { target.level() };
-            let numbers = [level.into()].into_iter().chain(launches.facts.words());
-            let numbers = numbers.chain(code.frame.words());
-            rows.push(record(&[&format!("@\"{symbol}\"")], numbers));
+            let numbers = [copies.len() as u64, level.into()].into_iter();
+            let numbers = numbers.chain(launches.facts.words()).chain(code.frame.words());
+            let [function, copies] = ["", ".copies"].map(|suffix| format!("@\"{symbol}{suffix}\""));
+            rows.push(record(&[&function, &copies], numbers));
         }
     }
     Ok(rows)
@@ -115,8 +121,10 @@ fn entry_points(kernel: &Prepared, variants: &[String]) -> String {
     let name = identifier(&signature.name);
     let locals = signature.params.iter().filter(|param| param.kind == ParamKind::Local);
     let locals: Vec<u64> = locals.map(|param| param.offset.into()).collect();
+    let buffers = &kernel.fact_sources().pointers;
     let numbers = [
         locals.len() as u64,
+        buffers.len() as u64,
         MAX_LOCAL_BYTES - kernel.local_bytes(),
         signature.argument_bytes.into(),
         usage.groups.into(),
@@ -124,12 +132,15 @@ fn entry_points(kernel: &Prepared, variants: &[String]) -> String {
     ];
     let required = signature.required_size.unwrap_or_default().map(u64::from);
     let host = if usage.asks_host { "@lockstep_serve" } else { "null" };
-    let pointers = [&format!("@{name}.variants"), &format!("@{name}.locals"), "@variables.", host];
+    let tables = ["variants", "locals", "pointers"].map(|table| format!("@{name}.{table}"));
+    let pointers = [&tables[0], &tables[1], &tables[2], "@variables.", host];
     let (variants, locals) = (packed(variants), record(&[], locals));
+    let buffers = record(&[], buffers.iter().copied().map(u64::from));
     let table = record(&pointers, numbers.into_iter().chain(required));
     format!(
         "@{name}.variants = private constant {variants}, align 8
 @{name}.locals = private constant {locals}, align 8
+@{name}.pointers = private constant {buffers}, align 8
 @{name}.kernel = private constant {table}, align 8
 define i32 @{name}_plan(ptr %plan, ptr %range, ptr %arguments, i32 %threads) nounwind uwtable {{
     %status = call i32 @lockstep_plan(ptr @{name}.kernel, ptr %plan, ptr %range, ptr %arguments, i32 %threads)

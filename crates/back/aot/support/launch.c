@@ -1,5 +1,6 @@
 // An object's entry points: they check a range, and plan it with the driver's own planner.
 
+#include "copies.c"
 #include "planner.c"
 
 // As in the header that `lockstep compile` writes.
@@ -13,6 +14,9 @@ struct range {
 // The object's tables, which src/object.rs writes.
 struct variant {
     void (*run_groups)(const struct launch_context *, char *scratch, u64 first, u64 end);
+    // Each call of `lockstep_run` has these, of a guessed size.
+    const struct copy *copies;
+    u64 copy_count;
     // The processor must be of this level.
     u64 level;
     struct grid_facts needs;
@@ -22,11 +26,11 @@ struct variant {
 struct kernel {
     // The best comes first, and the last serves any launch.
     const struct variant *variants;
-    // The offsets of the local pointers in the arguments.
-    const u64 *locals;
+    // The offsets in the arguments of the local pointers, and of the others.
+    const u64 *locals, *pointers;
     char *variables;
     const void *host;
-    u64 local_count, local_room, argument_bytes, uses_groups, uniform_groups, required[3];
+    u64 local_count, pointer_count, local_room, argument_bytes, uses_groups, uniform_groups, required[3];
 };
 
 struct plan {
@@ -86,6 +90,11 @@ static const struct variant *choose_variant(const struct kernel *k, const struct
     return v;
 }
 
+// The size of a thread's own argument block, with the records of its copies.
+static u64 block_bytes(const struct kernel *k, const struct variant *v) {
+    return rounded(k->argument_bytes + 8 + v->copy_count * sizeof(struct record), ALIGN);
+}
+
 int lockstep_plan(const struct kernel *k, struct plan *p, const struct range *range,
                   const char *arguments, u32 threads) {
     struct launch_context *c = &p->context;
@@ -115,8 +124,22 @@ int lockstep_plan(const struct kernel *k, struct plan *p, const struct range *ra
     p->groups = 1;
     for (int d = 0; d < 3; d++)
         p->groups *= parts(grid->global[d], grid->local[d]);
-    p->scratch_bytes = v->frame.align + rounded(c->scratch_bytes, ALIGN) + k->argument_bytes;
+    p->scratch_bytes = v->frame.align + rounded(c->scratch_bytes, ALIGN) + block_bytes(k, v) +
+ v->copy_count * lockstep_guess_copy_size(count);
     return OK;
+}
+
+// Starts the copies for so many groups, behind the thread's own arguments.
+static void begin_copies(const struct plan *p, char *arguments, u64 groups) {
+    const struct kernel *k = p->kernel;
+    const struct variant *v = p->variant;
+    u64 wanted = lockstep_guess_copy_size(items(p->context.grid.global) / p->groups * groups);
+    char *room = arguments + block_bytes(k, v);
+    for (const struct copy *copy = v->copies; copy < v->copies + v->copy_count; copy++) {
+        u64 size = lockstep_fit_copy_size(copy, arguments, k->pointers, k->pointer_count, wanted);
+        lockstep_begin_copy(copy, arguments, room, address_at(arguments, copy->pointer), size);
+        room += wanted;
+    }
 }
 
 void lockstep_run(const struct plan *p, char *scratch, u64 first, u64 end) {
@@ -130,5 +153,8 @@ void lockstep_run(const struct plan *p, char *scratch, u64 first, u64 end) {
     __builtin_memcpy(arguments, c.arguments, p->kernel->argument_bytes);
     place_locals(p->kernel, c.arguments, arguments);
     c.arguments = arguments;
+    begin_copies(p, arguments, end - first);
     p->variant->run_groups(&c, scratch, first, end);
+    for (u64 i = 0; i < p->variant->copy_count; i++)
+        lockstep_merge_copy(&p->variant->copies[i], arguments);
 }

@@ -27,6 +27,8 @@ const LAUNCHES_TO_TRUST: u32 = 3;
 const HASTE: u32 = 16;
 /// No more rivals are compiled for one kind of launch.
 const MAX_TRIALS: usize = 8;
+/// Past this many careers, new kinds of launch share general ones.
+pub const MAX_SPECIALIZED: usize = 12;
 
 /// A variant in service.
 pub struct Career {
@@ -37,7 +39,7 @@ pub struct Career {
     run_time: AtomicU64,
     /// The cache knows that these launches are long.
     is_remembered: AtomicBool,
-    experience: Arc<Option<Entry<'static, Experience>>>,
+    experience: Option<Arc<Entry<'static, Experience>>>,
     progress: Mutex<Progress>,
 }
 
@@ -84,8 +86,6 @@ pub struct Surroundings<'a> {
     pub settings: &'a Settings,
     /// How many careers it has. Each makes the next step wait longer.
     pub careers: usize,
-    /// It has room for another.
-    pub may_specialize: bool,
 }
 
 impl Career {
@@ -93,7 +93,7 @@ impl Career {
     pub fn new(
         variant: Variant,
         tuning: Tuning,
-        experience: Option<Entry<'static, Experience>>,
+        experience: Option<Arc<Entry<'static, Experience>>>,
         tried: Option<Vec<Strategy>>,
     ) -> Arc<Self> {
         Arc::new(Self {
@@ -101,7 +101,7 @@ impl Career {
             tuning,
             run_time: AtomicU64::new(0),
             is_remembered: AtomicBool::new(tried.is_some()),
-            experience: Arc::new(experience),
+            experience,
             progress: Mutex::new(Progress {
                 tried: tried.unwrap_or_default(),
                 ..Default::default()
@@ -179,9 +179,8 @@ impl Career {
         }
 
         let compile = |wanted| Compilation::new(wanted, kernel.prepared, kernel.settings);
-        if let Some(wanted) = self.successor(watch.common, launch).filter(|_| kernel.may_specialize)
-        {
-            let (compilation, pending) = compile(wanted);
+        if kernel.careers < MAX_SPECIALIZED && self.can_improve(watch.common) {
+            let (compilation, pending) = compile(self.successor(watch.common, launch));
             return (Stage::AwaitingSuccessor(pending), Some(Step::Compile(compilation)));
         }
         let may_try = kernel.settings.holds_trials && progress.tried.len() < MAX_TRIALS;
@@ -198,17 +197,17 @@ impl Career {
         (Stage::AwaitingRival(pending), Some(Step::Compile(compilation)))
     }
 
-    /// A better variant, if more can be done, or if more has been true all along.
-    fn successor(&self, common: FactSet, launch: &LaunchFacts) -> Option<WantedVariant> {
+    /// Whether more can be done, or more has been true all along than the variant assumes.
+    fn can_improve(&self, common: FactSet) -> bool {
         let own = &self.variant.wanted;
-        let is_tuned = own.tuning == self.tuning;
-        let is_thorough =
-            self.variant.code().is_thorough && !matches!(own.spec.effort, Effort::Quick);
-        if is_tuned && is_thorough && own.assumed.includes(common) {
-            return None;
-        }
+        let is_thorough = self.variant.code().is_thorough;
+        !(own.tuning == self.tuning && is_thorough && own.assumed.includes(common))
+    }
+
+    fn successor(&self, common: FactSet, launch: &LaunchFacts) -> WantedVariant {
+        let own = &self.variant.wanted;
         let wanted = WantedVariant::new(launch, self.tuning, common, Effort::Thorough);
-        Some(if is_tuned { wanted.with_strategy(own.spec.strategy) } else { wanted })
+        if own.tuning == self.tuning { wanted.with_strategy(own.spec.strategy) } else { wanted }
     }
 
     /// Gives a launch its part in a trial, or ends that.
@@ -241,19 +240,12 @@ impl Career {
 
     fn succeeded_by(&self, variant: Variant, tried: &[Strategy]) -> Arc<Self> {
         self.remember(&variant, tried);
-        Arc::new(Self {
-            variant,
-            tuning: self.tuning,
-            run_time: AtomicU64::new(0),
-            is_remembered: AtomicBool::new(true),
-            experience: Arc::clone(&self.experience),
-            progress: Mutex::new(Progress { stage: Stage::Starting, tried: tried.to_vec() }),
-        })
+        Self::new(variant, self.tuning, self.experience.clone(), Some(tried.to_vec()))
     }
 
     fn remember(&self, variant: &Variant, tried: &[Strategy]) {
         let WantedVariant { spec, assumed, values, .. } = &variant.wanted;
-        if let Some(entry) = &*self.experience {
+        if let Some(entry) = &self.experience {
             let common = Some((assumed.bits(), values.clone()));
             entry.set(&Experience { common, strategy: spec.strategy, tried: tried.to_vec() });
         }

@@ -1,137 +1,81 @@
 //! A thread's own copy of a buffer that the kernel only combines integers or sums of floats into.
 //!
 //! Cores would otherwise fight over each cache line. The copy starts at the operation's identity,
-//! and is combined into the buffer when the thread has done its part.
+//! and is combined into the buffer when the thread has done its part. Where a launch's buffers are
+//! unknown, the copy has a guessed size, and other accesses look out for it.
 //!
 //! The arguments keep their values. A record of each copy follows them in the thread's own block.
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-
-use lockstep_ir::{BinaryOp, Facts, Kernel, Op, Type};
+use lockstep_ir::{Facts, Kernel, Op, Type};
+use lockstep_module::Prepared;
+use lockstep_simd::{BufferUse, CopyRecord, buffer_uses, settle_copies};
+use serde::{Deserialize, Serialize};
 
 /// The size of a record. See [`Facts::copied_buffers`].
-pub const RECORD_BYTES: u32 = 32;
+const RECORD_BYTES: u32 = 32;
 
-/// A pointer argument to such a buffer.
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
-pub struct Combined {
-    /// Its place among the kernel's pointers, and in the argument block.
-    pub index: usize,
-    pub offset: u32,
-    /// The offset of its record.
-    pub record: u32,
-    pub op: BinaryOp,
-    /// Of 32 or 64 bits.
-    pub ty: Type,
+/// The copies that each thread must be given.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Copies {
+    /// Their records rise.
+    pub records: Vec<CopyRecord>,
+    /// Their sizes are guessed. Otherwise each is of a whole allocation.
+    pub are_guessed: bool,
 }
 
-impl Combined {
-    /// Where a record lies, behind a block of this size and so many other records.
-    pub fn record_offset(block_bytes: u32, earlier: usize) -> u32 {
-        block_bytes.next_multiple_of(8) + earlier as u32 * RECORD_BYTES
+impl Copies {
+    /// Those of the pointers in `copyable`, which lead to separate allocations of known size.
+    pub fn of_allocations(
+        prepared: &Prepared,
+        uses: &[(u32, BufferUse)],
+        copyable: &[u32],
+    ) -> Self {
+        let uses = uses.iter().copied().filter(|(pointer, _)| copyable.contains(pointer));
+        Self { records: records(prepared, uses), are_guessed: false }
     }
 
-    /// Makes a kernel take the pointer from the record.
+    /// Those that need no premise. The kernel's other accesses get their tests.
+    pub fn guessed(prepared: &Prepared, kernel: &mut Kernel) -> Self {
+        let uses = buffer_uses(kernel, &prepared.fact_sources().pointers);
+        // Updates of one kind commute, so it does no harm if their copies overlap.
+        let kind = uses.iter().map(|&(_, how)| how).find(|&how| how != BufferUse::Written);
+        let records = records(prepared, uses.into_iter().filter(|&(_, how)| Some(how) == kind));
+        match !records.is_empty() && settle_copies(kernel, &records) {
+            true => Self { records, are_guessed: true },
+            false => Self::default(),
+        }
+    }
+
+    /// Makes a kernel take its pointers from the records.
     pub fn redirect(&self, kernel: &mut Kernel, facts: &mut Facts) {
-        for inst in kernel.function.values.values_mut() {
-            if inst.op == Op::Argument(self.offset) && inst.ty == Type::PTR {
-                inst.op = Op::Argument(self.record);
-            }
-        }
-        facts.small_buffers.push(self.record);
-        facts.separate_buffers.push(self.record);
-        facts.copied_buffers.push(self.record);
-    }
-}
-
-/// The same in one launch.
-pub struct Copy {
-    pub of: Combined,
-    /// Starts at a multiple of 8.
-    pub allocation: Range<u64>,
-    /// Where the copy lies in the scratch memory; a multiple of 8.
-    pub at: usize,
-}
-
-impl Copy {
-    fn words(&self) -> usize {
-        ((self.allocation.end - self.allocation.start) / self.of.ty.size()) as usize
-    }
-
-    /// Clears the copy, and writes its record.
-    ///
-    /// # Safety
-    /// The scratch memory has room for the copy and the block for the record. Both are this thread's.
-    pub unsafe fn begin(&self, scratch: *mut u8, arguments: *mut u8) {
-        let identity = self.of.op.neutral(self.of.ty);
-        // SAFETY: the caller's promise.
-        unsafe {
-            let copy = scratch.add(self.at);
-            if self.of.ty.bits() == 32 {
-                std::slice::from_raw_parts_mut(copy.cast(), self.words()).fill(identity as u32);
-            } else {
-                std::slice::from_raw_parts_mut(copy.cast(), self.words()).fill(identity as u64);
-            }
-            let pointer = arguments.add(self.of.offset as usize).cast::<u64>().read_unaligned();
-            let distance = self.allocation.start.wrapping_sub(copy as u64);
-            let size = self.words() as u64 * self.of.ty.size();
-            let record = [pointer.wrapping_sub(distance), copy as u64, size, distance];
-            arguments.add(self.of.record as usize).cast::<[u64; 4]>().write_unaligned(record);
-        }
-    }
-
-    /// Combines the copy into the buffer. Words that the kernel did not change are not touched.
-    ///
-    /// # Safety
-    /// As for `begin`, and the allocation is live.
-    pub unsafe fn merge(&self, scratch: *mut u8) {
-        let (op, ty) = (self.of.op, self.of.ty);
-        let combine = |old: u128, new: u128| match op {
-            BinaryOp::And => old & new,
-            BinaryOp::Or => old | new,
-            BinaryOp::Xor => old ^ new,
-            BinaryOp::UMin => old.min(new),
-            BinaryOp::UMax => old.max(new),
-            BinaryOp::SMin => ty.signed(old).min(ty.signed(new)) as u128,
-            BinaryOp::SMax => ty.signed(old).max(ty.signed(new)) as u128,
-            BinaryOp::FAdd if ty == Type::F32 => {
-                (f32::from_bits(old as u32) + f32::from_bits(new as u32)).to_bits().into()
-            }
-            BinaryOp::FAdd => {
-                (f64::from_bits(old as u64) + f64::from_bits(new as u64)).to_bits().into()
-            }
-            _ => old + new,
-        };
-        macro_rules! merge {
-            ($word:ty, $atomic:ty) => {{
-                // SAFETY: the caller's promise. Both are aligned, and `begin` has filled the copy.
-                let (copy, buffer) = unsafe {
-                    (
-                        std::slice::from_raw_parts(
-                            scratch.add(self.at).cast::<$word>(),
-                            self.words(),
-                        ),
-                        std::slice::from_raw_parts(
-                            self.allocation.start as *const $atomic,
-                            self.words(),
-                        ),
-                    )
-                };
-                let identity = op.neutral(ty) as $word;
-                for (&new, word) in copy.iter().zip(buffer).filter(|&(&new, _)| new != identity) {
-                    if op == BinaryOp::Add {
-                        word.fetch_add(new, Relaxed);
-                    } else {
-                        let update = |old: $word| {
-                            Some(combine(old.into(), new.into()) as $word).filter(|&it| it != old)
-                        };
-                        // It declines only if the word is right as it is.
-                        let _ = word.fetch_update(Relaxed, Relaxed, update);
-                    }
+        for &CopyRecord { pointer, record, .. } in &self.records {
+            for inst in kernel.function.values.values_mut() {
+                if inst.op == Op::Argument(pointer) && inst.ty == Type::PTR {
+                    inst.op = Op::Argument(record);
                 }
-            }};
+            }
+            if !self.are_guessed {
+                facts.small_buffers.push(record);
+                facts.separate_buffers.push(record);
+            }
+            facts.copied_buffers.push(record);
         }
-        if ty.bits() == 32 { merge!(u32, AtomicU32) } else { merge!(u64, AtomicU64) }
     }
+
+    /// The size of a thread's own argument block, if it needs one.
+    pub fn block_bytes(&self) -> Option<u32> {
+        self.records.last().map(|last| last.record + RECORD_BYTES)
+    }
+}
+
+fn records(prepared: &Prepared, uses: impl Iterator<Item = (u32, BufferUse)>) -> Vec<CopyRecord> {
+    let first = prepared.signature().argument_bytes.next_multiple_of(8);
+    let mut records = Vec::new();
+    for (pointer, how) in uses {
+        if let BufferUse::Combined(op, ty) = how {
+            let record = first + records.len() as u32 * RECORD_BYTES;
+            records.push(CopyRecord { pointer, record, op, ty });
+        }
+    }
+    records
 }

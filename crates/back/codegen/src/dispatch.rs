@@ -6,12 +6,11 @@ use std::sync::Arc;
 use lockstep_check::{Call, Operands, Sites};
 use lockstep_ir::Grid;
 use lockstep_module::Prepared;
-use lockstep_planner::{items, lay_out, suggest_local_size};
+use lockstep_planner::{ThreadCopy, items, lay_out, suggest_local_size};
 use lockstep_simd::LaunchContext;
 
 use crate::background::Compilation;
 use crate::career::{Career, Step};
-use crate::copies::{Copy, RECORD_BYTES};
 use crate::facts::LaunchFacts;
 use crate::spec::Code;
 use crate::trial::Sample;
@@ -81,9 +80,17 @@ pub struct Dispatch {
     context: LaunchContext,
     /// If there are any, a copy of the argument block follows the kernel's scratch memory, and
     /// they follow that.
-    copies: Vec<Copy>,
+    copies: Vec<PlacedCopy>,
     argument_bytes: usize,
     end: usize,
+}
+
+/// A copy in one launch.
+struct PlacedCopy {
+    copy: ThreadCopy,
+    addresses: Range<u64>,
+    /// Where it lies in the scratch memory.
+    at: usize,
 }
 
 /// Where a dispatch has its code from.
@@ -127,14 +134,15 @@ impl Dispatch {
             lay_out(launch.grid, &code.frame, request.threads, request.local_argument_bytes);
         let mut end = context.scratch_bytes as usize;
         let mut copies = Vec::new();
-        if let Some(last) = code.combined.last() {
-            end = aligned(end) + request.arguments.len().max((last.record + RECORD_BYTES) as usize);
+        if let Some(block_bytes) = code.copies.block_bytes() {
+            end = aligned(end) + block_bytes as usize;
         }
-        for &of in &code.combined {
-            let allocation = launch.allocations[of.index].clone().unwrap_or_default();
+        for &record in &code.copies.records {
+            let share = items(launch.grid.global).div_ceil(request.threads as u64);
+            let addresses = launch.copied(record, code.copies.are_guessed, share);
             let at = aligned(end);
-            end = at + (allocation.end - allocation.start) as usize;
-            copies.push(Copy { of, allocation, at });
+            end = at + (addresses.end - addresses.start) as usize;
+            copies.push(PlacedCopy { copy: record.into(), addresses, at });
         }
         let argument_bytes = request.arguments.len();
         Self { source, compilation, context, copies, argument_bytes, end }
@@ -204,7 +212,9 @@ impl Dispatch {
             unsafe {
                 let own = scratch.add(aligned(self.context.scratch_bytes as usize));
                 own.copy_from_nonoverlapping(arguments, self.argument_bytes);
-                self.copies.iter().for_each(|copy| copy.begin(scratch, own));
+                for PlacedCopy { copy, addresses, at } in &self.copies {
+                    copy.begin(own, scratch.add(*at), addresses.clone());
+                }
                 arguments = own;
             }
         }
@@ -225,7 +235,7 @@ impl Dispatch {
                 entry(&context, scratch, groups.start, groups.end);
                 context.is_fresh = 0;
             }
-            self.copies.iter().for_each(|copy| copy.merge(scratch));
+            self.copies.iter().for_each(|placed| placed.copy.merge(arguments));
         }
     }
 }

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use lockstep_ir::{Facts, Grid, KnownInteger};
 use lockstep_module::{FactSources, Integer, Role, Step};
-use lockstep_planner::{GridFacts, items};
-use lockstep_simd::Reach;
+use lockstep_planner::{GridFacts, ThreadCopy, items};
+use lockstep_simd::{CopyRecord, Reach};
 use smallvec::SmallVec;
 
 use crate::Request;
@@ -40,7 +40,7 @@ pub struct LaunchFacts<'a> {
     pub tuning: Tuning,
     /// The allocation behind each pointer; empty for null, and absent if it is unknown or if the
     /// kernel may step out of it.
-    pub allocations: SmallVec<[Option<Range<u64>>; 8]>,
+    allocations: SmallVec<[Option<Range<u64>>; 8]>,
     sources: &'a FactSources,
     arguments: &'a [u8],
     /// For the first pointers, as in [`Facts::sized_buffers`], or else 0.
@@ -120,15 +120,27 @@ impl<'a> LaunchFacts<'a> {
         holding
     }
 
-    /// The index and the offset of each pointer of which a set has a fact.
-    pub fn buffers(&self, set: FactSet, fact: BufferFact) -> impl Iterator<Item = (usize, u32)> {
+    /// The offset of each pointer of which a set has a fact.
+    pub fn buffers(&self, set: FactSet, fact: BufferFact) -> impl Iterator<Item = u32> {
         let pointers = self.sources.pointers.iter().copied().enumerate().take(MAX_POINTERS);
-        pointers.filter(move |&(index, _)| set.has(Fact::Buffer(fact, index)))
+        pointers.filter(move |&(index, _)| set.has(Fact::Buffer(fact, index))).map(|(_, at)| at)
+    }
+
+    /// The addresses that a thread's copy stands for. `items` is the thread's share of the launch.
+    pub fn copied(&self, copy: CopyRecord, is_guessed: bool, items: u64) -> Range<u64> {
+        let pointers = &self.sources.pointers;
+        if is_guessed {
+            let start = read(self.arguments, copy.pointer, 8);
+            return start
+                ..start + ThreadCopy::from(copy).guess_size(self.arguments, pointers, items);
+        }
+        let index = pointers.iter().position(|&offset| offset == copy.pointer);
+        index.and_then(|index| self.allocations[index].clone()).unwrap_or_default()
     }
 
     /// Some of the facts, for the compiler. What depends on the kernel's code is left out.
     pub fn facts(&self, local_size: Option<[u32; 3]>, set: FactSet) -> Facts {
-        let offsets = |fact| self.buffers(set, fact).map(|(_, offset)| offset).collect();
+        let offsets = |fact| self.buffers(set, fact).collect();
         let mut facts = Facts {
             local_size,
             zero_offset: set.has(Fact::ZeroOffset),

@@ -9,7 +9,7 @@ use lockstep_module::{Prepared, Program, Purpose, Role};
 use lockstep_planner::items;
 use lockstep_simd::Reach;
 
-use crate::career::{Career, Step, Surroundings};
+use crate::career::{Career, MAX_SPECIALIZED, Step, Surroundings};
 use crate::experience::{self, Experience};
 use crate::fact_set::{BufferFact, FactSet};
 use crate::facts::{LaunchFacts, Tuning, integers_below, sizes_except};
@@ -18,8 +18,6 @@ use crate::spec::Effort;
 use crate::variant::{Variant, WantedVariant};
 use crate::{Dispatch, Error, Request, Settings};
 
-/// Past this many variants, new kinds of launch share general ones.
-const MAX_SPECIALIZED: usize = 12;
 /// A launch of fewer work-items is taken to be over in a moment.
 const SUBSTANTIAL_ITEMS: u64 = 1024;
 
@@ -92,8 +90,7 @@ impl CpuKernel {
         let launch = LaunchFacts::new(request, prepared.fact_sources(), local, settings.is_eager);
         let (found, careers) = self.find(&launch);
         let mut career = found.map_or_else(|| self.start(&launch, settings), Ok)?;
-        let may_specialize = careers < MAX_SPECIALIZED;
-        let surroundings = Surroundings { prepared, settings, careers, may_specialize };
+        let surroundings = Surroundings { prepared, settings, careers };
         let step = if settings.checks { None } else { career.advance(&launch, &surroundings) };
         if let Some(Step::Add(next) | Step::Replace(next)) = &step {
             let mut careers = self.careers.write().unwrap_or_else(PoisonError::into_inner);
@@ -163,7 +160,7 @@ impl CpuKernel {
             let wanted = want(never_false.without(doubted), effort);
             wanted.with_strategy(settings.strategy).compile(prepared, settings)?
         };
-        Ok(Career::new(variant, tuning, entry, known.map(|known| known.tried)))
+        Ok(Career::new(variant, tuning, entry.map(Arc::new), known.map(|known| known.tried)))
     }
 
     /// For a small launch, a variant that is tuned for others. It is over before a new one is there.

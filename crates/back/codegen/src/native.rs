@@ -83,7 +83,9 @@ impl Native {
         let serves = |it: &&NativeVariant| launch.of_grid.imply(&it.facts);
         let NativeVariant { facts, code, object, loaded, .. } =
             self.variants.iter().find(serves)?;
-        let load = || Executable::load(code.clone(), object, settings);
+        // Code that knows the launch is better, however hard the compiler has tried.
+        let load =
+            || Executable::load(Code { is_thorough: false, ..code.clone() }, object, settings);
         let executable = loaded.get_or_init(load).clone();
         Some(executable.map(|executable| Variant::foreseen(executable, facts, launch)))
     }

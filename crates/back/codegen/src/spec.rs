@@ -12,7 +12,7 @@ use lockstep_simd::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::copies::Combined;
+use crate::copies::Copies;
 use crate::fact_set::{BufferFact, FactSet};
 use crate::facts::{LaunchFacts, Tuning};
 use crate::{Error, Settings, Target, compile};
@@ -34,8 +34,8 @@ pub enum Effort {
 pub struct VariantSpec {
     /// With no buffer copied or streamed yet.
     pub facts: Facts,
-    /// The place and the offset of each pointer whose buffer may be copied.
-    pub copyable: Vec<(usize, u32)>,
+    /// The offset of each pointer whose buffer may be copied.
+    pub copyable: Vec<u32>,
     pub floods_cache: bool,
     pub reach: [Reach; 3],
     pub share: Reach,
@@ -50,8 +50,7 @@ pub struct Code {
     pub symbol: String,
     pub frame: Frame,
     pub work: Option<u64>,
-    /// The buffers that each thread must be given a copy of.
-    pub(crate) combined: Vec<Combined>,
+    pub copies: Copies,
     /// The buffers whose size it relies on.
     pub(crate) sized: Vec<u32>,
     /// Present if it checks itself.
@@ -146,22 +145,13 @@ impl VariantSpec {
             verify(&kernel)?;
         }
         let sites = prepared.is_checked().then(|| Arc::new(instrument(&mut kernel)));
-        let mut combined = Vec::new();
-        for (offset, how) in buffer_uses(&kernel, &facts.separate_buffers) {
-            match (how, self.copyable.iter().find(|buffer| buffer.1 == offset)) {
-                (BufferUse::Written, _) if self.floods_cache => facts.streamed_buffers.push(offset),
-                (BufferUse::Combined(op, ty), Some(&(index, _)))
-                    if !self.strategy.shares_buffers =>
-                {
-                    let block_bytes = prepared.signature().argument_bytes;
-                    let record = Combined::record_offset(block_bytes, combined.len());
-                    let buffer = Combined { index, offset, record, op, ty };
-                    buffer.redirect(&mut kernel, &mut facts);
-                    combined.push(buffer);
-                }
-                _ => {}
-            }
+        let uses = buffer_uses(&kernel, &facts.separate_buffers);
+        if self.floods_cache {
+            let written = uses.iter().filter(|(_, how)| *how == BufferUse::Written);
+            facts.streamed_buffers.extend(written.map(|&(offset, _)| offset));
         }
+        let copies = self.copies(prepared, &mut kernel, &uses);
+        copies.redirect(&mut kernel, &mut facts);
 
         let is_thorough = match self.effort {
             Effort::Quick => false,
@@ -178,7 +168,7 @@ impl VariantSpec {
             symbol: compile::symbol(&kernel),
             frame: group.frame,
             work: group.work,
-            combined,
+            copies,
             sized: group.sized_buffers.clone(),
             sites,
             is_thorough: is_thorough && !group.is_held_back,
@@ -187,6 +177,24 @@ impl VariantSpec {
             rivals: group.rivals.clone(),
         };
         Ok(Vectorized { code, kernel, facts, group })
+    }
+
+    fn copies(
+        &self,
+        prepared: &Prepared,
+        kernel: &mut Kernel,
+        uses: &[(u32, BufferUse)],
+    ) -> Copies {
+        if self.strategy.shares_buffers {
+            return Copies::default();
+        }
+        let whole = Copies::of_allocations(prepared, uses, &self.copyable);
+        let knows_all = prepared.fact_sources().pointers.len() == self.facts.small_buffers.len();
+        let is_quick = matches!(self.effort, Effort::Quick);
+        match whole.records.is_empty() && prepared.usage().polls && !knows_all && !is_quick {
+            true => Copies::guessed(prepared, kernel),
+            false => whole,
+        }
     }
 }
 

@@ -67,7 +67,10 @@ impl WantedVariant {
 
     pub fn compile(self, prepared: &Prepared, settings: &Settings) -> Result<Variant, Error> {
         let (code, object) = self.spec.code(prepared, settings)?;
-        let copied = code.combined.iter().map(|it| Fact::Buffer(BufferFact::Copyable, it.index));
+        let whole = code.copies.records.iter().filter(|_| !code.copies.are_guessed);
+        let pointers = &prepared.fact_sources().pointers;
+        let copied = whole.filter_map(|copy| pointers.iter().position(|&at| at == copy.pointer));
+        let copied = copied.map(|index| Fact::Buffer(BufferFact::Copyable, index));
         let optional = FactSet::of_every_buffer(BufferFact::Copyable)
             | sizes_except(prepared.fact_sources(), &code.sized);
         let needed = self.assumed.without(optional) | copied.collect();

@@ -1,14 +1,18 @@
 //! Cuts a launch into groups, and sizes its scratch memory. This crate is internal to Lockstep and
 //! has no stable API.
 //!
-//! The code is `planner.c`, which objects that were compiled ahead of time carry too. In a [`Grid`]
+//! The code is in C, so that objects that were compiled ahead of time carry it too. In a [`Grid`]
 //! that is given to it, a local size of zeros says that the kernel cannot tell how it is cut.
+
+mod copies;
 
 use std::ffi::c_int;
 
 use lockstep_ir::Grid;
 use lockstep_simd::{Frame, LaunchContext};
 use serde::{Deserialize, Serialize};
+
+pub use crate::copies::ThreadCopy;
 
 /// The most work-items in a group.
 pub const MAX_GROUP_SIZE: usize = 4096;
@@ -24,7 +28,7 @@ pub struct GridFacts {
 }
 
 const _: () = assert!(size_of::<LaunchContext>() == 17 * 8, "as in planner.h");
-const _: () = assert!(size_of::<Frame>() == 10 * 8, "as in planner.h");
+const _: () = assert!(size_of::<Frame>() == 11 * 8, "as in planner.h");
 const _: () = assert!(size_of::<GridFacts>() == 5 * 8, "as in planner.h");
 
 // SAFETY: the signatures are those of `planner.h`, and the functions touch only what they are given.

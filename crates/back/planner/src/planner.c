@@ -9,6 +9,9 @@ enum {
     FULL_ROW = 16,
     // Enough units that threads finish together, and few enough that handing them out is free.
     UNITS_A_THREAD = 32,
+    // The same where each box first fills its panels, and the fewest rows that repay that.
+    TALL_UNITS_A_THREAD = 8,
+    FEWEST_TALL_ROWS = 32,
     // The most work-items in a box.
     MAX_BOX = 1 << 20,
 };
@@ -86,6 +89,16 @@ static void cut_freely(struct grid *grid, const struct frame *frame, u64 threads
     grid->local[2] = least(most(size / (x * y), 1), grid->global[2]);
 }
 
+// The same for rows that share panels.
+static void cut_into_columns(struct grid *grid, const struct frame *frame, u64 threads) {
+    u64 wanted = least(parts(items(grid->global), threads * TALL_UNITS_A_THREAD), MAX_BOX);
+    u64 width = least(frame->tile[0], grid->global[0]);
+    u64 boxes = parts(grid->global[1], most(wanted / width, FEWEST_TALL_ROWS));
+    grid->local[0] = width;
+    grid->local[1] = least(rounded(parts(grid->global[1], boxes), frame->tile[1]), grid->global[1]);
+    grid->local[2] = 1;
+}
+
 static u64 count_records(const struct frame *frame, const u64 local[3]) {
     if (frame->shared_records)
         return frame->shared_records;
@@ -101,7 +114,7 @@ void lockstep_lay_out(struct launch_context *context, const struct frame *frame,
     exchange(grid->local, frame->axis);
     exchange(grid->offset, frame->axis);
     if (!grid->local[0])
-        cut_freely(grid, frame, threads);
+        (frame->is_tall ? cut_into_columns : cut_freely)(grid, frame, threads);
     context->shared_bytes = rounded(frame->local_arguments + local_argument_bytes, frame->align);
     context->scratch_bytes =
         context->shared_bytes + count_records(frame, grid->local) * frame->record_bytes;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use lockstep_ir::{Dim, Facts, Function, Kernel};
+use lockstep_ir::{Dim, Facts, Function, Kernel, Location};
 
 use crate::analysis::own_vectors::OwnVectors;
 use crate::layout::{Layout, Reach};
@@ -28,8 +28,14 @@ pub struct Arrangement<'a> {
     pub cost: WorkItemCost,
     /// The local arrays that could be stored by columns, by name.
     pub transposable: Vec<String>,
-    /// Much of the kernel's own work is on vectors.
-    pub has_vectors: bool,
+    /// Where the loads are that panels could serve.
+    pub packable: Vec<Option<Location>>,
+}
+
+/// The arrangement to go on with, and what has been learnt about others on the way.
+pub struct Chosen<'a> {
+    pub best: Arrangement<'a>,
+    pub vectors: OwnVectors,
     /// The axes and the orders of local arrays that came close.
     pub runners_up: Vec<Strategy>,
 }
@@ -41,6 +47,8 @@ struct Chooser<'a, 't> {
     vectors: OwnVectors,
     /// The work-item's code with its vectors split, and with them whole.
     code: [Option<Function>; 2],
+    /// The strategies that have lost, each with its cost.
+    losers: Vec<(Strategy, f64)>,
     trace: &'t mut Trace,
 }
 
@@ -50,9 +58,10 @@ pub fn choose<'a>(
     facts: &'a Facts,
     options: &'a Options,
     trace: &mut Trace,
-) -> Result<Arrangement<'a>, Error> {
-    let vectors = OwnVectors::of(&kernel.function);
-    let mut chooser = Chooser { kernel, facts, options, vectors, code: [None, None], trace };
+) -> Result<Chosen<'a>, Error> {
+    let vectors = OwnVectors::of(&kernel.function, options.share);
+    let mut chooser =
+        Chooser { kernel, facts, options, vectors, code: [None, None], losers: Vec::new(), trace };
     let wanted = options.strategy;
     let mut best = chooser.arrange(wanted)?;
 
@@ -65,13 +74,16 @@ pub fn choose<'a>(
         let axis = Some(best.layout.axis);
         best = chooser.cheaper(best, Strategy { axis, transposes: Some(true), ..wanted })?;
     }
+    let close = chooser.losers.iter().filter(|(_, cost)| *cost < CLOSE_FACTOR * best.cost.as_lane);
+    let runners_up = close.map(|&(strategy, _)| strategy).collect();
+
     let is_open = wanted.lanes.is_none() && best.layout.is_free && !best.layout.refills;
     if is_open && best.layout.lanes > 1 && best.cost.alone < best.cost.as_lane {
         let axis = Some(best.layout.axis);
         best = chooser.arrange(Strategy { axis, lanes: Some(1), ..wanted })?;
         best.layout.why_lanes = "gathers would cost more than running work-items one by one";
     }
-    Ok(best)
+    Ok(Chosen { best, vectors, runners_up })
 }
 
 impl<'a> Chooser<'a, '_> {
@@ -86,9 +98,7 @@ impl<'a> Chooser<'a, '_> {
         let layout = Layout::choose(self.code(guess), kernel, facts, &options, axis, vectors);
         let index = self.prepare_code(layout.is_alone())?;
         let function = self.code[index].as_ref().expect("it was prepared");
-        let mut arrangement = arrange(function, kernel, layout, &options.machine, self.trace)?;
-        arrangement.has_vectors = vectors.are_many();
-        Ok(arrangement)
+        arrange(function, kernel, layout, &options, self.trace)
     }
 
     /// Runs the first stages, unless that is done, and gives the index of their result.
@@ -118,10 +128,8 @@ impl<'a> Chooser<'a, '_> {
     ) -> Result<Arrangement<'a>, Error> {
         let other = self.arrange(other)?;
         let is_better = other.cost.as_lane * REQUIRED_GAIN < best.cost.as_lane;
-        let (mut winner, loser) = if is_better { (other, best) } else { (best, other) };
-        if loser.cost.as_lane < CLOSE_FACTOR * winner.cost.as_lane {
-            winner.runners_up.push(loser.layout.strategy());
-        }
+        let (winner, loser) = if is_better { (other, best) } else { (best, other) };
+        self.losers.push((loser.layout.strategy(), loser.cost.as_lane));
         Ok(winner)
     }
 }

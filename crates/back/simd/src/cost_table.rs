@@ -22,7 +22,7 @@ pub struct CostTable {
     pub scatter: u32,
     /// One permutation of two registers, with the loads of those.
     pub permutation: u32,
-    /// Finding a window, and moving a word of each lane through it.
+    /// Finding a window, and moving a word of each of 16 lanes through it.
     pub window: u32,
     /// A scalar division of integers by a variable.
     pub integer_division: u32,

@@ -62,6 +62,8 @@ pub struct Frame {
     pub rows: u64,
     /// 1 if a group runs as one long row.
     pub is_linear: u64,
+    /// 1 if boxes are best one tile wide, since their rows share panels.
+    pub is_tall: u64,
     /// Scratch memory must start at a multiple of this.
     pub align: u64,
     /// Where the local arguments start in it.
@@ -74,8 +76,8 @@ pub struct Frame {
 
 impl Frame {
     /// The fields in order, for an object's tables.
-    pub fn words(&self) -> [u64; 10] {
-        let Self { axis, lanes, tile: [width, height], rows, is_linear, .. } = *self;
+    pub fn words(&self) -> [u64; 11] {
+        let Self { axis, lanes, tile: [width, height], rows, is_linear, is_tall, .. } = *self;
         let Self { align, local_arguments, record_bytes, shared_records, .. } = *self;
         [
             axis,
@@ -84,6 +86,7 @@ impl Frame {
             height,
             rows,
             is_linear,
+            is_tall,
             align,
             local_arguments,
             record_bytes,
@@ -172,6 +175,7 @@ pub(crate) fn lay_out(
         tile: [u64::from(widest.columns) * lanes, widest.rows.into()],
         rows: layout.narrow.rows.into(),
         is_linear: layout.linear.into(),
+        is_tall: layout.packs.into(),
         align: local.align.max(record.align),
         local_arguments: local.take(0, LOCAL_ALIGN),
         record_bytes: record.end.next_multiple_of(record.align),

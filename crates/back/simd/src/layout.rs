@@ -71,6 +71,8 @@ pub struct Layout {
     pub refills: bool,
     /// See [`Strategy::transposes`].
     pub transposes: bool,
+    /// See [`Strategy::packs`]. The stage `pack` sets it.
+    pub packs: bool,
     /// See [`Strategy::tile`].
     pub wanted_tile: Option<(usize, Tile)>,
     calls_host: bool,
@@ -159,6 +161,7 @@ impl Layout {
             widths,
             refills: false,
             transposes: options.strategy.transposes == Some(true) && lanes > 1 && !ties.checks,
+            packs: false,
             wanted_tile: options.strategy.tile,
             calls_host: ties.calls_host,
             facts,
@@ -185,6 +188,7 @@ impl Layout {
             lanes: Some(self.lanes),
             axis: Some(self.axis),
             transposes: Some(self.transposes),
+            packs: Some(self.packs),
             refills: self.refills,
             tile: self.wanted_tile,
             ..Strategy::default()

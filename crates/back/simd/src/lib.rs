@@ -28,7 +28,7 @@ mod vectors;
 mod widen;
 mod wrap;
 
-use lockstep_ir::{Function, VerifyError};
+use lockstep_ir::{Function, Location, VerifyError};
 
 pub use crate::analysis::buffers::{BufferUse, buffer_uses};
 pub use crate::cost_table::CostTable;
@@ -41,6 +41,7 @@ pub use crate::remarks::{Cause, Finding, Pattern, Remark};
 pub use crate::rivals::Rival;
 pub use crate::strategy::Strategy;
 pub use crate::trace::{Output, Trace};
+pub use crate::transform::settle::{CopyRecord, settle_copies};
 
 /// The choices that are not the kernel's.
 #[derive(Clone, Copy, Debug)]
@@ -98,6 +99,8 @@ pub struct GroupFunction {
     pub why_lanes: &'static str,
     /// The names of the local arrays that it stores by columns.
     pub transposed: Vec<String>,
+    /// Where the loads are that panels serve.
+    pub packed: Vec<Option<Location>>,
     /// What became of the kernel's operations.
     pub remarks: Vec<Remark>,
     /// Those of [`lockstep_ir::Facts::sized_buffers`] whose size the code relies on.

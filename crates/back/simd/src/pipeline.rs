@@ -10,6 +10,7 @@
 //! | `exchange` | Makes the dimension of the lanes the first | `Paused` |
 //! | `refill` | Lets a lane that has left a loop take the next work-item | `Paused` |
 //! | `queries` | Expresses ids by the few that the loops provide | `Paused` |
+//! | `pack` | Copies what all rows read in a loop into panels | `Paused` |
 //! | `narrow` | Gives accesses to small objects 32-bit offsets | `Paused` |
 //! | `interleave` | Lays private arrays out by lane | `Paused` |
 //! | `columns` | Stores local arrays by columns | `Paused` |
@@ -45,12 +46,13 @@ use crate::predicate::predicate;
 use crate::regions::Cutting;
 use crate::rivals::rivals;
 use crate::transform::interleave::{Granules, choose_granules, interleave};
+use crate::transform::pack::Packing;
 use crate::transform::{
     addresses, axes, columns, guards, pauses, prefetch, queries, refill, split,
 };
 use crate::widen::widen;
 use crate::wrap::wrap;
-use crate::{Error, GroupFunction, MAX_PRIVATE_BYTES, Machine, Options, Strategy, Trace, frame};
+use crate::{Error, GroupFunction, MAX_PRIVATE_BYTES, Options, Strategy, Trace, frame};
 
 /// Vectorizes a kernel for the launches of which `facts` hold.
 pub fn vectorize(
@@ -63,8 +65,9 @@ pub fn vectorize(
     let Strategy { gathers, shares_buffers, .. } = options.strategy;
     let machine = gathers.map_or(options.machine, |it| options.machine.with_gathers(it));
     let options = Options { machine, ..*options };
-    let arrangement = choose(kernel, facts, &options, trace)?;
-    let Arrangement { kernel, layout, granules, regions, transposable, .. } = &arrangement;
+    let chosen = choose(kernel, facts, &options, trace)?;
+    let Arrangement { kernel, layout, granules, regions, transposable, packable, .. } =
+        &chosen.best;
 
     let plan = plan(Setting::new(kernel, layout, granules, regions, &machine));
     trace.keep("plan", &plan.bodies);
@@ -77,9 +80,10 @@ pub fn vectorize(
         is_held_back: plan.is_held_back,
         has_own_loops: plan.has_own_loops(),
         strategy,
-        rivals: if options.is_thorough { rivals(&arrangement, &plan, strategy) } else { vec![] },
+        rivals: if options.is_thorough { rivals(&chosen, &plan, strategy) } else { vec![] },
         why_lanes: layout.why_lanes,
         transposed: if layout.transposes { transposable.clone() } else { Vec::new() },
+        packed: if layout.packs { packable.clone() } else { Vec::new() },
         remarks: plan.remarks(),
         sized_buffers: plan.sized_buffers(),
     })
@@ -117,10 +121,11 @@ pub(crate) fn item_code(
 pub(crate) fn arrange<'a>(
     function: &Function,
     kernel: &'a Kernel,
-    layout: Layout,
-    machine: &Machine,
+    mut layout: Layout,
+    options: &Options,
     trace: &mut Trace,
 ) -> Result<Arrangement<'a>, Error> {
+    let machine = &options.machine;
     let mut function = axes::exchanged(function, layout.axis);
     trace.after("exchange", Dialect::Paused, [&function])?;
 
@@ -132,6 +137,14 @@ pub(crate) fn arrange<'a>(
 
     queries::lower_queries(&mut function, &layout);
     trace.after("queries", Dialect::Paused, [&function])?;
+
+    let packing = Packing::find(&function, &kernel, &layout);
+    layout.packs = !packing.is_empty() && options.strategy.packs.unwrap_or(packing.surely_pays());
+    let packable = packing.locations(&function);
+    if layout.packs {
+        packing.pack(&mut function, kernel.to_mut());
+        trace.after("pack", Dialect::Paused, [&function])?;
+    }
 
     let (granules, transposable) = match layout.lanes {
         1 => Default::default(),
@@ -157,17 +170,7 @@ pub(crate) fn arrange<'a>(
     trace.after("sides", Dialect::Paused, regions.functions())?;
 
     let cost = Setting::new(&kernel, &layout, &granules, &regions, machine).work_item_cost();
-    let (has_vectors, runners_up) = Default::default();
-    Ok(Arrangement {
-        kernel,
-        layout,
-        granules,
-        regions,
-        cost,
-        transposable,
-        has_vectors,
-        runners_up,
-    })
+    Ok(Arrangement { kernel, layout, granules, regions, cost, transposable, packable })
 }
 
 /// The stages that rewrite addresses. Also gives the names of the arrays that can be transposed.

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::Strategy;
-use crate::choice::Arrangement;
+use crate::choice::{Arrangement, Chosen};
 use crate::plan::{Doubts, Plan};
 
 /// Wider vectors take long to compile, and have no more to share.
@@ -30,8 +30,9 @@ pub struct Rival {
 }
 
 /// `own` is the strategy of the plan, with every choice filled in that the arrangement has made.
-pub fn rivals(arrangement: &Arrangement, plan: &Plan, own: Strategy) -> Vec<Rival> {
-    let Arrangement { layout, cost, regions, .. } = arrangement;
+pub fn rivals(chosen: &Chosen, plan: &Plan, own: Strategy) -> Vec<Rival> {
+    let Arrangement { layout, cost, regions, packable, .. } = &chosen.best;
+    let has_vectors = chosen.vectors.are_many();
     let (machine, lanes) = (plan.setting.machine, layout.lanes);
     let native = machine.native_lanes();
     let Doubts { scattered_share, gathers, takes_turns, diverges, spills } = plan.doubts();
@@ -50,21 +51,24 @@ pub fn rivals(arrangement: &Arrangement, plan: &Plan, own: Strategy) -> Vec<Riva
     if !layout.facts.copied_buffers.is_empty() {
         rivals.push(Strategy { shares_buffers: true, ..untiled });
     }
+    if !packable.is_empty() && !layout.packs {
+        rivals.push(Strategy { packs: Some(true), ..untiled });
+    }
     let is_close = cost.alone < LONE_FACTOR * cost.as_lane;
     let walks_apart = diverges && scattered_share > 0.0;
-    if scatters && is_close || takes_turns || walks_apart || arrangement.has_vectors {
+    if scatters && is_close || takes_turns || walks_apart || has_vectors {
         rivals.extend(with_width(1));
     }
     if regions.is_uneven && layout.may_refill() {
         let refilled = |strategy| Strategy { refills: !own.refills, ..strategy };
         rivals.extend(with_width(if lanes == 1 { native } else { lanes }).map(refilled));
     }
-    rivals.extend(arrangement.runners_up.iter().map(|other| Strategy {
+    rivals.extend(chosen.runners_up.iter().map(|other| Strategy {
         axis: other.axis,
         transposes: other.transposes,
         ..untiled
     }));
-    let may_widen = lanes == 1 && !arrangement.has_vectors;
+    let may_widen = lanes == 1 && !has_vectors;
     rivals.extend(with_width(native).filter(|_| may_widen));
     let promising = rivals.len();
 

@@ -19,6 +19,8 @@ pub struct Strategy {
     pub axis: Option<Dim>,
     /// Local arrays are stored by columns.
     pub transposes: Option<bool>,
+    /// What the rows of a launch all read in a loop is copied into panels first.
+    pub packs: Option<bool>,
     /// A lane that leaves the main loop takes the next work-item.
     pub refills: bool,
     /// Lanes at unrelated addresses take one instruction, and not one each.
@@ -46,6 +48,7 @@ impl Strategy {
             Self { transposes: Some(is_on), .. } if self.transposes != other.transposes => {
                 either(is_on, "local arrays by columns", "local arrays by rows")
             }
+            _ if self.packs != other.packs => "panels that the rows share".to_owned(),
             _ if self.refills != other.refills => "lanes that wait for each other".to_owned(),
             Self { shares_buffers, .. } if shares_buffers != other.shares_buffers => {
                 either(shares_buffers, "atomics on the buffer itself", "atomics on copies")

@@ -73,12 +73,14 @@ fn check(stage: &str, case: &str) {
     let strategy = Strategy {
         lanes: Some(numbers(case, "; lanes:")[0]),
         refills: stage == "refill",
+        packs: Some(stage == "pack"),
+        axis: (stage == "pack").then_some(0),
         transposes: Some(stage == "columns"),
         ..Strategy::default()
     };
     let options = Options {
-        // Lanes that the user has chosen are not refilled.
-        lanes: strategy.lanes.filter(|_| !strategy.refills),
+        // Lanes that the user has chosen are not refilled, and get no panels.
+        lanes: strategy.lanes.filter(|_| !["refill", "pack"].contains(&stage)),
         strategy,
         reach: local.map(|size| Reach::of(size.into())),
         is_thorough: !has("; quick"),
@@ -115,6 +117,6 @@ macro_rules! stages {
 }
 
 stages!(
-    split, guards, promote, prefetch, pause, exchange, refill, queries, narrow, interleave,
+    split, guards, promote, prefetch, pause, exchange, refill, queries, pack, narrow, interleave,
     columns, cut, unroll, turns, coalesce, sides, plan, predicate, widen, expand, wrap
 );

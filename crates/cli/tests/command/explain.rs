@@ -54,3 +54,27 @@ fn impossible_launches_are_refused() {
         );
     }
 }
+
+#[test]
+fn panels_and_regrouped_sums_are_named() {
+    let folder = Folder::new();
+    let source = "kernel void product(global float *a, global float *b, global float *c, int n) {
+        float sum = 0;
+        for (int k = 0; k < n; k++)
+            sum += a[get_global_id(1) * n + k]
+                * b[k * n + get_global_id(0)];
+        c[get_global_id(1) * n + get_global_id(0)] = sum;
+    }
+    kernel void rows(global float *a, global float *sums, int n) {
+        float sum = 0;
+        for (int k = 0; k < n; k++)
+            sum += a[get_global_id(0) * n + k];
+        sums[get_global_id(0)] = sum;
+    }";
+    fs::write(folder.path("k.cl"), source).unwrap();
+    let strict = succeeds(&mut folder.command("explain k.cl --set n=1024"));
+    assert!(strict.contains("share a panel for the load at k.cl:5:"), "{strict}");
+    assert!(!strict.contains("regrouped"), "{strict}");
+    let relaxed = succeeds(&mut folder.command("explain k.cl --options -cl-fast-relaxed-math"));
+    assert_eq!(relaxed.matches("regrouped").count(), 1, "{relaxed}");
+}

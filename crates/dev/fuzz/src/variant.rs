@@ -100,6 +100,7 @@ impl Variant {
             Self { streams: true, ..usual.clone() },
         ];
         let strategies = [
+            Strategy { axis: Some(0), packs: Some(true), ..Strategy::default() },
             Strategy { refills: true, transposes: Some(true), ..Strategy::default() },
             Strategy { lanes: Some(4), gathers: Some(true), refills: true, ..Strategy::default() },
         ];
@@ -131,6 +132,7 @@ fn random_strategy(rng: &mut Rng) -> Strategy {
         lanes: rng.bool().then(|| LANES[rng.usize(..6)]),
         axis: (rng.u8(..3) == 0).then(|| rng.u8(..3)),
         transposes: Some(rng.u8(..4) > 0),
+        packs: Some(rng.u8(..4) > 0),
         refills: rng.bool(),
         gathers: rng.bool().then(|| rng.bool()),
         shares_buffers: rng.u8(..6) == 0,
@@ -171,7 +173,7 @@ pub fn coverage() -> String {
         "Not executed: code for {foreign}. Their flags run with this machine's instructions."
     ));
     if !Target::host().has_avx512() {
-        lines.push("Not executed: windows and the exponent unit, which need AVX-512.".into());
+        lines.push("Not executed: the exponent unit, which needs AVX-512.".into());
     }
     lines.join("\n")
 }

@@ -20,6 +20,7 @@ mod retries;
 mod scopes;
 mod slm;
 mod subroutines;
+mod sums;
 pub(crate) mod traps;
 
 use std::sync::Arc;
@@ -55,6 +56,7 @@ pub struct Prepared {
     fact_sources: Arc<FactSources>,
     local_bytes: u64,
     private_bytes: u64,
+    regroups_sums: bool,
     pub(crate) is_checked: bool,
     /// The size of sub-groups in its code: the signature's, unless the kernel cannot tell.
     pub(crate) sub_group_size: u32,
@@ -110,6 +112,11 @@ impl Prepared {
     /// Whether it was prepared for [`Purpose::Check`].
     pub fn is_checked(&self) -> bool {
         self.is_checked
+    }
+
+    /// Whether a sum along a work-item's own row has become a sum of vectors.
+    pub fn regroups_sums(&self) -> bool {
+        self.regroups_sums
     }
 
     /// What the kernel may depend on or do.
@@ -205,16 +212,21 @@ pub(crate) fn prepare(
         checking::pin_accesses(kernel);
     }
     kernel.set_name(KERNEL);
+    let fact_sources = Arc::new(FactSources::of(&module, kernel, signature));
+    let private_bytes = private_bytes(&module, kernel);
+    let may_regroup = purpose == Purpose::Cpu && !signature.is_explicit && !may_wait;
+    let regroups_sums = may_regroup && sums::regroup(&mut module)?;
     module.verify()?;
     Ok(Prepared {
         usage,
         is_checked,
         sub_group_size,
-        fact_sources: Arc::new(FactSources::of(&module, kernel, signature)),
+        fact_sources,
         bitcode: module.to_bitcode().into(),
         signature: Arc::new(signature.clone()),
         local_bytes,
-        private_bytes: private_bytes(&module, kernel),
+        private_bytes,
+        regroups_sums,
     })
 }
 

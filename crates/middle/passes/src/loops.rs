@@ -68,6 +68,11 @@ impl Loops {
         self.depth[block]
     }
 
+    /// How often a block is taken to run: 16 times for each loop around it, up to three.
+    pub fn weight(&self, block: Block) -> u32 {
+        16_u32.pow(self.depth(block).min(3))
+    }
+
     /// Whether the loop of `header` holds a block.
     pub fn contains(&self, header: Block, block: Block) -> bool {
         self.around(block).any(|other| other == header)

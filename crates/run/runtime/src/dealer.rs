@@ -12,10 +12,11 @@
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use lockstep_codegen::Timing;
 use smallvec::SmallVec;
+
+use crate::words::{AtomicU32, AtomicU64, AtomicUsize};
 
 /// A piece is a quarter of what is left of its share, but within these fractions of the whole share.
 const LARGEST_PIECE: u64 = 16;
@@ -180,6 +181,7 @@ impl Iterator for Hand<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::words::Census;
 
     #[test]
     fn every_unit_is_dealt_once_and_one_hand_ends_all() {
@@ -232,5 +234,30 @@ mod tests {
         let dealer = Dealer::new(0..64, 64);
         let first: Vec<u64> = dealer.hand(37).flatten().take(CREW).collect();
         assert!(first.iter().all(|unit| (32..48).contains(unit)), "{first:?}");
+    }
+
+    /// Hands take turns at pieces, and every third is half as fast. `--nocapture` shows the counts.
+    #[test]
+    fn contention_does_not_grow_with_the_threads() {
+        for threads in (1..=8).map(|power| 1 << power) {
+            let dealer = Dealer::new(0..32 * threads as u64, threads);
+            let mut hands: Vec<_> = (0..threads).map(|it| Some(dealer.hand(it))).collect();
+            let mut census = Census::default();
+            for round in 0.. {
+                let is_due = |thread: &usize| thread % 3 != 0 || round % 2 == 0;
+                for thread in (0..threads).filter(is_due) {
+                    census.run_as(thread, || {
+                        let done = hands[thread].take_if(|hand| hand.next().is_none());
+                        done.map(|hand| hand.finish(1));
+                    });
+                }
+                if hands.iter().all(Option::is_none) {
+                    break;
+                }
+            }
+            let (moves, busiest) = (census.moves(), census.most_moves_of_a_line());
+            println!("{threads} threads: {moves} moves of cache lines, at most {busiest} of one");
+            assert!(0 < moves && moves <= 12 * threads && busiest <= 3 * CREW);
+        }
     }
 }

@@ -34,6 +34,7 @@ mod relief;
 mod scratch;
 mod services;
 mod transfer;
+mod words;
 
 use std::any::Any;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,6 +1,7 @@
 //! Memory that kernels can reach, and the registry that finds an allocation from any address in it.
 
 use std::alloc::{self, Layout};
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -25,6 +26,42 @@ const STAGGER_STEP: usize = 5 << 12;
 /// The size of each live allocation, and its place if the GPU can reach it, by address.
 pub(crate) type Registry = BTreeMap<usize, (usize, Option<Placement>)>;
 pub(crate) static REGISTRY: Mutex<Registry> = Mutex::new(BTreeMap::new());
+
+/// Counts the allocations that have been freed.
+static FREES: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    static RECENT: Recent = const { Recent::new() };
+}
+
+/// The allocations that a thread has found since the last free. With them, threads that launch
+/// kernels on the same memory again and again need not take turns at the registry.
+struct Recent {
+    frees: Cell<usize>,
+    /// The start and the size of each.
+    found: [Cell<(usize, usize)>; 16],
+    next: Cell<usize>,
+}
+
+impl Recent {
+    const fn new() -> Self {
+        Self { frees: Cell::new(0), found: [const { Cell::new((0, 0)) }; 16], next: Cell::new(0) }
+    }
+
+    fn find(&self, address: usize) -> Option<Range<usize>> {
+        let frees = FREES.load(Relaxed);
+        if self.frees.replace(frees) != frees {
+            self.found.iter().for_each(|entry| entry.set((0, 0)));
+        }
+        let mut known = self.found.iter().map(Cell::get).map(|(start, size)| start..start + size);
+        known.find(|range| range.contains(&address)).or_else(|| {
+            let (range, _) = entry_holding(address)?;
+            let index = self.next.replace((self.next.get() + 1) % self.found.len());
+            self.found[index].set((range.start, range.len()));
+            Some(range)
+        })
+    }
+}
 
 /// The system refused an allocation.
 #[derive(Debug, thiserror::Error)]
@@ -106,6 +143,7 @@ impl Allocation {
 impl Drop for Allocation {
     fn drop(&mut self) {
         lock(&REGISTRY).remove(&self.address);
+        FREES.fetch_add(1, Relaxed);
         if !self.is_quarantined && is_checking() {
             let (address, size) = (self.address, self.size);
             let source = std::mem::replace(&mut self.source, Source::Pages(None));
@@ -139,7 +177,7 @@ fn in_pages(size: usize, align: usize) -> Option<(usize, Source)> {
 
 /// The addresses of the live allocation that holds `address`.
 pub fn allocation_holding(address: usize) -> Option<Range<usize>> {
-    entry_holding(address).map(|(addresses, _)| addresses)
+    RECENT.with(|recent| recent.find(address))
 }
 
 /// Whether an address is in an allocation that the GPU can reach as it is.
@@ -170,6 +208,15 @@ mod tests {
             assert_eq!(allocation_holding(range.end - 1), Some(range.clone()));
             assert_eq!(allocation_holding(range.end), None);
         }
+    }
+
+    #[test]
+    fn a_freed_allocation_is_not_found_again() {
+        let block = Allocation::new(1237, 1).unwrap();
+        let range = block.address()..block.address() + block.size();
+        assert_eq!(allocation_holding(range.start), Some(range.clone()));
+        std::thread::spawn(|| drop(block)).join().unwrap();
+        assert_ne!(allocation_holding(range.start), Some(range));
     }
 
     #[test]

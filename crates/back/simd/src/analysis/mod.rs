@@ -1,6 +1,7 @@
 //! What is known of one function, kept in side tables.
 
 pub mod buffers;
+pub mod counted;
 pub mod indices;
 pub mod lockstep;
 pub mod own_vectors;

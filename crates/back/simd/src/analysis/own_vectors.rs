@@ -3,12 +3,12 @@
 use lockstep_ir::{Cfg, Function, Op, Type};
 use lockstep_passes::loops::Loops;
 
+use crate::Reach;
+
 /// A vector of this size fills a register well enough without help from other work-items.
 const WIDE_BYTES: u64 = 32;
 /// From this size on, that is at least open.
 const USEFUL_BYTES: u64 = 16;
-/// A loop is taken to run this often.
-const TRIPS: f64 = 16.0;
 
 /// The elements of arithmetic, weighted by the loops around them.
 #[derive(Clone, Copy, Default)]
@@ -17,10 +17,13 @@ pub struct OwnVectors {
     useful: f64,
     wide: f64,
     exist: bool,
+    /// They come from regrouped sums, whose loops may be short, and there are work-items for lanes.
+    are_doubtful: bool,
 }
 
 impl OwnVectors {
-    pub fn of(function: &Function) -> Self {
+    /// `share` is how many work-items there are for each thread.
+    pub fn of(function: &Function, share: Reach) -> Self {
         let exist = function.values.values().any(|inst| inst.ty.is_vector());
         let mut found = Self { exist, ..Self::default() };
         if !exist {
@@ -29,11 +32,12 @@ impl OwnVectors {
         let cfg = Cfg::new(function);
         let loops = Loops::new(&cfg);
         for &block in &cfg.order {
-            let weight = TRIPS.powi(loops.depth(block).min(3) as i32);
+            let weight = f64::from(loops.weight(block));
             for inst in function[block].insts.iter().map(|&value| &function[value]) {
                 if matches!(inst.op, Op::Unary(_) | Op::Binary(_) | Op::Ternary(_)) {
                     found.count(inst.ty, weight);
                 }
+                found.are_doubtful |= matches!(inst.op, Op::Reduce(_)) && share == Reach::Long;
             }
         }
         found
@@ -62,6 +66,6 @@ impl OwnVectors {
 
     /// Whether the author has vectorized the kernel.
     pub fn are_wide(self) -> bool {
-        self.wide > 0.75 * self.all
+        self.wide > 0.75 * self.all && !self.are_doubtful
     }
 }

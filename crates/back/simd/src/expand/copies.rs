@@ -8,8 +8,8 @@ use crate::vectors::{combine, reduce};
 /// What follows the pointer into a copy in the argument block.
 #[derive(Clone, Copy)]
 pub struct CopyBounds {
-    start: Value,
-    size: Value,
+    pub start: Value,
+    pub size: Value,
     /// From the copy to the buffer.
     pub distance: Value,
 }

@@ -31,6 +31,7 @@ use lockstep_passes::{Replacements, used_values};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use self::copies::CopyBounds;
 pub use self::window::{MEMO_BYTES, forget_memos};
 use crate::machine::is_division;
 use crate::plan::{BodyPlan, Plan};

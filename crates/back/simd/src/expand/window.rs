@@ -12,11 +12,11 @@ use lockstep_ir::{
 use super::access::VectorAccess;
 use crate::control::counted;
 use crate::frame::own_access;
-use crate::plan::access::{AccessPlan, WINDOW_LANES as LANES};
 use crate::vectors::{mask_bits, reduce, steps};
 
-const VECTOR: Type = Type::I32.with_len(LANES);
-const VECTOR_BYTES: u64 = 4 * LANES as u64;
+/// A memo has room for this many lanes.
+const MAX_LANES: u64 = 16;
+const VECTOR_BYTES: u64 = 4 * MAX_LANES;
 
 /// Each lane's offset from the first lane's.
 const PATTERN: u64 = 0;
@@ -28,7 +28,7 @@ const START: u64 = TABLE + 4 * VECTOR_BYTES;
 /// In a memo's first entry, where the one that was used last is.
 const LATEST: u64 = START + 8;
 const ENTRY_BYTES: u64 = START + VECTOR_BYTES;
-pub const MEMO_BYTES: u64 = LANES as u64 * ENTRY_BYTES;
+pub const MEMO_BYTES: u64 = MAX_LANES * ENTRY_BYTES;
 
 fn read(b: &mut Builder, ty: Type, memo: Value, at: u64) -> Value {
     let at = b.int(Type::I64, at);
@@ -78,12 +78,12 @@ pub fn through_window(
 }
 
 fn find_window(b: &mut Builder, access: VectorAccess, memo: u64, otherwise: Block) -> Window {
-    let offsets = access.instance.all_lanes(b, 1);
+    let (offsets, lanes) = (access.instance.all_lanes(b, 1), access.lanes);
     let active = access.mask.map(|mask| mask_bits(b, mask));
     let first = b.extract(offsets, 0);
-    let firsts = b.splat(first, LANES);
+    let firsts = b.splat(first, lanes);
     let pattern = b.binary(BinaryOp::Sub, offsets, firsts);
-    let entry = recall(b, access.plan, memo, pattern);
+    let entry = recall(b, access, memo, pattern);
     let start = read(b, Type::I32, entry, START);
     let fits = b.compare_int(Predicate::SLe, start, 0);
     b.require(fits, otherwise);
@@ -91,14 +91,15 @@ fn find_window(b: &mut Builder, access: VectorAccess, memo: u64, otherwise: Bloc
     let active = active.unwrap_or_else(|| b.int(Type::I64, 0xffff));
     let active = b.resize(active, Type::I32);
     let active = b.binary_int(BinaryOp::Shl, active, 16);
-    let active = b.splat(active, LANES);
+    let active = b.splat(active, lanes);
     let parts = (0..2 * u64::from(access.plan.words)).map(|part| {
-        let entries = read(b, VECTOR, entry, TABLE + part * VECTOR_BYTES);
+        let entries =
+            read(b, Type::I32.with_len(lanes), entry, TABLE + part * 4 * u64::from(lanes));
         let owners = b.binary(BinaryOp::And, entries, active);
         (entries, b.compare_int(Predicate::Ne, owners, 0))
     });
     let parts = parts.collect();
-    let starts = b.splat(start, LANES);
+    let starts = b.splat(start, lanes);
     Window {
         offset: b.binary(BinaryOp::Add, first, start),
         distances: b.binary(BinaryOp::Sub, pattern, starts),
@@ -107,13 +108,13 @@ fn find_window(b: &mut Builder, access: VectorAccess, memo: u64, otherwise: Bloc
 }
 
 /// The address of a pattern's entry in the memo, which is filled in if it is new.
-fn recall(b: &mut Builder, plan: &AccessPlan, memo: u64, pattern: Value) -> Value {
+fn recall(b: &mut Builder, access: VectorAccess, memo: u64, pattern: Value) -> Value {
     let scratch = b.context(ContextField::Scratch);
     let memo = b.offset_by(scratch, memo);
     let known = b.function.add_block();
     let try_entry = |b: &mut Builder, at: Value| {
         let entry = b.ptr_add(memo, at);
-        let filed = read(b, VECTOR, entry, PATTERN);
+        let filed = read(b, b.ty(pattern), entry, PATTERN);
         let differs = b.compare(Predicate::Ne, pattern, filed);
         let is_other = reduce(b, BinaryOp::Or, differs);
         b.require(is_other, Edge { target: known, args: vec![entry] });
@@ -122,11 +123,11 @@ fn recall(b: &mut Builder, plan: &AccessPlan, memo: u64, pattern: Value) -> Valu
     // The latest entry can be read before the pattern is known.
     let latest = read(b, Type::I64, memo, LATEST);
     try_entry(b, latest);
-    let at = entry_for(b, pattern, plan.words);
+    let at = entry_for(b, pattern, access.plan.words);
     write(b, memo, LATEST, at);
     let new = try_entry(b, at);
     let learnt = b.function.add_block();
-    learn(b, new, pattern, plan, learnt);
+    learn(b, new, pattern, access, learnt);
     b.block = learnt;
     b.jump(Edge { target: known, args: vec![new] });
     b.block = known;
@@ -134,9 +135,9 @@ fn recall(b: &mut Builder, plan: &AccessPlan, memo: u64, pattern: Value) -> Valu
 }
 
 fn load(b: &mut Builder, access: VectorAccess, window: &Window) -> Vec<Value> {
-    let ty = access.vector_type();
+    let (ty, lanes) = (access.vector_type(), access.lanes);
     let load = |(&(_, mask), part): (&(Value, Value), u64)| {
-        let base = b.offset_by(access.base(), part * VECTOR_BYTES);
+        let base = b.offset_by(access.base(), part * 4 * u64::from(lanes));
         b.emit(Op::MaskedLoad(access.how), ty, &[base, window.offset, mask])
     };
     let parts: Vec<Value> = window.parts.iter().zip(0..).map(load).collect();
@@ -146,50 +147,53 @@ fn load(b: &mut Builder, access: VectorAccess, window: &Window) -> Vec<Value> {
         let low = b.emit(Op::Permute, ty, &[parts[0], parts[1], places]);
         let &[_, _, third, fourth] = &parts[..] else { return low };
         let high = b.emit(Op::Permute, ty, &[third, fourth, places]);
-        let is_high = b.compare_int(Predicate::UGe, places, 2 * LANES);
+        let is_high = b.compare_int(Predicate::UGe, places, 2 * lanes);
         b.select(is_high, high, low)
     };
     (0..access.plan.words).map(word).collect()
 }
 
 fn store(b: &mut Builder, access: VectorAccess, window: &Window) {
-    let words = access.stored_words(b);
+    let (words, lanes) = (access.stored_words(b), access.lanes);
     let (first, last) = (words[0], words[words.len() - 1]);
     for (&(entries, mask), part) in window.parts.iter().zip(0..) {
         let data = b.emit(Op::Permute, access.vector_type(), &[first, last, entries]);
-        let base = b.offset_by(access.base(), part * VECTOR_BYTES);
+        let base = b.offset_by(access.base(), part * 4 * u64::from(lanes));
         b.emit(Op::MaskedStore(access.how), Type::VOID, &[base, window.offset, data, mask]);
     }
 }
 
 /// Where a pattern is filed: under the length of its first run of neighbours.
 fn entry_for(b: &mut Builder, pattern: Value, words: u32) -> Value {
-    let neighbours = steps(b, Type::I32, 4 * i64::from(words), LANES);
+    let lanes = b.ty(pattern).len;
+    let neighbours = steps(b, Type::I32, 4 * i64::from(words), lanes);
     let breaks = b.compare(Predicate::Ne, pattern, neighbours);
-    let breaks = b.cast(CastOp::Bitcast, breaks, Type::int(LANES));
-    let run = b.emit(Op::Unary(UnaryOp::TrailingZeros), Type::int(LANES), &[breaks]);
-    let index = b.binary_int(BinaryOp::And, run, LANES - 1);
+    let breaks = b.cast(CastOp::Bitcast, breaks, Type::int(lanes));
+    let run = b.emit(Op::Unary(UnaryOp::TrailingZeros), Type::int(lanes), &[breaks]);
+    let index = b.binary_int(BinaryOp::And, run, lanes - 1);
     let index = b.resize(index, Type::I64);
     b.binary_int(BinaryOp::Mul, index, ENTRY_BYTES)
 }
 
 /// Fills in an entry for a new pattern, and goes on at `done`.
-fn learn(b: &mut Builder, memo: Value, pattern: Value, plan: &AccessPlan, done: Block) {
+fn learn(b: &mut Builder, memo: Value, pattern: Value, access: VectorAccess, done: Block) {
+    let VectorAccess { plan, lanes, .. } = access;
     let (words, unfit) = (plan.words, b.int(Type::I32, 1));
     write(b, memo, PATTERN, pattern);
     write(b, memo, START, unfit);
     let start = reduce(b, BinaryOp::SMin, pattern);
-    let starts = b.splat(start, LANES);
+    let starts = b.splat(start, lanes);
     let distances = b.binary(BinaryOp::Sub, pattern, starts);
     // One test says that each lane is within the window, and a whole number of accesses from its start.
-    let strays = b.binary_int(BinaryOp::And, distances, !i64::from((2 * LANES - 1) * 4 * words));
+    let strays = b.binary_int(BinaryOp::And, distances, !i64::from((2 * lanes - 1) * 4 * words));
     let strays = reduce(b, BinaryOp::Or, strays);
     let fits = b.compare_int(Predicate::Eq, strays, 0);
     b.require(fits, done);
 
-    let none = b.int(VECTOR, 0);
-    (0..2 * u64::from(words)).for_each(|part| write(b, memo, TABLE + part * VECTOR_BYTES, none));
-    let [zero, end] = [0, LANES].map(|lane| b.int(Type::I64, lane));
+    let none = b.int(Type::I32.with_len(lanes), 0);
+    (0..2 * u64::from(words))
+        .for_each(|part| write(b, memo, TABLE + part * 4 * u64::from(lanes), none));
+    let [zero, end] = [0, lanes].map(|lane| b.int(Type::I64, lane));
     counted(b, zero, end, 1, |b, lane| {
         let at = b.binary_int(BinaryOp::Mul, lane, 4);
         let at = b.ptr_add(memo, at);
@@ -208,7 +212,7 @@ fn learn(b: &mut Builder, memo: Value, pattern: Value, plan: &AccessPlan, done: 
         let owners = b.binary(BinaryOp::Or, before, bit);
         let entry = b.binary(BinaryOp::Or, owners, lane);
         for word in 0..words {
-            let entry = b.binary_int(BinaryOp::Or, entry, word * LANES);
+            let entry = b.binary_int(BinaryOp::Or, entry, word * lanes);
             write(b, place, TABLE + 4 * u64::from(word), entry);
         }
     });

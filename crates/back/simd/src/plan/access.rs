@@ -10,8 +10,6 @@ use crate::analysis::shapes::Shapes;
 use crate::machine::Machine;
 use crate::regions::Region;
 
-/// A window takes this many lanes, and permutations of as many words.
-pub const WINDOW_LANES: u32 = 16;
 /// The most vectors that are shuffled into each other.
 const MAX_PITCH: i64 = 32;
 
@@ -174,7 +172,7 @@ impl AccessPlan {
             Form::Interleaved { pitch } => {
                 costs.shuffled_load * registers * pitch.div_ceil(self.words)
             }
-            Form::Window => costs.window,
+            Form::Window => costs.window * lanes / 16,
             Form::Table(table) => table.cost(lanes, machine),
             Form::Gather if self.stores => each_lane(costs.scatter / 2),
             Form::Gather => each_lane(costs.gather),

@@ -7,7 +7,7 @@ use lockstep_ir::{Block, Function, Value};
 use lockstep_passes::schedule::Schedule;
 use lockstep_passes::used_values;
 
-use super::access::{AccessPlan, Circumstances, WINDOW_LANES, plan_access};
+use super::access::{AccessPlan, Circumstances, plan_access};
 use super::atomic::{AtomicPlan, plan_atomic};
 use super::cost::Costs;
 use super::{Setting, Tile};
@@ -106,8 +106,7 @@ impl BodyPlan {
     fn plan_memory(&mut self, setting: &Setting, fast: Option<&Self>) {
         let region = &setting.regions.list[self.region];
         let function = &region.function;
-        let has_windows =
-            [setting.machine.permuted_lanes, setting.layout.lanes] == [WINDOW_LANES; 2];
+        let has_windows = setting.machine.permuted_lanes == setting.layout.lanes;
         let is_patterned = match has_windows && setting.layout.is_thorough {
             true => patterned(function, &fast.unwrap_or(self).shapes),
             false => SecondaryMap::new(),

@@ -12,8 +12,6 @@ use crate::analysis::rarity::rare_blocks;
 use crate::analysis::shape::Stride;
 use crate::machine::{Machine, is_division};
 
-/// A loop is taken to run this often.
-const TRIPS: f64 = 16.0;
 /// The share of lanes taken to stay active in each loop that they leave at different times.
 const DIVERGENT_OCCUPANCY: f64 = 0.5;
 /// Lanes that are this far apart are each a stream of their own in memory.
@@ -39,7 +37,7 @@ impl<'a> Costs<'a> {
 
     /// How often a block is taken to run.
     pub fn weight(&self, block: Block) -> f64 {
-        TRIPS.powi(self.nest.loops.depth(block).min(3) as i32)
+        f64::from(self.nest.loops.weight(block))
     }
 
     /// The registers that a vector of `ty` takes.

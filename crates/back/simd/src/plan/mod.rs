@@ -32,7 +32,7 @@ pub use self::body::{BodyPlan, Entry};
 use self::cost::Costs;
 pub use self::doubts::Doubts;
 pub use self::prefetch::LINE_BYTES;
-pub use self::tiles::{MAX_TILED_SIZE, Tile};
+pub use self::tiles::{MAX_TILE_COLUMNS, MAX_TILED_SIZE, Tile};
 use crate::analysis::shapes::Sources;
 use crate::frame::{Frame, Offsets, lay_out};
 use crate::layout::Layout;

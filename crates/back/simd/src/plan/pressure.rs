@@ -9,19 +9,13 @@ use super::latency::level_of;
 /// For each level, the most vector registers that its own values take at once. What a loop only
 /// reads may as well be an operand in memory.
 pub fn pressure(costs: &Costs) -> SecondaryMap<Block, u32> {
-    let Costs { function, nest, body, .. } = *costs;
+    let Costs { function, nest, .. } = *costs;
     let mut home = SecondaryMap::<Value, Option<Block>>::new();
     for &block in &nest.order {
         for &value in function[block].params.iter().chain(&function[block].insts) {
             home[value] = Some(level_of(nest, block));
         }
     }
-    let registers = |value: Value| match function[value].ty {
-        ty if costs.is_varying(value) && ty.bits() > 1 => {
-            costs.registers(ty) * body.tile.copies(body.shapes.of(value).spread)
-        }
-        _ => 0,
-    };
     let mut now = SecondaryMap::<Block, u32>::new();
     let mut peak = SecondaryMap::<Block, u32>::new();
     let mut live = SecondaryMap::<Value, bool>::new();
@@ -33,9 +27,9 @@ pub fn pressure(costs: &Costs) -> SecondaryMap<Block, u32> {
             }
             live[value] = is_live;
             if is_live {
-                now[level] += registers(value);
+                now[level] += registers(costs, value);
             } else {
-                now[level] -= registers(value);
+                now[level] -= registers(costs, value);
             }
             peak[level] = peak[level].max(now[level]);
         };
@@ -47,4 +41,18 @@ pub fn pressure(costs: &Costs) -> SecondaryMap<Block, u32> {
         data.params.iter().for_each(|&param| mark(param, false));
     }
     peak
+}
+
+/// The vector registers that a loop hands from one turn to the next.
+pub fn carried(costs: &Costs, header: Block) -> u32 {
+    costs.function[header].params.iter().map(|&param| registers(costs, param)).sum()
+}
+
+fn registers(costs: &Costs, value: Value) -> u32 {
+    match costs.function[value].ty {
+        ty if costs.is_varying(value) && ty.bits() > 1 => {
+            costs.registers(ty) * costs.body.tile.copies(costs.body.shapes.of(value).spread)
+        }
+        _ => 0,
+    }
 }

@@ -8,6 +8,7 @@ use lockstep_passes::instructions;
 use super::access::{AccessPlan, Form};
 use super::atomic::AtomicForm;
 use super::{BodyPlan, Plan};
+use crate::analysis::rarity::rare_blocks;
 use crate::analysis::shape::Stride;
 use crate::analysis::shapes::Shapes;
 use crate::regions::{Region, cut_number};
@@ -25,7 +26,8 @@ impl Plan<'_> {
             let mut remark = |value: Value, finding: Finding| {
                 remarks.push(Remark { location: function[value].location, finding });
             };
-            for &block in nest.order.iter().filter(|&&block| !body.retreats[block]) {
+            let is_rare = rare_blocks(function, nest);
+            for &block in nest.order.iter().filter(|&&block| !is_rare[block]) {
                 for &value in &function[block].insts {
                     if body.atomics.get(&value).is_some_and(|plan| plan.is_plain) {
                         remark(value, Finding::PlainAtomic);

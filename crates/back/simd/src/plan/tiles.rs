@@ -9,7 +9,7 @@ use lockstep_passes::instructions;
 
 use super::cost::Costs;
 use super::latency::{Waits, level_of, waits};
-use super::pressure::pressure;
+use super::pressure::{self, pressure};
 use super::{BodyPlan, Setting};
 use crate::analysis::rarity::rare_blocks;
 use crate::analysis::shape::Spread;
@@ -19,6 +19,7 @@ use crate::regions::Region;
 const WAIT_WEIGHT: f64 = 1.6;
 /// A larger tile must be this much cheaper, to pay for its compile time and its remainders.
 const REQUIRED_GAIN: f64 = 1.15;
+pub const MAX_TILE_COLUMNS: u32 = 8;
 const MAX_VECTORS: u32 = 16;
 /// No body is made larger than this many instructions by tiling, until the kernel has proven hot.
 const MAX_FIRST_SIZE: u32 = 1200;
@@ -28,6 +29,8 @@ const MAX_HOT_SIZE: u32 = 4000;
 pub const MAX_TILED_SIZE: usize = 1500;
 /// Registers that are left for constants and addresses.
 pub const SPARE_REGISTERS: u32 = 4;
+/// A spill that a loop carries costs as much as this many more: the next turn waits for memory.
+const CARRIED_SPILL: u32 = 3;
 /// A tile is worth a trial if the model has it at up to this many times the cost of the best.
 const CLOSE_FACTOR: f64 = 1.6;
 const MAX_CLOSE_TILES: usize = 2;
@@ -124,7 +127,7 @@ fn larger_tiles(setting: &Setting, region: &Region) -> Vec<Tile> {
     let is_ordered = combinations.any(|after| after.is_scan || after.ty.is_float());
     let heights: &[u32] = if layout.has_rows && !is_ordered { &[1, 2, 4] } else { &[1] };
     // A prefix ends within the first vectors of a row.
-    let widths: &[u32] = if region.prefix.is_some() { &[1] } else { &[1, 2, 4, 8] };
+    let widths: &[u32] = if region.prefix.is_some() { &[1] } else { &[1, 2, 4, MAX_TILE_COLUMNS] };
 
     let mut tiles = Vec::new();
     for &columns in widths {
@@ -181,7 +184,10 @@ fn estimate(setting: &Setting, body: BodyPlan) -> Candidate {
     let pressure = pressure(&costs);
     let mut total = 0.0;
     for level in costs.usual_blocks().into_iter().filter(|&block| level_of(nest, block) == block) {
-        let spills = (pressure[level] + SPARE_REGISTERS).saturating_sub(setting.machine.registers);
+        let excess =
+            |wanted: u32| (wanted + SPARE_REGISTERS).saturating_sub(setting.machine.registers);
+        let spills =
+            excess(pressure[level]) + CARRIED_SPILL * excess(pressure::carried(&costs, level));
         let turn = if level == Function::ENTRY { 0 } else { table.turn };
         let busy = work[level] + f64::from(table.spill * spills + turn);
         let Waits { exposed, carried } = waits[level];

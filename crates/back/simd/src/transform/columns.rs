@@ -68,7 +68,7 @@ pub fn matrices(
         uses.sizes.push(ty.size());
         let sum = indices.sum_of_both(function, inst.args[0], inst.args[1]);
         if let Some((_, pitch)) = id_term(function, &sum) {
-            *uses.pitches.entry(pitch).or_default() += 1 << (4 * loops.depth(block).min(3));
+            *uses.pitches.entry(pitch).or_default() += u64::from(loops.weight(block));
         }
     }
 

@@ -24,12 +24,8 @@ pub fn lower_queries(function: &mut Function, layout: &Layout) {
             Op::Query(Query::LocalSize(dim)) => local_size(b, layout, dim),
             Op::Query(Query::LocalId(dim)) if layout.linear => local_id(b, layout, dim),
             Op::Query(Query::GlobalId(dim)) if layout.linear => {
-                let queries = [Query::GroupId, Query::EnqueuedLocalSize, Query::GlobalOffset];
-                let [group, size, offset] = queries.map(|which| b.query(which(dim)));
-                let first = b.binary(BinaryOp::Mul, group, size);
-                let first = b.binary(BinaryOp::Add, first, offset);
                 let local = local_id(b, layout, dim);
-                b.binary(BinaryOp::Add, first, local)
+                global_id(b, dim, local)
             }
             Op::Query(Query::SubGroupId) => {
                 let linear = linear_id(b, layout);
@@ -50,6 +46,15 @@ pub fn lower_queries(function: &mut Function, layout: &Layout) {
             _ => return None,
         })
     });
+}
+
+/// The global id of the group's work-item that has this local one.
+pub fn global_id(b: &mut Builder, dim: Dim, local_id: Value) -> Value {
+    let queries = [Query::GroupId, Query::EnqueuedLocalSize, Query::GlobalOffset];
+    let [group, size, offset] = queries.map(|which| b.query(which(dim)));
+    let first = b.binary(BinaryOp::Mul, group, size);
+    let first = b.binary(BinaryOp::Add, first, offset);
+    b.binary(BinaryOp::Add, first, local_id)
 }
 
 fn local_size(b: &mut Builder, layout: &Layout, dim: Dim) -> Value {

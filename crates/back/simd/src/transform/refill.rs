@@ -22,6 +22,7 @@ use lockstep_passes::promote::promote_variables;
 use lockstep_passes::rewrite;
 use lockstep_passes::tidy::tidy;
 
+use super::queries::global_id;
 use crate::frame::own_access;
 
 /// The header of the outermost loop that has the most work.
@@ -29,7 +30,7 @@ pub fn main_loop(function: &Function, cfg: &Cfg, loops: &Loops) -> Option<Block>
     let mut work = SecondaryMap::<Block, usize>::new();
     for &block in &cfg.order {
         if let Some(outermost) = loops.around(block).last() {
-            work[outermost] += function[block].insts.len() << (4 * loops.depth(block).min(3));
+            work[outermost] += function[block].insts.len() * loops.weight(block) as usize;
         }
     }
     cfg.order.iter().copied().filter(|&block| work[block] > 0).max_by_key(|&block| work[block])
@@ -157,14 +158,7 @@ impl Row {
             }
             let item = b.get(self.item);
             let local = b.resize(item, Type::I64);
-            if op == Op::Query(Query::LocalId(0)) {
-                return Some(local);
-            }
-            let queries = [Query::GroupId, Query::EnqueuedLocalSize, Query::GlobalOffset];
-            let [group, size, offset] = queries.map(|which| b.query(which(0)));
-            let first = b.binary(BinaryOp::Mul, group, size);
-            let first = b.binary(BinaryOp::Add, first, offset);
-            Some(b.binary(BinaryOp::Add, first, local))
+            Some(if op == Op::Query(Query::LocalId(0)) { local } else { global_id(b, 0, local) })
         });
     }
 }

@@ -7,7 +7,8 @@ use crate::draft::optional;
 impl Generator {
     pub(super) fn pattern(&self, scope: &Scope) -> String {
         let ty = if self.dice.one_in(4) { self.any_type() } else { self.scalar_type() };
-        let body = match self.dice.below(12) {
+        let body = match self.dice.below(13) {
+            12 => self.column_walk(ty),
             7 => self.choice_of_neighbours(scope, ty),
             8 => self.box_guard(ty),
             9 => self.halved_index(ty),
@@ -148,6 +149,24 @@ impl Generator {
              {name}[l * {columns} + k] = k == l % {columns} ? ({ty})({value}) : ({ty})(k);\n\
              barrier(CLK_LOCAL_MEM_FENCE);\n{}",
             (0..=self.dice.below(3)).map(read).collect::<String>()
+        )
+    }
+
+    /// Reads, for a fixed number of turns, what all work-items of a column read, as a product of
+    /// matrices does. Some rows may not come to the loop.
+    fn column_walk(&self, ty: Type) -> String {
+        let (width, turns) = (self.launches.global[0], self.dice.within(8..=40));
+        let (pitch, step) = self.dice.pick(&[(1, width.max(32)), (turns, 1), (2, 2 * width + 1)]);
+        let first = self.dice.below(3);
+        let buffer = self.buffer(ty, (width + 1) * pitch + (first + turns) * step);
+        let row = self.dice.pick(&["0", "0", "0", "y % 2", "z % 2"]);
+        let element = format!("{buffer}[(x + {row}) * {pitch} + k * {}]", self.number(step));
+        let guard = self.dice.pick(&["1", "1", "y > 0", "(x + y) % 3 != 0", "y >= x"]);
+        format!(
+            "if ({guard})\n#pragma nounroll\nfor ({} k = {first}; k < {}; k++) {}\n",
+            self.index_type,
+            self.number(first + turns),
+            self.assign(Level::Item, &element, ty)
         )
     }
 

@@ -47,9 +47,26 @@ impl Generator {
             };
             text += &optional(&statement);
         }
+        if self.dice.one_in(3) {
+            text += &optional(&self.row_sum(ty.scalar()));
+        }
         let looped = if self.dice.one_in(2) { step() } else { "f *= 0.7f;\n".into() };
         text += &optional(&format!("for (int i = 0; i < {}; i++) {{\n{looped}}}\n", chain.count));
         format!("{text}{}[g] = {};\n", buffer("floats"), self.finite(&chain, self.dice.below(3)))
+    }
+
+    /// Adds up a row of the work-item's own, which relaxed math allows to be regrouped.
+    fn row_sum(&self, ty: Type) -> String {
+        let length = self.changing(1..=70);
+        let bytes = self.launches.items() * length.max * ty.bytes();
+        let rows = self.parameter(&format!("global {ty} *"), "in", bytes);
+        let (count, element) = (length.text, format!("{rows}[x * {} + i]", length.max));
+        let shared = format!("{rows}[i]");
+        let factor = self.dice.pick(&["1", "0.3f", &element, &shared]);
+        format!(
+            "{{\n{ty} sum = 0;\nfor (int i = 0; i < {count}; i++) sum += {element} * {factor};\n\
+             f += sum / (1 + fabs(sum));\n}}\n"
+        )
     }
 
     fn float_collective(&self, scope: &Scope, ty: Type) -> String {

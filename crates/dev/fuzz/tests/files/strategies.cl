@@ -117,3 +117,37 @@ kernel void exchanges_behind_a_test(global float *sums /*256 zeros*/) {
         },
         sums[i] *= 4);
 }
+
+// The first row never comes to the loop, and the rows are wider than a panel.
+// launch: 150,13,2 / any
+kernel void panels_by_column(global int *out /*15600*/, global int *in /*24000*/) {
+    int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2), sum = y;
+    if (y > 0)
+#pragma nounroll
+        for (int k = 0; k < 20; k++)
+            sum = (sum ^ in[(z * 20 + k) * 150 + x]) >> (y & 1);
+    out[(z * 13 + y) * 150 + x] = sum;
+}
+
+// launch: 40,16 / any
+// plan not: gather
+kernel void panels_of_rows(global long *out /*5120*/, global long *in /*7680*/) {
+    int x = get_global_id(0), y = get_global_id(1);
+    long sum = 0;
+#pragma nounroll
+    for (int k = 0; k < 24; k++)
+        sum ^= in[x * 24 + k] & in[y * 24 + k];
+    out[y * 40 + x] = sum;
+}
+
+// Each work-item reads its own counter again, through another pointer that lies before it.
+// launch: 100 / any
+kernel void counters_seen_another_way(global uchar *bytes /*408*/, global uint *counts /*bytes+8*/,
+                                      global uint *out /*400*/) {
+    uint i = get_global_id(0), seen = 0;
+    for (uint turn = 0; turn < 1 + i % 3; turn++) {
+        atomic_add(counts + i, 0x1020304);
+        seen += vload4(0, bytes + 8 + 4 * i).s2;
+    }
+    out[i] = seen;
+}
