@@ -30,7 +30,8 @@ struct kernel {
     const u64 *locals, *pointers;
     char *variables;
     const void *host;
-    u64 local_count, pointer_count, local_room, argument_bytes, uses_groups, uniform_groups, required[3];
+    u64 local_count, pointer_count, local_room, argument_bytes, uses_groups, uniform_groups,
+        required[3];
 };
 
 struct plan {
@@ -125,7 +126,7 @@ int lockstep_plan(const struct kernel *k, struct plan *p, const struct range *ra
     for (int d = 0; d < 3; d++)
         p->groups *= parts(grid->global[d], grid->local[d]);
     p->scratch_bytes = v->frame.align + rounded(c->scratch_bytes, ALIGN) + block_bytes(k, v) +
- v->copy_count * lockstep_guess_copy_size(count);
+                       v->copy_count * lockstep_guess_copy_size(count);
     return OK;
 }
 

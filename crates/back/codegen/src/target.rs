@@ -240,7 +240,11 @@ impl Target {
             permuted_lanes: if vector_bytes >= 32 { vector_bytes / 4 } else { 0 },
             gathers,
             scatters: self.vectors == Vectors::Avx512,
-            costs: if is_zen { CostTable::SLOW_GATHERS } else { CostTable::FAST_GATHERS },
+            costs: match &*self.cpu {
+                "znver5" => CostTable::ZEN_5,
+                _ if is_zen => CostTable::SLOW_GATHERS,
+                _ => CostTable::FAST_GATHERS,
+            },
         }
     }
 

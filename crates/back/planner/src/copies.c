@@ -32,7 +32,8 @@ u64 lockstep_fit_copy_size(const struct copy *copy, const char *arguments, const
     return start % copy->word_bytes ? 0 : size - size % copy->word_bytes;
 }
 
-void lockstep_begin_copy(const struct copy *copy, char *arguments, void *room, u64 start, u64 size) {
+void lockstep_begin_copy(const struct copy *copy, char *arguments, void *room, u64 start,
+                         u64 size) {
     u64 identity = copy->identity;
     if (copy->word_bytes == 4)
         for (u64 i = 0; i < size / 4; i++)
@@ -41,38 +42,53 @@ void lockstep_begin_copy(const struct copy *copy, char *arguments, void *room, u
         for (u64 i = 0; i < size / 8; i++)
             ((u64 *)room)[i] = identity;
     u64 distance = start - (u64)room;
-    struct record record = {address_at(arguments, copy->pointer) - distance, (u64)room, size, distance};
+    struct record record = {address_at(arguments, copy->pointer) - distance, (u64)room, size,
+                            distance};
     __builtin_memcpy(arguments + copy->record, &record, sizeof record);
 }
 
 // Words that the kernel has not changed are not touched: they may not even be there.
-#define DEFINE_MERGE(Word, Signed, Float) \
-    static Word combine_##Word(u64 op, Word old, Word new) { \
-        union { Word bits; Float number; } sum = {old}, term = {new}; \
-        switch (op) { \
-        case COMBINE_AND: return old & new; \
-        case COMBINE_OR: return old | new; \
-        case COMBINE_XOR: return old ^ new; \
-        case COMBINE_UNSIGNED_MIN: return least(old, new); \
-        case COMBINE_UNSIGNED_MAX: return most(old, new); \
-        case COMBINE_SIGNED_MIN: return (Signed)new < (Signed)old ? new : old; \
-        case COMBINE_SIGNED_MAX: return (Signed)new > (Signed)old ? new : old; \
-        default: sum.number += term.number; return sum.bits; \
-        } \
-    } \
-    static void merge_##Word(u64 op, Word identity, const Word *own, Word *buffer, u64 count) { \
-        for (u64 i = 0; i < count; i++) { \
-            if (own[i] == identity) \
-                continue; \
-            if (op == COMBINE_ADD) { \
-                __atomic_fetch_add(&buffer[i], own[i], __ATOMIC_RELAXED); \
-                continue; \
-            } \
-            Word old = __atomic_load_n(&buffer[i], __ATOMIC_RELAXED), new; \
-            do \
-                new = combine_##Word(op, old, own[i]); \
-            while (new != old && !__atomic_compare_exchange_n(&buffer[i], &old, new, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
-        } \
+#define DEFINE_MERGE(Word, Signed, Float)                                                          \
+    static Word combine_##Word(u64 op, Word old, Word new) {                                       \
+        union {                                                                                    \
+            Word bits;                                                                             \
+            Float number;                                                                          \
+        } sum = {old}, term = {new};                                                               \
+        switch (op) {                                                                              \
+        case COMBINE_AND:                                                                          \
+            return old & new;                                                                      \
+        case COMBINE_OR:                                                                           \
+            return old | new;                                                                      \
+        case COMBINE_XOR:                                                                          \
+            return old ^ new;                                                                      \
+        case COMBINE_UNSIGNED_MIN:                                                                 \
+            return least(old, new);                                                                \
+        case COMBINE_UNSIGNED_MAX:                                                                 \
+            return most(old, new);                                                                 \
+        case COMBINE_SIGNED_MIN:                                                                   \
+            return (Signed)new < (Signed)old ? new : old;                                          \
+        case COMBINE_SIGNED_MAX:                                                                   \
+            return (Signed)new > (Signed)old ? new : old;                                          \
+        default:                                                                                   \
+            sum.number += term.number;                                                             \
+            return sum.bits;                                                                       \
+        }                                                                                          \
+    }                                                                                              \
+    static void merge_##Word(u64 op, Word identity, const Word *own, Word *buffer, u64 count) {    \
+        for (u64 i = 0; i < count; i++) {                                                          \
+            if (own[i] == identity)                                                                \
+                continue;                                                                          \
+            if (op == COMBINE_ADD) {                                                               \
+                __atomic_fetch_add(&buffer[i], own[i], __ATOMIC_RELAXED);                          \
+                continue;                                                                          \
+            }                                                                                      \
+            Word old = __atomic_load_n(&buffer[i], __ATOMIC_RELAXED), new;                         \
+            do                                                                                     \
+                new = combine_##Word(op, old, own[i]);                                             \
+            while (new != old &&                                                                   \
+                   !__atomic_compare_exchange_n(&buffer[i], &old, new, 1, __ATOMIC_RELAXED,        \
+                                                __ATOMIC_RELAXED));                                \
+        }                                                                                          \
     }
 
 DEFINE_MERGE(u32, int, float)

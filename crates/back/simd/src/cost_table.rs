@@ -1,5 +1,6 @@
 //! What operations cost on a processor, in quarters of a cycle. The figures are rough: they only
-//! rank the ways to compile one kernel.
+//! rank the ways to compile one kernel. `crates/dev/bench/costs/costs.c` measures those that one
+//! operation decides.
 
 /// The costs on one family of processors. A store costs twice what the same load does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,6 +70,18 @@ impl CostTable {
         spill: 10,
         vector_latency: 8,
         lookahead: 96,
+    };
+
+    /// What `crates/dev/bench/costs/costs.c` prints on a Zen 5.
+    pub const ZEN_5: Self = Self {
+        loose_lanes: 46,
+        masked_lanes: 52,
+        gather: 46,
+        scatter: 54,
+        permutation: 3,
+        lane_atomic: 6,
+        contended_atomic: 305,
+        ..Self::SLOW_GATHERS
     };
 
     /// Those on which they beat lanes that go one by one, as on Intel's.

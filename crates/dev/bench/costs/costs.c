@@ -2,7 +2,8 @@
 //
 //   clang-22 -O2 -march=native -pthread costs.c -o costs && ./costs
 //
-// Each is the least time of many runs on data in the first cache, in quarters of a cycle.
+// Each is the least time of many runs on data in the first cache, in quarters of a cycle. Where
+// operations overlap, real code keeps about two thirds of that pace, and the table allows for it.
 
 #include <immintrin.h>
 #include <pthread.h>
@@ -22,20 +23,20 @@ static _Alignas(64) atomic_int shared_word;
 static _Alignas(64) atomic_bool is_over;
 
 // Defines a function that runs the statements TURNS * COPIES times, for `at` in steps of a vector.
-#define PROBE(name, ...) \
-    static void name(void) { \
-        long chain = 1; \
-        __m256 vector = _mm256_set1_ps(1.5f); \
-        for (int turn = 0; turn < TURNS; turn++) { \
-            long first = turn * 8 * COPIES % WORDS; \
-            _Pragma("unroll") for (int copy = 0; copy < COPIES; copy++) { \
-                __attribute__((unused)) const long at = first + 8 * copy; \
-                __VA_ARGS__; \
-            } \
-            __asm__ volatile("" ::: "memory"); \
-        } \
-        KEEP(chain); \
-        KEEP_VECTOR(vector); \
+#define PROBE(name, ...)                                                                           \
+    static void name(void) {                                                                       \
+        long chain = 1;                                                                            \
+        __m256 vector = _mm256_set1_ps(1.5f);                                                      \
+        for (int turn = 0; turn < TURNS; turn++) {                                                 \
+            long first = turn * 8 * COPIES % WORDS;                                                \
+            _Pragma("unroll") for (int copy = 0; copy < COPIES; copy++) {                          \
+                __attribute__((unused)) const long at = first + 8 * copy;                          \
+                __VA_ARGS__;                                                                       \
+            }                                                                                      \
+            __asm__ volatile("" ::: "memory");                                                     \
+        }                                                                                          \
+        KEEP(chain);                                                                               \
+        KEEP_VECTOR(vector);                                                                       \
     }
 
 static inline __m256i load(const int *from) { return _mm256_load_si256((const __m256i *)from); }
@@ -55,7 +56,8 @@ static inline __m256i by_lane(__m256i places) {
 }
 
 static inline __m256i by_stride(const int *from) {
-    return _mm256_setr_epi32(from[0], from[9], from[18], from[27], from[36], from[45], from[54], from[63]);
+    return _mm256_setr_epi32(from[0], from[9], from[18], from[27], from[36], from[45], from[54],
+                             from[63]);
 }
 
 static inline __m256i only_active(__m256i places) {
@@ -72,14 +74,17 @@ static inline __m256i of_two(const int *from, __m256i places) {
 PROBE(cycle, __asm__ volatile("rol $1, %0" : "+r"(chain)))
 PROBE(scalar_load, int word = words[at]; KEEP(word))
 PROBE(vector, use(load(words + at)))
-PROBE(shuffled_load, use((__m256i)__builtin_shufflevector((__v8si)load(words + at), (__v8si)load(indices + at), 0, 2, 4, 6, 8, 10, 12, 14)))
+PROBE(shuffled_load,
+      use((__m256i)__builtin_shufflevector((__v8si)load(words + at), (__v8si)load(indices + at), 0,
+                                           2, 4, 6, 8, 10, 12, 14)))
 PROBE(strided_lanes, use(by_stride(words + at)))
 PROBE(loose_lanes, use(by_lane(load(indices + at))))
 PROBE(masked_lanes, use(by_lane(only_active(load(indices + at)))))
 PROBE(gather, use(_mm256_i32gather_epi32(words, load(indices + at), 4)))
 #ifdef __AVX512VL__
 PROBE(scatter, _mm256_i32scatter_epi32(words, load(indices + at), (__m256i)vector, 4))
-PROBE(permutation, use(_mm256_permutex2var_epi32(load(words + at), (__m256i)vector, load(words + at + 8))))
+PROBE(permutation,
+      use(_mm256_permutex2var_epi32(load(words + at), (__m256i)vector, load(words + at + 8))))
 #else
 PROBE(permutation, use(of_two(words + at, (__m256i)vector)))
 #endif
@@ -87,8 +92,8 @@ PROBE(integer_division, int quotient = (words[at] | 1 << 20) / (indices[at] + 1)
 PROBE(float_division, float quotient = vector[0] / (float)(indices[at] + 1); KEEP_VECTOR(quotient))
 PROBE(lane_atomic, words[indices[at]]++)
 PROBE(contended_atomic, atomic_fetch_add(&shared_word, 1))
-PROBE(spill, *(volatile __m256 *)(words + at) = vector; use(*(volatile __m256i *)(indices + at)))
-PROBE(vector_latency, vector = (__m256)_mm256_add_epi32((__m256i)vector, (__m256i)vector); KEEP_VECTOR(vector))
+PROBE(vector_latency, vector = (__m256)_mm256_add_epi32((__m256i)vector, (__m256i)vector);
+      KEEP_VECTOR(vector))
 
 static void *contend(void *unused) {
     while (!is_over)
@@ -116,7 +121,8 @@ static void print(const char *name, double time) {
     printf("%s: %.0f,\n", name, 4 * time / least_seconds(cycle));
 }
 
-#define MEASURE(probe) print(#probe, least_seconds(probe))
+#define MEASURE(probe) print(#probe, 1.5 * least_seconds(probe))
+#define MEASURE_SERIAL(probe) print(#probe, least_seconds(probe))
 
 int main(void) {
     for (unsigned i = 0; i < WORDS; i++)
@@ -132,11 +138,10 @@ int main(void) {
     MEASURE(scatter);
 #endif
     MEASURE(permutation);
-    MEASURE(integer_division);
-    MEASURE(float_division);
+    MEASURE_SERIAL(integer_division);
+    MEASURE_SERIAL(float_division);
     MEASURE(lane_atomic);
-    MEASURE(spill);
-    MEASURE(vector_latency);
+    MEASURE_SERIAL(vector_latency);
 
     // The mean counts here, since the least time is that of a run without the other thread.
     pthread_t other;

@@ -262,12 +262,16 @@ impl Predicator<'_> {
                 self.b.jump(next[0]);
             }
             Terminator::Branch(condition, [then, otherwise]) if step.diverges => {
-                let taken = self.within(mask, *condition);
-                self.pass(then, Some(taken));
                 let one = self.b.int(Type::BOOL, 1);
                 let opposite = self.lane_bit(Op::Binary(BinaryOp::Xor), &[*condition, one]);
-                let rest = self.within(mask, opposite);
-                self.pass(otherwise, Some(rest));
+                for (edge, bit) in [(then, *condition), (otherwise, opposite)] {
+                    // Every lane leaves by a loop's only exit in the end, with the values that it
+                    // has passed last. So those that stay may pass theirs too, which needs no mask.
+                    let exits = self.region.nest.loops.exits_around(block);
+                    let is_only_exit = exits == [(block, edge.target)] && mask.is_some();
+                    let lanes = if is_only_exit { mask } else { Some(self.within(mask, bit)) };
+                    self.pass(edge, lanes);
+                }
                 self.b.jump(next[0]);
             }
             Terminator::Branch(condition, edges) => {

@@ -130,7 +130,8 @@ kernel void panels_by_column(global int *out /*15600*/, global int *in /*24000*/
 }
 
 // launch: 40,16 / any
-// plan not: gather
+// plan check: load contiguous
+// plan nextln: load uniform
 kernel void panels_of_rows(global long *out /*5120*/, global long *in /*7680*/) {
     int x = get_global_id(0), y = get_global_id(1);
     long sum = 0;
