@@ -244,7 +244,7 @@ mod tests {
             let mut hands: Vec<_> = (0..threads).map(|it| Some(dealer.hand(it))).collect();
             let mut census = Census::default();
             for round in 0.. {
-                let is_due = |thread: &usize| thread % 3 != 0 || round % 2 == 0;
+                let is_due = |thread: &usize| !thread.is_multiple_of(3) || round % 2 == 0;
                 for thread in (0..threads).filter(is_due) {
                     census.run_as(thread, || {
                         let done = hands[thread].take_if(|hand| hand.next().is_none());
