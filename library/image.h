@@ -11,7 +11,12 @@ typedef struct {
     int width, height, depth;
     ushort channel_order, channel_type;
 } Descriptor;
-typedef const __constant Descriptor *Image;
+
+// OpenCL's lie in the argument block. `image_sycl.cl` has the same functions for private ones.
+#ifndef DESCRIPTOR_SPACE
+#define DESCRIPTOR_SPACE __constant
+#endif
+typedef const DESCRIPTOR_SPACE Descriptor *Image;
 
 // Declares `described`, which finds the descriptor of an image of this type.
 #define DESCRIBED(access, name)                                                                    \
@@ -28,5 +33,10 @@ HELPER int within(int index, int size) {
 
 // A colour is four words: floats, or integers if the format has those. A pixel outside the image
 // reads as the border colour, and is not written. `is_inside` promises that it is not outside.
-uint4 __image_load(Image image, int x, int y, int z, bool is_inside);
-void __image_store(Image image, int x, int y, int z, uint4 colour);
+BUILTIN uint4 __image_load(Image image, int x, int y, int z, bool is_inside);
+BUILTIN void __image_store(Image image, int x, int y, int z, uint4 colour);
+
+// `mode` is a sampler's. `axes` counts the coordinates in use, and those beyond `dims` choose a
+// layer.
+BUILTIN uint4 __image_sample(Image image, uint mode, int dims, int axes, float4 at);
+BUILTIN uint4 __image_fetch(Image image, uint mode, int dims, int axes, int4 at);

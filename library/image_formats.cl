@@ -133,7 +133,7 @@ HELPER uint4 encode(Format format, uint4 colour) {
 }
 
 // The border colour is that of a pixel whose bits are all zero.
-uint4 __image_load(Image image, int x, int y, int z, bool is_inside) {
+BUILTIN uint4 __image_load(Image image, int x, int y, int z, bool is_inside) {
     Format format = format_of(image);
     uint4 words = 0, word = format.offset / 32 % 4;
     if (is_inside | holds(image, x, y, z))
@@ -147,7 +147,7 @@ uint4 __image_load(Image image, int x, int y, int z, bool is_inside) {
     return format.width == 0 ? missing : decode(format, channels);
 }
 
-void __image_store(Image image, int x, int y, int z, uint4 colour) {
+BUILTIN void __image_store(Image image, int x, int y, int z, uint4 colour) {
     Format format = format_of(image);
     // Luminance and intensity are read as several channels, and written from red.
     int4 repeats_red = (format.offset == format.offset.x) & (format.width == format.width.x);

@@ -78,7 +78,7 @@ public:
         return device().get_info<sycl::info::device::local_mem_size>();
     }
     bool get_supports_double_precision() const { return device().has(sycl::aspect::fp64); }
-    bool get_supports_cpu_shared_memory() const { return device().is_cpu(); }
+    bool get_supports_cpu_shared_memory() const { return sycl::detail::is_on_host(device()); }
     bool get_is_emulated() const { return false; }
 
     bool operator==(const accelerator &) const { return true; }

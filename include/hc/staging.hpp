@@ -150,7 +150,7 @@ void run_on(sycl::queue &queue, const Kernel &kernel, const Commands &commands) 
     const auto launch = [&](const Kernel &ready) {
         queue.submit([&](sycl::handler &handler) { commands(handler, ready); }).wait_and_throw();
     };
-    if (queue.get_device().is_cpu())
+    if (sycl::detail::is_on_host(queue.get_device()))
         return launch(kernel);
     staging copies(queue);
     Kernel staged(kernel);
@@ -166,7 +166,8 @@ completion_future run(const Kernel &kernel, const Commands &commands) {
             run_on(queue(), kernel, commands);
         } catch (const sycl::exception &error) {
             // NVIDIA has no wavefronts of 64.
-            if (error.code() != sycl::errc::kernel_not_supported || queue().get_device().is_cpu())
+            if (error.code() != sycl::errc::kernel_not_supported ||
+                sycl::detail::is_on_host(queue().get_device()))
                 throw;
             static sycl::queue cpu(sycl::cpu_selector_v);
             run_on(cpu, kernel, commands);

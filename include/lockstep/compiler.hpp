@@ -12,6 +12,9 @@
 #define LOCKSTEP_EXTERNAL LOCKSTEP_ANNOTATE(external)
 // The function that calls a kernel's own, whose attributes are the kernel's.
 #define LOCKSTEP_INVOKER LOCKSTEP_ANNOTATE(invoker)
+// A function that works only in a kernel with this property, and the function that gives it that.
+#define LOCKSTEP_NEEDS(property) LOCKSTEP_ANNOTATE(needs.property)
+#define LOCKSTEP_GIVES(property) LOCKSTEP_ANNOTATE(gives.property)
 // A static variable of which each work-group has its own copy. It is not initialized.
 #define LOCKSTEP_GROUP_LOCAL LOCKSTEP_ANNOTATE(local)
 

@@ -68,6 +68,11 @@ enum lockstep_device_number_query {
     LOCKSTEP_DEVICE_BUFFER_ALIGN_BYTES = 17,
     // 1 if its memory, local memory included, is the host's.
     LOCKSTEP_DEVICE_IS_HOST_MEMORY = 18,
+    // A CPU's family and model, a byte each; or a GPU's compute capability, 90 for 9.0.
+    LOCKSTEP_DEVICE_MODEL = 19,
+    LOCKSTEP_DEVICE_FREE_BYTES = 20,
+    // How many groups are sure to run at once.
+    LOCKSTEP_DEVICE_RESIDENT_GROUPS = 21,
 };
 
 enum lockstep_device_text_query {
@@ -79,6 +84,20 @@ enum lockstep_device_text_query {
 // An unknown device or query gives 0, or an empty text. Texts are never freed.
 uint64_t lockstep_device_number(uint32_t device, uint32_t query);
 const char *lockstep_device_text(uint32_t device, uint32_t query);
+
+// The device that this thread has last chosen, or else the default one.
+uint32_t lockstep_current_device(void);
+void lockstep_set_current_device(uint32_t device);
+
+// How a reduction over a range is cut: `groups` groups of `items`, each for `block` points.
+struct lockstep_reduction_plan {
+    uint64_t items, groups, block;
+};
+
+// `values` counts the elements of all its variables. The plan is the same on every machine with
+// that kind of device, so floats round alike.
+struct lockstep_reduction_plan lockstep_plan_reduction(uint32_t device, uint64_t points,
+                                                       uint64_t values);
 
 // Events. A null event has completed.
 
@@ -278,6 +297,10 @@ enum lockstep_operation_kind {
     LOCKSTEP_CALL = 3,
     LOCKSTEP_HINT = 4,
     LOCKSTEP_ALLOW = 5,
+    // See opencl.h.
+    LOCKSTEP_LAUNCH_OPENCL = 6,
+    // See graph.h.
+    LOCKSTEP_REPLAY = 7,
 };
 
 // The start of each of the structures below.
@@ -354,7 +377,12 @@ struct lockstep_access {
     uint32_t bits;
 };
 
-enum lockstep_order_bits { LOCKSTEP_AFTER_EARLIER = 1, LOCKSTEP_BEFORE_LATER = 2 };
+enum lockstep_order_bits {
+    LOCKSTEP_AFTER_EARLIER = 1,
+    LOCKSTEP_BEFORE_LATER = 2,
+    // Its event has times even if its queue is not profiled.
+    LOCKSTEP_TIMED = 4,
+};
 
 // A command group. Only `kept`, and the data of a call, need outlive its submission.
 struct lockstep_command {

@@ -94,6 +94,19 @@ static void hierarchy(queue &q, Verdict check) {
     check(counts[0] == 5);
     for (std::size_t i = 0; i < 5 * 40; i++)
         check(counts[2 + i] == (i % 40 == 0 ? 57 : 54));
+
+    // A launch that gives no size gets the required one, or else one work-item.
+    auto sizes = shared_zeros<std::size_t>(q, 2);
+    q.submit([out = sizes.data()](handler &h) {
+         h.parallel_for_work_group(range(1), [=](group<1> g) { out[0] = g.get_local_range(0); });
+     }).wait();
+    q.submit([out = sizes.data()](handler &h) {
+         h.parallel_for_work_group(range(1, 1),
+                                   [=](group<2> g) [[sycl::reqd_work_group_size(2, 4)]] {
+                                       out[1] = g.get_local_range(0) * 10 + g.get_local_range(1);
+                                   });
+     }).wait();
+    check(sizes[0] == 1 && sizes[1] == 24);
 }
 
 static void local_memory(queue &q, Verdict check) {

@@ -6,6 +6,8 @@
 
 #pragma once
 
+#include "features.hpp"
+
 #define LOCKSTEP_VERSIONED __attribute__((abi_tag("v2")))
 
 namespace sycl {
@@ -13,13 +15,19 @@ namespace sycl {
 class LOCKSTEP_VERSIONED context;
 class LOCKSTEP_VERSIONED event;
 class LOCKSTEP_VERSIONED handler;
+class LOCKSTEP_VERSIONED interop_handle;
+class LOCKSTEP_VERSIONED kernel;
 class LOCKSTEP_VERSIONED queue;
+
+enum class bundle_state { input, object, executable };
+template <bundle_state State> class LOCKSTEP_VERSIONED kernel_bundle;
 
 namespace detail {
 
 struct LOCKSTEP_VERSIONED binding;
 class LOCKSTEP_VERSIONED buffer_state;
 struct LOCKSTEP_VERSIONED bundle;
+template <bundle_state State> struct LOCKSTEP_VERSIONED bundle_with_images;
 class LOCKSTEP_VERSIONED command;
 struct LOCKSTEP_VERSIONED context_state;
 class LOCKSTEP_VERSIONED events;

@@ -16,9 +16,9 @@ enum class target {
     constant_buffer,
     local,
     host_buffer,
-    // No accessor takes these, but older code names them.
     image,
     host_image,
+    // No accessor takes this, but older code names it.
     image_array,
     global_buffer = device
 };

@@ -26,6 +26,9 @@ struct binding {
     std::uint64_t bits = 0;
 };
 
+// Above the bits that the library sees.
+inline constexpr std::uint64_t has_no_init = 1ull << 32;
+
 // See handler.hpp.
 inline void require(handler &commands, const binding &wanted);
 
@@ -60,6 +63,32 @@ private:
     lockstep_event *hold_ = nullptr;
 };
 
+// The first step of every accessor. With `is_whole`, it covers all of the buffer.
+inline binding bind(buffer_state &buffer, access_mode mode, bool is_whole,
+                    const property_list &properties) {
+    const bool fresh = properties.has_property<property::no_init>();
+    demand(!fresh || mode != access_mode::read, errc::invalid,
+           "an accessor that only reads cannot have no_init");
+    binding made{0, lockstep_serial(), &buffer, access_bits(mode) | (fresh ? has_no_init : 0)};
+    if (is_whole &&
+        (fresh || mode == access_mode::discard_write || mode == access_mode::discard_read_write))
+        made.bits |= LOCKSTEP_DISCARDS;
+    buffer.note_accessor(mode != access_mode::read);
+    return made;
+}
+
+// For an accessor, whose one property is among the bits of its binding.
+template <class Self> struct with_no_init {
+    template <class Property> bool has_property() const noexcept {
+        const binding &bound = inside::state(static_cast<const Self &>(*this));
+        return std::is_same_v<Property, property::no_init> && bound.bits & has_no_init;
+    }
+    template <class Property> Property get_property() const {
+        const auto own = has_property<Property>() ? property_list(no_init) : property_list();
+        return own.template get_property<Property>();
+    }
+};
+
 // Only an accessor for the host owns anything, so that the others can be copied as bytes.
 template <bool OnHost> struct LOCKSTEP_VERSIONED hold_if {};
 template <> struct hold_if<true> {
@@ -84,7 +113,9 @@ template <class T, int Dims> struct any_buffer {
 };
 
 template <class T, int Dims, access_mode Mode, bool OnHost>
-class LOCKSTEP_VERSIONED buffer_storage : protected hold_if<OnHost> {
+class LOCKSTEP_VERSIONED buffer_storage
+    : protected hold_if<OnHost>,
+      public with_no_init<buffer_storage<T, Dims, Mode, OnHost>> {
     static constexpr int N = at_least_one<Dims>;
     using source = any_buffer<T, N>;
     using list = const property_list &;
@@ -140,14 +171,6 @@ public:
     id<N> get_offset() const noexcept { return offset_; }
     bool is_placeholder() const noexcept { return state_.placeholder != 0; }
 
-    template <class Property> bool has_property() const noexcept {
-        return std::is_same_v<Property, property::no_init> && state_.bits & has_no_init;
-    }
-    template <class Property> Property get_property() const {
-        const auto own = has_property<Property>() ? property_list(no_init) : property_list();
-        return own.template get_property<Property>();
-    }
-
 protected:
     friend inside;
     friend handler;
@@ -180,24 +203,14 @@ protected:
     }
 
 private:
-    // Above the bits that the library sees.
-    static constexpr std::uint64_t has_no_init = 1ull << 32;
-
     static range<N> all_of(const source &from) noexcept {
         return Dims == 0 && from.extent.size() != 0 ? unit_range<N>() : from.extent;
     }
 
     void bind(const source &from, range<N> extent, id<N> offset, list properties) {
-        const bool fresh = properties.has_property<property::no_init>();
-        demand(!fresh || Mode != access_mode::read, errc::invalid,
-               "an accessor that only reads cannot have no_init");
         demand(fits(extent, offset, from.extent), errc::invalid,
                "the accessor reaches outside its buffer");
-        state_ = {0, lockstep_serial(), from.state, access_bits(Mode) | (fresh ? has_no_init : 0)};
-        if (extent == from.extent && (fresh || Mode == access_mode::discard_write ||
-                                      Mode == access_mode::discard_read_write))
-            state_.bits |= LOCKSTEP_DISCARDS;
-        from.state->note_accessor(Mode != access_mode::read);
+        state_ = detail::bind(*from.state, Mode, extent == from.extent, properties);
         from.state->align_to(alignof(T));
         whole_ = from.extent;
         extent_ = extent;
@@ -262,6 +275,11 @@ public:
     accessor(const accessor<U, Dims, From, Target, Other> &other) noexcept {
         this->share(other);
     }
+    // In DPC++ a host accessor is one of these, and programs rely on that.
+    template <target Where = Target, detail::when<Where == target::host_buffer> = 0>
+    accessor(const host_accessor<T, Dims, Mode> &other) noexcept {
+        this->share(other);
+    }
 
     LOCKSTEP_ASSIGN_ELEMENT(accessor)
 
@@ -315,6 +333,8 @@ LOCKSTEP_GUIDES((buffer<T, Dims, Allocator>, const A &, const B &, const C &,
 LOCKSTEP_GUIDES((buffer<T, Dims, Allocator>, const A &, const B &, const C &, const D &,
                  const property_list & = {}))
 #undef LOCKSTEP_GUIDES
+template <class T, int Dims, access_mode Mode>
+accessor(host_accessor<T, Dims, Mode>) -> accessor<T, Dims, Mode, target::host_buffer>;
 
 } // namespace sycl
 

@@ -114,6 +114,11 @@ private:
 
 } // namespace detail
 
+template <memory_order Order> struct memory_order_traits {
+    static constexpr memory_order read_order = detail::read_order(Order);
+    static constexpr memory_order write_order = detail::write_order(Order);
+};
+
 template <class T, memory_order Order, memory_scope Scope, addrspace Space = addrspace_generic>
 class atomic_ref : public detail::atomic_operations<T, Order, Scope> {
     static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= 8,

@@ -215,6 +215,7 @@ public:
     }
 
 private:
+    friend detail::factory;
     friend detail::inside;
     template <class, int, class> friend class buffer;
 

@@ -43,8 +43,8 @@ template <class Unused> __attribute__((constructor(101))) void keep_originals() 
 class buffer_state : public std::enable_shared_from_this<buffer_state> {
 public:
     // Where the first contents come from. Unless there are none, the destructor waits. Only
-    // `borrowed` memory gets the results.
-    enum class source { none, copied, constant, borrowed };
+    // `borrowed` memory and that of an OpenCL object get the results.
+    enum class source { none, copied, constant, borrowed, opencl };
     using final_data = std::function<void(const void *)>;
 
     // A null `address` leaves the allocation to the library. `memory` keeps any other alive.
@@ -74,8 +74,8 @@ public:
         const bool is_written = has_writer_ || has_part_with_writer_ || root().has_writer_;
         const bool has_results = write_back_ == write_back::forced ||
                                  (write_back_ == write_back::if_written && is_written);
-        lockstep_ending ending{
-            has_results && origin_ == source::borrowed && !is_redirected_, {}, {}};
+        const bool wants_results = origin_ == source::borrowed || origin_ == source::opencl;
+        lockstep_ending ending{has_results && wants_results && !is_redirected_, {}, {}};
         if (has_results && final_data_) {
             ending.write = [](void *to, const void *from) noexcept {
                 (*static_cast<final_data *>(to))(from);
@@ -127,6 +127,9 @@ public:
     }
 
     const property_list properties;
+    // How its bytes hold pixels, unless `image_dims` is 0.
+    lockstep_image pixels{};
+    std::uint32_t image_dims = 0;
 
 private:
     enum class write_back { if_written, forced, cancelled };

@@ -26,6 +26,7 @@ kernel_bundle<To> merge(const bundles<From> &sources, const std::vector<device> 
         bundle_for(merged.owner, devices, source.get_devices());
         merged.add(*inside::state(source));
     }
+    merged.advance(To);
     return factory::make<kernel_bundle<To>>(merged);
 }
 

@@ -4,6 +4,7 @@
 
 #include <new>
 
+#include "../../lockstep/graph.h"
 #include "accessor.hpp"
 #include "event.hpp"
 #include "kernel_bundle.hpp"
@@ -58,6 +59,15 @@ public:
     }
 
     bool has_operation() const noexcept { return first_; }
+    const list<std::shared_ptr<buffer_state>> &buffers() const noexcept { return pinned_; }
+
+    // Whether it becomes a node of a graph.
+    bool is_recorded() const noexcept {
+        lockstep_graph *recording = lockstep_queue_graph(queue.handle);
+        if (recording)
+            lockstep_graph_release(recording);
+        return graph || recording;
+    }
 
     void depend_on(const event &earlier) {
         if (!inside::state(earlier))
@@ -107,13 +117,7 @@ public:
         has_kernel_ = true;
         launch.kernel = kernel;
         launch.body = &launch + 1;
-        launch.dims = shape.dims;
-        launch.has_local = shape.local[0] || shape.local[1] || shape.local[2];
-        for (int i = 0; i < 3; i++) {
-            launch.global[i] = shape.global[i];
-            launch.local[i] = shape.local[i];
-            launch.offset[i] = shape.offset[i];
-        }
+        shape.write_to(launch);
     }
 
     void copy(const lockstep_region &from, const lockstep_region &to) {
@@ -141,7 +145,25 @@ public:
         hint = {hint.operation, std::uint32_t(what), advice, address, size};
     }
 
+    // Adds an operation, which is followed in memory by a copy of `bytes`.
+    template <class Operation>
+    Operation &append(std::uint32_t kind, const void *bytes = "", std::size_t size = 0) {
+        auto *added = ::new (::operator new(sizeof(Operation) + size)) Operation{};
+        std::memcpy(added + 1, bytes, size);
+        added->operation.kind = kind;
+        if (last_)
+            last_->next = &added->operation;
+        else
+            first_ = &added->operation;
+        last_ = &added->operation;
+        return *added;
+    }
+
     LOCKSTEP_APART lockstep_event *submit() {
+        if (completion.function)
+            completion.function(*this, completion.data);
+        demand(!last_argument || !has_kernel_, errc::invalid,
+               "a kernel that is written in C++ takes no arguments from set_arg");
         const list<lockstep_constant> &values =
             (kernels ? kernels->constants : constants).records();
         for (auto *next = first_; next; next = const_cast<lockstep_operation *>(next->next))
@@ -161,7 +183,12 @@ public:
                                      kept_.empty() ? lockstep_kept{}
                                                    : give(new objects(std::move(kept_)))};
         lockstep_event *submitted = nullptr;
-        check(lockstep_submit(queue.handle, &whole, &submitted));
+        check(graph ? lockstep_graph_add(graph, &whole, &submitted)
+                    : lockstep_submit(queue.handle, &whole, &submitted));
+        // A node has the addresses of its buffers for good.
+        if (!pinned_.empty() && is_recorded())
+            for (const std::shared_ptr<buffer_state> &buffer : pinned_)
+                buffer->pin();
         return submitted;
     }
 
@@ -172,22 +199,16 @@ public:
     std::uint32_t order = 0;
     // Whether the user's kernel is of a kind that has local memory.
     bool has_groups = false;
+    // Where it goes instead of the queue.
+    lockstep_graph *graph = nullptr;
+    const lockstep_argument *last_argument = nullptr;
+    // For an operation that needs all that the command group says, also after naming it.
+    struct {
+        void (*function)(command &, void *data);
+        void *data;
+    } completion = {};
 
 private:
-    // Adds an operation, which is followed in memory by a copy of `bytes`.
-    template <class Operation>
-    Operation &append(std::uint32_t kind, const void *bytes = "", std::size_t size = 0) {
-        auto *added = ::new (::operator new(sizeof(Operation) + size)) Operation{};
-        std::memcpy(added + 1, bytes, size);
-        added->operation.kind = kind;
-        if (last_)
-            last_->next = &added->operation;
-        else
-            first_ = &added->operation;
-        last_ = &added->operation;
-        return *added;
-    }
-
     // Adds what the command group may have said after it named the kernel.
     void finish(lockstep_launch &launch, const list<lockstep_constant> &values) {
         launch.local_bytes = local_bytes_;

@@ -5,9 +5,6 @@
 #include "device.hpp"
 #include "property.hpp"
 
-#define SYCL_KHR_DEFAULT_CONTEXT 1
-#define SYCL_EXT_ONEAPI_DEFAULT_CONTEXT 1
-
 namespace sycl {
 
 namespace detail {
@@ -57,6 +54,7 @@ public:
 
 private:
     friend detail::inside;
+    friend detail::factory;
     friend platform;
 
     LOCKSTEP_APART context(const std::vector<device> &members, async_handler handler,

@@ -9,7 +9,7 @@
 #include <utility>
 #include <variant>
 
-#define SYCL_DEVICE_COPYABLE 1
+#include "features.hpp"
 
 namespace sycl {
 
@@ -21,6 +21,17 @@ template <class... Ts> using all_copyable = std::bool_constant<(is_device_copyab
 } // namespace detail
 
 template <class T> struct is_device_copyable<const T> : is_device_copyable<T> {};
+template <class T> struct is_device_copyable<volatile T> : is_device_copyable<T> {};
+template <class T> struct is_device_copyable<const volatile T> : is_device_copyable<T> {};
+// A constant array is an array of constants too, and would match two patterns.
+#define LOCKSTEP_ARRAY(qualifiers)                                                                 \
+    template <class T, std::size_t N>                                                              \
+    struct is_device_copyable<qualifiers T[N]> : is_device_copyable<T> {};
+LOCKSTEP_ARRAY()
+LOCKSTEP_ARRAY(const)
+LOCKSTEP_ARRAY(volatile)
+LOCKSTEP_ARRAY(const volatile)
+#undef LOCKSTEP_ARRAY
 template <class T, std::size_t N>
 struct is_device_copyable<std::array<T, N>>
     : std::bool_constant<N == 0 || is_device_copyable_v<T>> {};

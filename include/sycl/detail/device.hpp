@@ -4,32 +4,16 @@
 
 #include <vector>
 
-#include "exception.hpp"
+#include "opencl_object.hpp"
 
 namespace sycl {
 
-// The library and the compiler give these numbers too.
 enum class aspect {
-    cpu,
-    gpu,
-    accelerator,
-    custom,
-    emulated,
-    host_debuggable,
-    fp16,
-    fp64,
-    atomic64,
-    image,
-    online_compiler,
-    online_linker,
-    queue_profiling,
-    usm_device_allocations,
-    usm_host_allocations,
-    usm_atomic_host_allocations,
-    usm_shared_allocations,
-    usm_atomic_shared_allocations,
-    usm_system_allocations,
-    ext_intel_esimd
+#pragma push_macro("__SYCL_ASPECT")
+#undef __SYCL_ASPECT
+#define __SYCL_ASPECT(name, number) name = number,
+#include "../info/aspects.def"
+#pragma pop_macro("__SYCL_ASPECT")
 };
 
 // An executable may meet a later library, with devices of any kind.
@@ -62,10 +46,19 @@ enum class partition_affinity_domain {
 class device;
 class platform;
 
+namespace ext::oneapi {
+enum class peer_access { access_supported, atomics_supported };
+} // namespace ext::oneapi
+
 namespace detail {
 
 template <class Selector>
 using when_selector = when<std::is_invocable_r_v<int, const Selector &, const device &>>;
+
+// The last bit stands for all aspects that no device has.
+constexpr std::uint64_t bit_of(aspect which) noexcept {
+    return 1ull << (int(which) < 63 ? int(which) : 63);
+}
 
 inline std::uint32_t device_count() {
     std::uint32_t count = 0;
@@ -91,7 +84,8 @@ public:
             }
         }
         detail::demand(best >= 0, errc::runtime,
-                       "no device matches the selector; `lockstep devices` lists them");
+                       "no device matches the selector. `lockstep devices` lists them, and with "
+                       "LOCKSTEP_CPU_AS_GPU=1 the CPU answers as a GPU");
     }
 
     bool is_cpu() const { return has(aspect::cpu); }
@@ -102,9 +96,27 @@ public:
     platform get_platform() const;
 
     bool has(aspect wanted) const {
-        return lockstep_device_number(state_, LOCKSTEP_DEVICE_ASPECTS) >> int(wanted) & 1;
+        return lockstep_device_number(state_, LOCKSTEP_DEVICE_ASPECTS) & detail::bit_of(wanted);
     }
-    bool has_extension(const std::string &) const { return false; }
+    bool has_extension(const std::string &name) const {
+        return detail::lists(detail::opencl_device(state_), detail::query::device_extensions, name);
+    }
+
+    // See device_architecture.hpp.
+    template <class Architecture> bool ext_oneapi_architecture_is(Architecture wanted) const {
+        return is_of_architecture(*this, wanted);
+    }
+
+    // Neither device can follow a pointer to the device memory of the other.
+    bool ext_oneapi_can_access_peer(const device &, ext::oneapi::peer_access = {}) const {
+        return false;
+    }
+    void ext_oneapi_enable_peer_access(const device &) const {
+        detail::fail(errc::invalid, "the device cannot access that peer");
+    }
+    void ext_oneapi_disable_peer_access(const device &) const {
+        detail::fail(errc::invalid, "access to that peer is not enabled");
+    }
 
     template <info::partition_property, class How = std::vector<std::size_t>>
     std::vector<device> create_sub_devices(const How &) const {
@@ -153,7 +165,9 @@ public:
                 return false;
         return true;
     }
-    bool has_extension(const std::string &) const { return false; }
+    bool has_extension(const std::string &name) const {
+        return detail::lists(lockstep_opencl_platform(), detail::query::platform_extensions, name);
+    }
     bool is_host() const { return false; }
 
     context khr_get_default_context() const;
@@ -174,6 +188,11 @@ inline std::uint64_t number_of(const device &subject, std::uint32_t query) {
     return lockstep_device_number(inside::state(subject), query);
 }
 
+// True of the CPU even while it answers as a GPU.
+inline bool is_on_host(const device &subject) {
+    return number_of(subject, LOCKSTEP_DEVICE_IS_HOST_MEMORY);
+}
+
 inline int score_if(bool suits, const device &candidate) {
     return suits ? int(number_of(candidate, LOCKSTEP_DEVICE_PREFERENCE)) : -1;
 }
@@ -183,7 +202,7 @@ inline int score_if(bool suits, const device &candidate) {
 // They are functions, so that `?:` can choose between them.
 inline int default_selector_v(const device &candidate) { return detail::score_if(true, candidate); }
 inline int cpu_selector_v(const device &candidate) {
-    return detail::score_if(candidate.is_cpu(), candidate);
+    return detail::score_if(detail::is_on_host(candidate), candidate);
 }
 inline int gpu_selector_v(const device &candidate) {
     return detail::score_if(candidate.is_gpu(), candidate);
@@ -209,9 +228,9 @@ inline detail::aspect_filter aspect_selector(const std::vector<aspect> &wanted,
                                              const std::vector<aspect> &denied = {}) {
     detail::aspect_filter filter;
     for (const aspect one : wanted)
-        filter.wanted |= 1ull << int(one);
+        filter.wanted |= detail::bit_of(one);
     for (const aspect one : denied)
-        filter.denied |= 1ull << int(one);
+        filter.denied |= detail::bit_of(one);
     return filter;
 }
 

@@ -10,6 +10,11 @@
 
 namespace sycl {
 
+namespace detail {
+// Says that an object takes over a reference.
+struct adopt {};
+} // namespace detail
+
 class event : public detail::backend_object<event> {
 public:
     event() noexcept : identity_(lockstep_serial()) {}
@@ -28,7 +33,7 @@ public:
         std::vector<event> list;
         const auto add = [](void *data, lockstep_event *earlier) noexcept {
             lockstep_event_retain(earlier);
-            static_cast<std::vector<event> *>(data)->push_back(event(adopt(), earlier));
+            static_cast<std::vector<event> *>(data)->push_back(event(detail::adopt(), earlier));
         };
         lockstep_event_waits(state_, add, &list);
         return list;
@@ -57,10 +62,10 @@ public:
 
 private:
     friend detail::inside;
+    friend detail::factory;
     friend class handler;
     // With one parameter, a braced list of events could be taken for it.
-    struct adopt {};
-    event(adopt, lockstep_event *owned) noexcept
+    event(detail::adopt, lockstep_event *owned) noexcept
         : state_(owned), identity_(-reinterpret_cast<std::uintptr_t>(owned)) {}
     std::uint64_t identity() const noexcept { return identity_; }
 
@@ -85,6 +90,7 @@ enum class event_command_status {
 namespace event {
 LOCKSTEP_INFO(command_execution_status, event_command_status,
               return_type(lockstep_event_status(detail::inside::state(self))))
+LOCKSTEP_INFO(reference_count, std::uint32_t, 1)
 } // namespace event
 
 namespace event_profiling {

@@ -139,9 +139,18 @@ template <int Dims> struct is_group<group<Dims>> : std::true_type {};
 template <> struct is_group<sub_group> : std::true_type {};
 template <class T> inline constexpr bool is_group_v = is_group<T>::value;
 
+namespace detail {
+
+// The groups of extensions have their own.
+template <class Group, class = void> struct barrier_of {
+    static void wait(Group, memory_scope fence) noexcept { barrier<Group::fence_scope>(fence); }
+};
+
+} // namespace detail
+
 template <class Group, detail::when<is_group_v<Group>> = 0>
-void group_barrier(Group, memory_scope fence = Group::fence_scope) noexcept {
-    detail::barrier<Group::fence_scope>(fence);
+void group_barrier(Group members, memory_scope fence = Group::fence_scope) noexcept {
+    detail::barrier_of<Group>::wait(members, fence);
 }
 
 } // namespace sycl

@@ -11,23 +11,60 @@ namespace sycl {
 namespace detail {
 
 template <class Group> using if_group = when<is_group_v<Group>>;
+// For a sub-group, or a part of one.
+template <class Group>
+using if_lanes = when<is_group_v<Group> && Group::fence_scope == memory_scope::sub_group>;
 
 template <class Pointer>
 using pointee_t = std::remove_cv_t<typename std::iterator_traits<Pointer>::value_type>;
+
+// What the algorithms need of a group. The groups of extensions have their own.
+template <class Group, class = void> struct collectives {
+    static constexpr memory_scope members = Group::fence_scope;
+    // Whether an exclusive scan gives the first work-item the identity.
+    template <class Op, class T> static constexpr bool starts_scans = has_collective<Op, T>;
+
+    template <class T> static T shuffle(Group, T x, std::size_t from) {
+        return detail::shuffle<members>(x, std::uint32_t(from));
+    }
+    template <fold_form Form, class T, class Op> static T fold(Group, const T &x, const Op &op) {
+        return detail::fold<members, Form>(x, op);
+    }
+    template <class Combiner, class Partial>
+    static Partial reduce(Group, const Combiner &combiner, const Partial &mine) {
+        return combiner.template reduce<members>(mine);
+    }
+    static bool any(Group g, bool holds) {
+        if constexpr (members == memory_scope::sub_group)
+            return ballot(holds) != 0;
+        else
+            return fold<fold_form::reduce>(g, holds, logical_or<>());
+    }
+};
+
+template <fold_form Form, class Group, class T, class Op>
+T fold_over(Group g, const T &x, const Op &op) {
+    return collectives<Group>::template fold<Form>(g, x, op);
+}
+
+template <class Group, class Op, class T>
+inline constexpr bool starts_scans = collectives<Group>::template starts_scans<Op, T>;
 
 // Gives each work-item of the group its share of `count` positions. Each sub-group takes one run of
 // them, a row at a time, so that a CPU too goes through memory in order.
 template <class Group, class Visit> void share_among(Group g, std::size_t count, Visit visit) {
     // A share holds what other work-items wrote before they came here.
     group_barrier(g);
-    const auto lanes = factory::make<sub_group>(nullptr);
     const std::size_t rows = divide_up(count, g.get_local_linear_range());
-    std::size_t first = 0;
-    if constexpr (Group::fence_scope == memory_scope::work_group)
-        first = rows * lanes.get_group_linear_id() * lanes.get_max_local_range()[0];
+    std::size_t first = g.get_local_linear_id(), width = g.get_local_linear_range();
+    if constexpr (Group::fence_scope == memory_scope::work_group) {
+        const auto lanes = factory::make<sub_group>(nullptr);
+        const std::size_t run = rows * lanes.get_max_local_range()[0];
+        first = run * lanes.get_group_linear_id() + lanes.get_local_linear_id();
+        width = lanes.get_local_linear_range();
+    }
     for (std::size_t row = 0; row < rows; row++) {
-        const std::size_t i =
-            first + row * lanes.get_local_linear_range() + lanes.get_local_linear_id();
+        const std::size_t i = first + row * width;
         if (i < count)
             visit(i);
     }
@@ -40,7 +77,7 @@ auto reduce_jointly(Group g, Pointer first, std::size_t count, const Combiner &c
     share_among(g, count, [&](std::size_t i) {
         combiner.add(sum, static_cast<typename Combiner::value_type>(first[i]));
     });
-    return combiner.template reduce<Group::fence_scope>(sum);
+    return collectives<Group>::reduce(g, combiner, sum);
 }
 
 } // namespace detail
@@ -48,37 +85,39 @@ auto reduce_jointly(Group g, Pointer first, std::size_t count, const Combiner &c
 // Moving values between work-items.
 
 template <class Group, class T, detail::if_group<Group> = 0>
-T group_broadcast(Group, T x, typename Group::linear_id_type from = 0) {
-    return detail::shuffle<Group::fence_scope>(x, std::uint32_t(from));
+T group_broadcast(Group g, T x, typename Group::linear_id_type from = 0) {
+    return detail::collectives<Group>::shuffle(g, x, from);
 }
 
 template <class Group, class T, detail::if_group<Group> = 0>
 T group_broadcast(Group g, T x, typename Group::id_type from) {
-    const auto linear = detail::linearize(from, g.get_local_range());
-    return detail::shuffle<Group::fence_scope>(x, std::uint32_t(linear));
+    return detail::collectives<Group>::shuffle(g, x, detail::linearize(from, g.get_local_range()));
 }
 
-template <class T> T select_from_group(sub_group g, T x, id<1> from) { return g.shuffle(x, from); }
-
-template <class T> T shift_group_left(sub_group g, T x, std::uint32_t delta = 1) {
-    return g.shuffle_down(x, delta);
+template <class Group, class T, detail::if_lanes<Group> = 0>
+T select_from_group(Group g, T x, id<1> from) {
+    return detail::collectives<Group>::shuffle(g, x, from[0]);
 }
 
-template <class T> T shift_group_right(sub_group g, T x, std::uint32_t delta = 1) {
-    return g.shuffle_up(x, delta);
+template <class Group, class T, detail::if_lanes<Group> = 0>
+T shift_group_left(Group g, T x, std::uint32_t delta = 1) {
+    return detail::collectives<Group>::shuffle(g, x, g.get_local_linear_id() + delta);
 }
 
-template <class T> T permute_group_by_xor(sub_group g, T x, std::uint32_t mask) {
-    return g.shuffle_xor(x, mask);
+template <class Group, class T, detail::if_lanes<Group> = 0>
+T shift_group_right(Group g, T x, std::uint32_t delta = 1) {
+    return detail::collectives<Group>::shuffle(g, x, g.get_local_linear_id() - delta);
+}
+
+template <class Group, class T, detail::if_lanes<Group> = 0>
+T permute_group_by_xor(Group g, T x, std::uint32_t mask) {
+    return detail::collectives<Group>::shuffle(g, x, g.get_local_linear_id() ^ mask);
 }
 
 // Votes.
 
-template <class Group, detail::if_group<Group> = 0> bool any_of_group(Group, bool holds) {
-    if constexpr (Group::fence_scope == memory_scope::sub_group)
-        return detail::ballot(holds) != 0;
-    else
-        return detail::fold<Group::fence_scope, detail::fold_form::reduce>(holds, logical_or<>());
+template <class Group, detail::if_group<Group> = 0> bool any_of_group(Group g, bool holds) {
+    return detail::collectives<Group>::any(g, holds);
 }
 
 template <class Group, detail::if_group<Group> = 0> bool all_of_group(Group g, bool holds) {
@@ -124,8 +163,8 @@ bool joint_none_of(Group g, Pointer first, Pointer last, Predicate holds) {
 // Reductions.
 
 template <class Group, class T, class Op, detail::if_group<Group> = 0>
-T reduce_over_group(Group, T x, Op op) {
-    return detail::fold<Group::fence_scope, detail::fold_form::reduce>(x, op);
+T reduce_over_group(Group g, T x, Op op) {
+    return detail::fold_over<detail::fold_form::reduce>(g, x, op);
 }
 
 template <class Group, class V, class T, class Op, detail::if_group<Group> = 0>
@@ -152,8 +191,8 @@ detail::pointee_t<Pointer> joint_reduce(Group g, Pointer first, Pointer last, Op
 // Scans.
 
 template <class Group, class T, class Op, detail::if_group<Group> = 0>
-T inclusive_scan_over_group(Group, T x, Op op) {
-    return detail::fold<Group::fence_scope, detail::fold_form::inclusive_scan>(x, op);
+T inclusive_scan_over_group(Group g, T x, Op op) {
+    return detail::fold_over<detail::fold_form::inclusive_scan>(g, x, op);
 }
 
 template <class Group, class V, class Op, class T, detail::if_group<Group> = 0>
@@ -163,15 +202,15 @@ T inclusive_scan_over_group(Group g, V x, Op op, T init) {
 
 template <class Group, class V, class T, class Op, detail::if_group<Group> = 0>
 T exclusive_scan_over_group(Group g, V x, T init, Op op) {
-    const T earlier = detail::fold<Group::fence_scope, detail::fold_form::exclusive_scan>(T(x), op);
-    return !detail::has_collective<Op, T> && g.leader() ? init : T(op(init, earlier));
+    const T earlier = detail::fold_over<detail::fold_form::exclusive_scan>(g, T(x), op);
+    return !detail::starts_scans<Group, Op, T> && g.leader() ? init : T(op(init, earlier));
 }
 
 template <class Group, class T, class Op, detail::if_group<Group> = 0>
 T exclusive_scan_over_group(Group g, T x, Op op) {
     static_assert(has_known_identity_v<Op, T>, "this operation needs an initial value");
-    const T earlier = detail::fold<Group::fence_scope, detail::fold_form::exclusive_scan>(x, op);
-    return !detail::has_collective<Op, T> && g.leader() ? known_identity_v<Op, T> : earlier;
+    const T earlier = detail::fold_over<detail::fold_form::exclusive_scan>(g, x, op);
+    return !detail::starts_scans<Group, Op, T> && g.leader() ? known_identity_v<Op, T> : earlier;
 }
 
 namespace detail {
@@ -189,7 +228,7 @@ Out scan_rows(Group g, In first, In last, Out result, T carry, Step step) {
         const T scanned = step(i < count ? T(first[i]) : carry, carry, done == 0);
         if (i < count)
             result[i] = scanned;
-        carry = shuffle<Group::fence_scope>(carry, std::uint32_t(items - 1));
+        carry = collectives<Group>::shuffle(g, carry, items - 1);
     }
     group_barrier(g);
     return result + count;

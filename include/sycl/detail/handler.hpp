@@ -5,7 +5,7 @@
 #include "../ext/oneapi/device_global.hpp"
 #include "command.hpp"
 #include "hierarchical.hpp"
-#include "local_accessor.hpp"
+#include "opencl_command.hpp"
 
 namespace sycl {
 
@@ -16,18 +16,36 @@ class unnamed;
 
 struct handler_access;
 
-} // namespace detail
+// Kernel properties, which a launch is given or which its function object has. See
+// kernel_properties/properties.hpp.
+template <class T, class = void>
+inline constexpr bool has_properties = ext::oneapi::experimental::is_property_list_v<T>;
+template <class T>
+inline constexpr bool has_properties<
+    T, std::enable_if_t<ext::oneapi::experimental::is_property_list_v<std::decay_t<
+           decltype(std::declval<T &>().get(std::declval<embedded_properties_tag>()))>>>> = true;
+template <class Name, class Space, class First, class... Rest>
+void launch_with_properties(handler &commands, const Space &space, const First &first,
+                            const Rest &...rest);
 
-// No backend has native objects to give.
-class interop_handle {
-public:
-    interop_handle() = delete;
-    backend get_backend() const noexcept { return backend::ext_lockstep; }
+// For a hierarchical launch that gives none: what the kernel requires, or else one work-item.
+template <int Dims>
+range<Dims> default_group_size(const lockstep_kernel *record, const device &where) {
+    range<Dims> size;
+    for (int i = 0; i < Dims; i++) {
+        const std::uint64_t required =
+            number_of(factory::make<kernel_id>(record), where, LOCKSTEP_KERNEL_REQUIRED_EXTENT + i);
+        size[Dims - 1 - i] = required ? required : 1;
+    }
+    return size;
+}
 
-private:
-    friend handler;
-    explicit interop_handle(int) {}
+// The user's part of a function object.
+template <class Functor> struct own_part {
+    using type = Functor;
 };
+
+} // namespace detail
 
 class handler {
     template <class T, int Dims, access_mode Mode>
@@ -54,22 +72,25 @@ public:
 
     template <class Name = detail::unnamed, class Functor>
     void single_task(const Functor &functor) {
-        begin();
-        launch<Name, Functor>(detail::single_task_body<Functor>{functor}, {});
+        start<Name>(detail::one_task(), functor);
+    }
+    template <class Name = detail::unnamed, class Values, class Functor>
+    void single_task(ext::oneapi::experimental::properties<Values> given, const Functor &functor) {
+        start<Name>(detail::one_task(), given, functor);
     }
 
     // One for each number of dimensions, so that a number or a braced list can be the range.
     template <class Name = detail::unnamed, class... Rest>
     void parallel_for(range<1> space, Rest &&...rest) {
-        over<Name>(space, rest...);
+        start<Name>(space, rest...);
     }
     template <class Name = detail::unnamed, class... Rest>
     void parallel_for(range<2> space, Rest &&...rest) {
-        over<Name>(space, rest...);
+        start<Name>(space, rest...);
     }
     template <class Name = detail::unnamed, class... Rest>
     void parallel_for(range<3> space, Rest &&...rest) {
-        over<Name>(space, rest...);
+        start<Name>(space, rest...);
     }
 
     template <class Name = detail::unnamed, int Dims, class... Rest>
@@ -77,12 +98,14 @@ public:
         detail::demand(space.get_local_range().size() != 0 || space.get_global_range().size() == 0,
                        errc::nd_range, "the local range is empty");
         command_.has_groups = true;
-        over<Name>(space, rest...);
+        start<Name>(space, rest...);
     }
 
     template <class Name = detail::unnamed, class Functor, int Dims>
     void parallel_for_work_group(range<Dims> groups, const Functor &functor) {
-        parallel_for_work_group<Name>(groups, detail::default_group_size<Dims>(), functor);
+        const auto *record = record_of<Name, Functor, detail::work_group_body<Functor, Dims>>();
+        const auto size = detail::default_group_size<Dims>(record, command_.queue.where);
+        parallel_for_work_group<Name>(groups, size, functor);
     }
 
     template <class Name = detail::unnamed, class Functor, int Dims>
@@ -96,10 +119,14 @@ public:
                               detail::shape_of(nd_range<Dims>(groups * size, size)));
     }
 
-    // These are for the kernels of other languages, which no backend can make.
-    void single_task(const kernel &) { refuse_kernel_object(); }
-    template <class T> void set_arg(int, T &&) { refuse_kernel_object(); }
-    template <class... Ts> void set_args(Ts &&...) { refuse_kernel_object(); }
+    // These are for OpenCL's kernels.
+    template <class T> void set_arg(int index, const T &value) {
+        detail::set_argument(command_, index, value);
+    }
+    template <class... Ts> void set_args(const Ts &...values) {
+        [[maybe_unused]] int index = 0;
+        ((index = detail::set_argument(command_, index, values)), ...);
+    }
 
     void use_kernel_bundle(const kernel_bundle<bundle_state::executable> &bundle) {
         detail::demand(bundle.get_context() == command_.queue.owner, errc::invalid,
@@ -117,20 +144,38 @@ public:
     }
 
     template <class Function> void host_task(Function &&function) {
+        using stored = std::decay_t<Function>;
+        constexpr bool is_plain = std::is_invocable_v<stored &>;
         struct task {
-            std::decay_t<Function> function;
+            stored function;
+            std::conditional_t<is_plain, char, detail::task_objects> objects = {};
         };
         const auto run = [](void *data) noexcept {
             try {
-                if constexpr (std::is_invocable_v<std::decay_t<Function> &>)
-                    static_cast<task *>(data)->function();
+                task &own = *static_cast<task *>(data);
+                if constexpr (is_plain)
+                    own.function();
                 else
-                    static_cast<task *>(data)->function(interop_handle(0));
+                    own.function(interop_handle(&own.objects));
             } catch (...) {
                 detail::fail_host_task();
             }
         };
-        begin().call(run, std::shared_ptr<task>(new task{std::forward<Function>(function)}));
+        const std::shared_ptr<task> made(new task{std::forward<Function>(function)});
+        begin().call(run, made);
+        if constexpr (!is_plain)
+            command_.completion = {detail::task_objects::gather, &made->objects};
+    }
+    // A host task ends only with the commands that it has given to its OpenCL queue.
+    template <class Function> void ext_codeplay_enqueue_native_command(Function &&function) {
+        host_task(std::forward<Function>(function));
+    }
+
+    // See graph.hpp.
+    template <class Graph> void ext_oneapi_graph(const Graph &finished) {
+        const auto &state = detail::inside::state(finished);
+        begin().append<lockstep_replay>(LOCKSTEP_REPLAY).executable = state->executable;
+        command_.keep(state);
     }
 
     // Unified shared memory
@@ -161,6 +206,23 @@ public:
                        "a row is wider than its pitch");
         begin().copy({from, {width, height, 1}, {from_pitch, 0}},
                      {to, {width, height, 1}, {to_pitch, 0}});
+    }
+    template <class T>
+    void ext_oneapi_copy2d(const T *from, std::size_t from_pitch, T *to, std::size_t to_pitch,
+                           std::size_t width, std::size_t height) {
+        ext_oneapi_memcpy2d(to, to_pitch * sizeof(T), from, from_pitch * sizeof(T),
+                            width * sizeof(T), height);
+    }
+    void ext_oneapi_memset2d(void *to, std::size_t pitch, int value, std::size_t width,
+                             std::size_t height) {
+        ext_oneapi_fill2d(to, pitch, static_cast<unsigned char>(value), width, height);
+    }
+    template <class T>
+    void ext_oneapi_fill2d(void *to, std::size_t pitch, const T &pattern, std::size_t width,
+                           std::size_t height) {
+        detail::demand(width <= pitch, errc::invalid, "a row is wider than its pitch");
+        begin().fill({to, {width * sizeof(T), height, 1}, {pitch * sizeof(T), 0}},
+                     std::addressof(pattern), sizeof(T));
     }
 
     // Global variables
@@ -242,7 +304,7 @@ private:
 
     explicit handler(const detail::queue_state &owner) noexcept : command_(owner) {}
 
-    event submit() { return {event::adopt(), command_.submit()}; }
+    event submit() { return {detail::adopt(), command_.submit()}; }
 
     detail::command &begin() {
         detail::demand(!command_.has_operation(), errc::invalid,
@@ -256,17 +318,33 @@ private:
         return command_.constants;
     }
 
-    [[noreturn]] static void refuse_kernel_object() {
-        detail::fail(errc::invalid, "a kernel that is written in C++ needs its function object");
-    }
-
-    template <class Name, class Functor, class Body>
-    void launch(const Body &body, const detail::launch_shape &shape) {
+    template <class Name, class Given, class Body> static const lockstep_kernel *record_of() {
+        using Functor = typename detail::own_part<Given>::type;
         using name = std::conditional_t<std::is_same_v<Name, detail::unnamed>, Functor, Name>;
         if constexpr (detail::may_be_local(__builtin_sycl_unique_stable_name(name)))
             detail::note_record<name, Body, Functor>();
-        command_.launch(lockstep::kernel_of<name, Body, Functor>(), std::addressof(body),
-                        sizeof(Body), shape);
+        return lockstep::kernel_of<name, Body, Functor>();
+    }
+
+    template <class Name, class Given, class Body>
+    void launch(const Body &body, const detail::launch_shape &shape) {
+        command_.launch(record_of<Name, Given, Body>(), std::addressof(body), sizeof(Body), shape);
+    }
+
+    template <class Name, class Space, class... Rest>
+    void start(const Space &space, const Rest &...rest) {
+        begin();
+        if constexpr ((detail::has_properties<Rest> || ...))
+            detail::launch_with_properties<Name>(*this, space, rest...);
+        else
+            over<Name>(space, rest...);
+    }
+
+    template <class Name, class Functor> void over(detail::one_task, const Functor &functor) {
+        if constexpr (std::is_same_v<Functor, kernel>)
+            detail::launch_opencl(command_, functor, detail::shape_of(nd_range<1>(1, 1)));
+        else
+            launch<Name, Functor>(detail::single_task_body<Functor>{functor}, {});
     }
 
     template <class Name, int Dims, class Functor>
@@ -276,9 +354,8 @@ private:
 
     template <class Name, int Dims, class Functor>
     void over(const range<Dims> &space, const id<Dims> &offset, const Functor &functor) {
-        begin();
         if constexpr (std::is_same_v<Functor, kernel>)
-            refuse_kernel_object();
+            detail::launch_opencl(command_, functor, detail::shape_of(space, offset));
         else
             launch<Name, Functor>(detail::range_body<Functor, Dims>{functor},
                                   detail::shape_of(space, offset));
@@ -286,9 +363,8 @@ private:
 
     template <class Name, int Dims, class Functor>
     void over(const nd_range<Dims> &space, const Functor &functor) {
-        begin();
         if constexpr (std::is_same_v<Functor, kernel>)
-            refuse_kernel_object();
+            detail::launch_opencl(command_, functor, detail::shape_of(space));
         else
             launch<Name, Functor>(detail::nd_range_body<Functor, Dims>{functor},
                                   detail::shape_of(space));
@@ -296,7 +372,6 @@ private:
 
     template <class Name, class Space, class First, class Second, class... Rest>
     void over(const Space &space, const First &first, const Second &second, const Rest &...rest) {
-        begin();
         detail::launch_reductions<Name>(*this, space, first, second, rest...);
     }
 
@@ -327,6 +402,17 @@ struct handler_access {
     static void launch(handler &commands, const Body &body, const launch_shape &shape) {
         commands.launch<Name, Functor>(body, shape);
     }
+    template <class Name, class Space, class... Rest>
+    static void over(handler &commands, const Space &space, const Rest &...rest) {
+        commands.over<Name>(space, rest...);
+    }
+    template <class Group>
+    static event add_node(const queue_state &owner, lockstep_graph *graph, Group &group) {
+        handler commands(owner);
+        commands.command_.graph = graph;
+        group(commands);
+        return commands.submit();
+    }
     static command &command_of(handler &commands) noexcept { return commands.command_; }
     static sycl::device device(const handler &commands) noexcept {
         return commands.command_.queue.where;
@@ -334,7 +420,7 @@ struct handler_access {
     static std::size_t allocate_local(handler &commands, std::size_t size, std::size_t align) {
         return commands.command_.allocate_local(size, align);
     }
-    // Zeroed device memory, which is freed when the command has ended.
+    // Device memory, which is freed when the command has ended.
     static void *allocate_temporary(handler &commands, std::size_t size, std::size_t align) {
         return commands.command_.allocate_temporary(size, align);
     }

@@ -74,13 +74,6 @@ template <class Functor, int Dims> struct work_group_body {
     }
 };
 
-// For a kernel that leaves the size to the device: one vector.
-template <int Dims> range<Dims> default_group_size() {
-    range<Dims> size = unit_range<Dims>();
-    size[Dims - 1] = 16;
-    return size;
-}
-
 } // namespace detail
 
 template <int Dims>

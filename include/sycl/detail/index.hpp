@@ -180,14 +180,15 @@ public:
     LOCKSTEP_WITH_FLOAT(>=)
 #undef LOCKSTEP_WITH_FLOAT
 
+    // Code for DPC++ also compares an id of several dimensions with a number: all must equal it.
 #define LOCKSTEP_EQUALITY(op)                                                                      \
-    template <class T, detail::when<Dims == 1 && detail::is_whole_number<T>> = 0>                  \
+    template <class T, detail::when<detail::is_whole_number<T>> = 0>                               \
     friend constexpr bool operator op(const id &a, const T &b) noexcept {                          \
-        return a[0] op std::size_t(b);                                                             \
+        return a op id() + b;                                                                      \
     }                                                                                              \
-    template <class T, detail::when<Dims == 1 && detail::is_whole_number<T>> = 0>                  \
+    template <class T, detail::when<detail::is_whole_number<T>> = 0>                               \
     friend constexpr bool operator op(const T &a, const id &b) noexcept {                          \
-        return std::size_t(a) op b[0];                                                             \
+        return b op a;                                                                             \
     }
     LOCKSTEP_EQUALITY(==)
     LOCKSTEP_EQUALITY(!=)
@@ -231,6 +232,7 @@ template <int Dims = 1> class nd_range {
 public:
     static constexpr int dimensions = Dims;
 
+    constexpr nd_range() noexcept = default;
     constexpr nd_range(range<Dims> global, range<Dims> local, id<Dims> offset = {}) noexcept
         : global_(global), local_(local), offset_(offset) {}
 

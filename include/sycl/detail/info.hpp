@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <algorithm>
+
 #include "kernel_bundle.hpp"
 #include "memory.hpp"
 
@@ -9,7 +11,7 @@ namespace sycl::detail {
 
 template <class Device> std::vector<aspect> aspects_of(const Device &subject) {
     std::vector<aspect> found;
-    for (int one = 0; one <= int(aspect::ext_intel_esimd); one++)
+    for (int one = 0; one < 63; one++)
         if (subject.has(aspect(one)))
             found.push_back(aspect(one));
     return found;
@@ -20,6 +22,19 @@ template <class Device> std::vector<std::size_t> sub_group_sizes_of(const Device
     for (auto left = number_of(subject, LOCKSTEP_DEVICE_SUB_GROUP_SIZES); left; left &= left - 1)
         sizes.push_back(left & -left);
     return sizes;
+}
+
+template <class T, class Device> T device_info(const Device &subject, query name) {
+    return opencl_info<T>(opencl_device(inside::state(subject)), name);
+}
+
+template <class Words> Words words_of(const typename Words::value_type &text) {
+    Words words;
+    for (std::size_t start = 0, end; start < text.size(); start = end + 1) {
+        end = std::min(text.find(' ', start), text.size());
+        words.push_back(text.substr(start, end - start));
+    }
+    return words;
 }
 
 inline std::uint32_t lanes_of(const device &subject, std::uint32_t bytes) {
@@ -49,6 +64,8 @@ namespace device {
 
 #define LOCKSTEP_NUMBER(name, type, query)                                                         \
     LOCKSTEP_INFO(name, type, return_type(detail::number_of(self, LOCKSTEP_DEVICE_##query)))
+#define LOCKSTEP_OPENCL(name, type, what)                                                          \
+    LOCKSTEP_INFO(name, type, detail::device_info<return_type>(self, detail::query::device_##what))
 #define LOCKSTEP_FLOAT_FEATURES                                                                    \
     fp_config::denorm, fp_config::inf_nan, fp_config::round_to_nearest, fp_config::round_to_zero,  \
         fp_config::round_to_inf, fp_config::fma
@@ -62,18 +79,18 @@ LOCKSTEP_INFO(name, std::string,
               lockstep_device_text(detail::inside::state(self), LOCKSTEP_DEVICE_NAME))
 LOCKSTEP_INFO(vendor, std::string,
               lockstep_device_text(detail::inside::state(self), LOCKSTEP_DEVICE_VENDOR))
-LOCKSTEP_INFO(version, std::string,
-              lockstep_device_text(detail::inside::state(self), LOCKSTEP_DEVICE_VERSION))
+LOCKSTEP_OPENCL(version, std::string, version)
+LOCKSTEP_OPENCL(opencl_c_version, std::string, language_version)
 LOCKSTEP_INFO(driver_version, std::string,
               lockstep_device_text(detail::inside::state(self), LOCKSTEP_DEVICE_VERSION))
-LOCKSTEP_INFO(backend_version, std::string,
-              lockstep_device_text(detail::inside::state(self), LOCKSTEP_DEVICE_VERSION))
+LOCKSTEP_OPENCL(backend_version, std::string, version)
 LOCKSTEP_NUMBER(vendor_id, std::uint32_t, VENDOR_ID)
-LOCKSTEP_INFO(profile, std::string,
-              (detail::fail(errc::invalid, "only a device of the OpenCL backend has a profile"),
-               ""))
+LOCKSTEP_INFO(profile, std::string, "FULL_PROFILE")
+LOCKSTEP_INFO(reference_count, std::uint32_t, 1)
 LOCKSTEP_INFO(aspects, std::vector<aspect>, detail::aspects_of(self))
-LOCKSTEP_INFO(extensions, std::vector<std::string>, {})
+LOCKSTEP_INFO(extensions, std::vector<std::string>,
+              detail::words_of<return_type>(
+                  detail::device_info<std::string>(self, detail::query::device_extensions)))
 LOCKSTEP_INFO(built_in_kernels, std::vector<std::string>, {})
 LOCKSTEP_INFO(built_in_kernel_ids, std::vector<kernel_id>, {})
 LOCKSTEP_INFO(is_available, bool, true)
@@ -81,6 +98,11 @@ LOCKSTEP_INFO(is_compiler_available, bool, self.has(aspect::online_compiler))
 LOCKSTEP_INFO(is_linker_available, bool, self.has(aspect::online_linker))
 LOCKSTEP_INFO(queue_profiling, bool, self.has(aspect::queue_profiling))
 LOCKSTEP_INFO(image_support, bool, self.has(aspect::image))
+LOCKSTEP_INFO(usm_device_allocations, bool, self.has(aspect::usm_device_allocations))
+LOCKSTEP_INFO(usm_host_allocations, bool, self.has(aspect::usm_host_allocations))
+LOCKSTEP_INFO(usm_shared_allocations, bool, self.has(aspect::usm_shared_allocations))
+LOCKSTEP_INFO(usm_system_allocations, bool, self.has(aspect::usm_system_allocations))
+LOCKSTEP_INFO(sub_group_independent_forward_progress, bool, false)
 
 // Execution
 LOCKSTEP_NUMBER(max_compute_units, std::uint32_t, COMPUTE_UNITS)
@@ -153,17 +175,19 @@ LOCKSTEP_INFO(atomic_memory_scope_capabilities, std::vector<memory_scope>,
 struct atomic_fence_order_capabilities : atomic_memory_order_capabilities {};
 struct atomic_fence_scope_capabilities : atomic_memory_scope_capabilities {};
 
-// No device has images, or can be partitioned.
-LOCKSTEP_INFO(max_read_image_args, std::uint32_t, 0)
-LOCKSTEP_INFO(max_write_image_args, std::uint32_t, 0)
-LOCKSTEP_INFO(max_samplers, std::uint32_t, 0)
+// Images
+LOCKSTEP_OPENCL(max_read_image_args, std::uint32_t, read_images)
+LOCKSTEP_OPENCL(max_write_image_args, std::uint32_t, write_images)
+LOCKSTEP_OPENCL(max_samplers, std::uint32_t, samplers)
+LOCKSTEP_OPENCL(image2d_max_width, std::size_t, image2d_width)
+LOCKSTEP_OPENCL(image2d_max_height, std::size_t, image2d_height)
+LOCKSTEP_OPENCL(image3d_max_width, std::size_t, image3d_width)
+LOCKSTEP_OPENCL(image3d_max_height, std::size_t, image3d_height)
+LOCKSTEP_OPENCL(image3d_max_depth, std::size_t, image3d_depth)
+LOCKSTEP_OPENCL(image_max_buffer_size, std::size_t, image_buffer_size)
+
+// No device can be partitioned.
 LOCKSTEP_INFO(partition_max_sub_devices, std::uint32_t, 0)
-LOCKSTEP_INFO(image2d_max_width, std::size_t, 0)
-LOCKSTEP_INFO(image2d_max_height, std::size_t, 0)
-LOCKSTEP_INFO(image3d_max_width, std::size_t, 0)
-LOCKSTEP_INFO(image3d_max_height, std::size_t, 0)
-LOCKSTEP_INFO(image3d_max_depth, std::size_t, 0)
-LOCKSTEP_INFO(image_max_buffer_size, std::size_t, 0)
 LOCKSTEP_INFO(partition_properties, std::vector<partition_property>, {})
 LOCKSTEP_INFO(partition_affinity_domains, std::vector<partition_affinity_domain>, {})
 LOCKSTEP_INFO(partition_type_property, partition_property, return_type::no_partition)
@@ -173,6 +197,7 @@ LOCKSTEP_INFO(parent_device, sycl::device,
               (detail::fail(errc::invalid, "the device is not a sub-device"), self))
 
 #undef LOCKSTEP_FLOAT_FEATURES
+#undef LOCKSTEP_OPENCL
 #undef LOCKSTEP_NUMBER
 
 } // namespace device
@@ -180,14 +205,19 @@ LOCKSTEP_INFO(parent_device, sycl::device,
 namespace platform {
 LOCKSTEP_INFO(name, std::string, "Lockstep")
 LOCKSTEP_INFO(vendor, std::string, "Lockstep")
-LOCKSTEP_INFO(version, std::string, device::version::of(self.get_devices()[0]))
+LOCKSTEP_INFO(version, std::string,
+              detail::opencl_info<return_type>(lockstep_opencl_platform(),
+                                               detail::query::platform_version))
 LOCKSTEP_INFO(profile, std::string, "FULL_PROFILE")
-LOCKSTEP_INFO(extensions, std::vector<std::string>, {})
+LOCKSTEP_INFO(extensions, std::vector<std::string>,
+              detail::words_of<return_type>(detail::opencl_info<std::string>(
+                  lockstep_opencl_platform(), detail::query::platform_extensions)))
 } // namespace platform
 
 namespace context {
 LOCKSTEP_INFO(platform, sycl::platform, self.get_platform())
 LOCKSTEP_INFO(devices, std::vector<sycl::device>, self.get_devices())
+LOCKSTEP_INFO(reference_count, std::uint32_t, 1)
 // All devices give the same answers.
 struct atomic_memory_order_capabilities : device::atomic_memory_order_capabilities {};
 struct atomic_memory_scope_capabilities : device::atomic_memory_scope_capabilities {};

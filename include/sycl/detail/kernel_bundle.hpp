@@ -1,8 +1,10 @@
 // Kernels as objects, and bundles of them. Each kernel is a device image of its own, and is
-// compiled when it is first launched; so a bundle only selects kernels and carries constants.
+// compiled when it is first launched; so a bundle only selects kernels and carries constants. One
+// that comes from OpenCL has programs instead.
 
 #pragma once
 
+#include <mutex>
 #include <string_view>
 
 #include "../../lockstep/compiler.hpp"
@@ -10,10 +12,6 @@
 #include "specialization.hpp"
 
 namespace sycl {
-
-enum class bundle_state { input, object, executable };
-
-template <bundle_state State> class kernel_bundle;
 
 class kernel_id : public detail::by_reference<kernel_id> {
 public:
@@ -99,6 +97,7 @@ struct bundle {
     std::vector<device> devices;
     std::vector<kernel_id> kernels;
     constant_values constants;
+    list<opencl_object> programs = {};
 
     // Adds what `other` has for this bundle's devices.
     void add(const bundle &other) {
@@ -106,6 +105,30 @@ struct bundle {
             if (!contains(kernels, member) && runs_on_any(member, devices))
                 kernels.push_back(member);
         constants.add(other.constants);
+        for (const opencl_object &program : other.programs)
+            add_program(program);
+    }
+
+    void add_program(const opencl_object &program) {
+        for (const opencl_object &known : programs)
+            if (known.get() == program.get())
+                return;
+        programs.add(program);
+    }
+
+    // Compiles and links its programs as far as `state`.
+    void advance(bundle_state state) {
+        list<void *> handles;
+        for (const opencl_object &program : programs)
+            handles.add(program.get());
+        list<opencl_object> results;
+        const auto add = [](void *data, void *program) noexcept {
+            static_cast<list<opencl_object> *>(data)->add(opencl_object(program));
+        };
+        // The states have the numbers of the library's stages.
+        check_opencl(lockstep_opencl_advance(handles.begin(), handles.size(), std::uint32_t(state),
+                                             add, &results));
+        programs.swap(results);
     }
 
     bool has_constant(const void *key) const noexcept {
@@ -171,6 +194,34 @@ private:
 
 namespace detail {
 
+// What OpenCL was given for a bundle's files and kernels, since it must get the same each time.
+class given_objects {
+public:
+    template <class Make> opencl_object find_or(const void *subject, Make make) {
+        const std::lock_guard lock(mutex_);
+        for (const entry &known : entries_)
+            if (known.subject == subject)
+                return known.object;
+        const opencl_object made = make();
+        entries_.add({subject, made});
+        return made;
+    }
+
+    void forget() {
+        const std::lock_guard lock(mutex_);
+        list<entry>().swap(entries_);
+    }
+
+private:
+    struct entry {
+        const void *subject;
+        opencl_object object;
+    };
+
+    std::mutex mutex_;
+    list<entry> entries_;
+};
+
 template <bundle_state State> struct bundle_with_images : bundle {
     explicit bundle_with_images(const bundle &plain) : bundle(plain) {
         for (const kernel_id &member : kernels)
@@ -178,6 +229,13 @@ template <bundle_state State> struct bundle_with_images : bundle {
     }
 
     std::vector<device_image<State>> images;
+    given_objects given;
+};
+
+// A kernel has one of the two.
+struct kernel_source {
+    const lockstep_kernel *record;
+    opencl_object opencl;
 };
 
 } // namespace detail
@@ -195,19 +253,36 @@ public:
     template <class Descriptor>
     typename Descriptor::return_type get_info(const device &where) const {
         detail::demand_member(get_context(), where);
-        detail::demand(is_compatible({state_}, where), errc::invalid,
+        detail::demand(number(where, LOCKSTEP_KERNEL_IS_COMPATIBLE), errc::invalid,
                        "the kernel cannot run on the device");
-        return Descriptor::of(
-            [&](std::uint32_t query) { return detail::number_of(state_, where, query); });
+        return Descriptor::of([&](std::uint32_t query) { return number(where, query); });
+    }
+
+    template <class Descriptor, class Queue, class... Rest>
+    typename Descriptor::return_type ext_oneapi_get_info(const Queue &user,
+                                                         const Rest &...rest) const {
+        return Descriptor::of(*this, user.get_device(), rest...);
     }
 
 private:
     friend detail::factory;
     friend detail::inside;
-    kernel(const kernel_id &id, bundle owner) : state_(id), bundle_(std::move(owner)) {}
-    const void *identity() const noexcept { return detail::inside::identity(state_); }
+    kernel(const detail::kernel_source &source, bundle owner)
+        : state_(source), bundle_(std::move(owner)) {}
+    const void *identity() const noexcept {
+        return state_.record ? state_.record : static_cast<const void *>(state_.opencl.get());
+    }
 
-    kernel_id state_;
+    std::uint64_t number(const device &where, std::uint32_t query) const {
+        const std::uint32_t place = detail::inside::state(where);
+        std::uint64_t answer = 0;
+        detail::check(state_.record ? lockstep_kernel_number(state_.record, place, query, &answer)
+                                    : lockstep_opencl_kernel_number(state_.opencl.get(), place,
+                                                                    query, &answer));
+        return answer;
+    }
+
+    detail::kernel_source state_;
     bundle bundle_;
 };
 
@@ -220,7 +295,7 @@ public:
 
     kernel_bundle() = delete;
 
-    bool empty() const noexcept { return state_->kernels.empty(); }
+    bool empty() const noexcept { return state_->kernels.empty() && state_->programs.empty(); }
     context get_context() const noexcept { return state_->owner; }
     std::vector<device> get_devices() const noexcept { return state_->devices; }
     std::vector<kernel_id> get_kernel_ids() const { return state_->kernels; }
@@ -241,7 +316,8 @@ public:
     template <bundle_state S = State, detail::when<S == bundle_state::executable> = 0>
     kernel get_kernel(const kernel_id &id) const {
         detail::demand(has_kernel(id), errc::invalid, "the kernel is not in the bundle");
-        return detail::factory::make<kernel>(id, state_);
+        return detail::factory::make<kernel>(detail::kernel_source{detail::inside::state(id), {}},
+                                             state_);
     }
     template <class Name> kernel get_kernel() const { return get_kernel(get_kernel_id<Name>()); }
 
@@ -257,6 +333,7 @@ public:
     template <auto &Id, bundle_state S = State, detail::when<S == bundle_state::input> = 0>
     void set_specialization_constant(detail::constant_type<Id> value) {
         state_->constants.template set<Id>(value);
+        state_->given.forget();
     }
     template <auto &Id> detail::constant_type<Id> get_specialization_constant() const {
         return state_->constants.template get<Id>();
@@ -285,21 +362,28 @@ inline context kernel::get_context() const { return bundle_->owner; }
 namespace detail {
 
 template <class Kernel> std::string attributes_of(const Kernel &subject) {
+    if (void *handle = inside::state(subject).opencl.get())
+        return opencl_info<std::string>(handle, query::kernel_attributes);
     std::string text;
     const auto assign = [](void *data, const char *start, std::uint64_t size) noexcept {
         static_cast<std::string *>(data)->assign(start, size);
     };
     const device where = subject.get_kernel_bundle().get_devices()[0];
-    check(lockstep_kernel_attributes(inside::state(inside::state(subject)), inside::state(where),
-                                     assign, &text));
+    check(lockstep_kernel_attributes(inside::state(subject).record, inside::state(where), assign,
+                                     &text));
     return text;
+}
+
+template <class Kernel> std::uint32_t arguments_of(const Kernel &subject) {
+    void *handle = inside::state(subject).opencl.get();
+    demand(handle, errc::invalid, "a kernel that is written in C++ has no arguments");
+    return opencl_info<std::uint32_t>(handle, query::kernel_arguments);
 }
 
 } // namespace detail
 
 namespace info::kernel {
-LOCKSTEP_INFO(num_args, std::uint32_t,
-              (detail::fail(errc::invalid, "a kernel that is written in C++ has no arguments"), 0))
+LOCKSTEP_INFO(num_args, std::uint32_t, detail::arguments_of(self))
 LOCKSTEP_INFO(attributes, std::string, detail::attributes_of(self))
 } // namespace info::kernel
 

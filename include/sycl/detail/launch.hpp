@@ -2,6 +2,9 @@
 
 #pragma once
 
+#include <tuple>
+
+#include "../../lockstep/runtime.h"
 #include "nd_item.hpp"
 
 namespace sycl {
@@ -17,7 +20,33 @@ struct launch_shape {
     // Zeros leave the choice to the device.
     std::size_t local[3] = {};
     std::size_t offset[3] = {};
+
+    void write_to(lockstep_launch &launch) const noexcept {
+        launch.dims = dims;
+        launch.has_local = local[0] || local[1] || local[2];
+        for (int i = 0; i < 3; i++) {
+            launch.global[i] = global[i];
+            launch.local[i] = local[i];
+            launch.offset[i] = offset[i];
+        }
+    }
 };
+
+// The index space of `single_task`.
+struct one_task {};
+
+// The local range, in each dimension, that leaves the choice to the device.
+inline constexpr std::size_t any_size = SIZE_MAX;
+
+// The same space with a size of group, for a launch that must know how many there are.
+template <int Dims> nd_range<Dims> with_known_groups(const nd_range<Dims> &space) {
+    if (space.get_local_range()[0] != any_size)
+        return space;
+    range<Dims> local = unit_range<Dims>();
+    while (local[Dims - 1] < 256 && space.get_global_range()[Dims - 1] % (2 * local[Dims - 1]) == 0)
+        local[Dims - 1] *= 2;
+    return {space.get_global_range(), local, space.get_offset()};
+}
 
 template <int Dims> launch_shape shape_of(const range<Dims> &global, const id<Dims> &offset = {}) {
     launch_shape shape;
@@ -31,7 +60,7 @@ template <int Dims> launch_shape shape_of(const range<Dims> &global, const id<Di
 
 template <int Dims> launch_shape shape_of(const nd_range<Dims> &space) {
     launch_shape shape = shape_of(space.get_global_range(), space.get_offset());
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < 3 && space.get_local_range()[0] != any_size; i++)
         shape.local[i] = i < Dims ? space.get_local_range()[Dims - 1 - i] : 1;
     return shape;
 }
@@ -90,5 +119,23 @@ template <class Functor, int Dims> struct nd_range_body {
 template <class Name, class Space, class... Rest>
 void launch_reductions(handler &commands, const Space &space, const Rest &...rest);
 
+template <class Call, class Arguments, std::size_t... Index>
+void call_rotated(const Call &call, const Arguments &arguments, std::index_sequence<Index...>) {
+    call(std::get<sizeof...(Index)>(arguments), std::get<Index>(arguments)...);
+}
+
+// Calls with the last argument first, since that is where a launch has its function object.
+template <class Call, class... Arguments>
+void with_last_first(const Call &call, const Arguments &...arguments) {
+    call_rotated(call, std::tie(arguments...),
+                 std::make_index_sequence<sizeof...(Arguments) - 1>());
+}
+
 } // namespace detail
+
+namespace ext::oneapi::experimental {
+
+template <int Dims> range<Dims> auto_range() { return range<Dims>() + sycl::detail::any_size; }
+
+} // namespace ext::oneapi::experimental
 } // namespace sycl

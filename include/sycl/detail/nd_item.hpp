@@ -7,6 +7,10 @@
 
 namespace sycl {
 
+namespace ext::oneapi::experimental {
+template <int Dims> class root_group;
+} // namespace ext::oneapi::experimental
+
 template <int Dims = 1> class nd_item : public detail::group_operations<Dims> {
 public:
     static constexpr int dimensions = Dims;
@@ -31,6 +35,9 @@ public:
         return detail::here::group_id<Dims>()[dimension];
     }
     sub_group get_sub_group() const noexcept { return detail::factory::make<sub_group>(nullptr); }
+    template <int N = Dims> auto ext_oneapi_get_root_group() const noexcept {
+        return detail::factory::make<ext::oneapi::experimental::root_group<N>>(*this);
+    }
     nd_range<Dims> get_nd_range() const noexcept {
         return {get_global_range(), get_local_range(), get_offset()};
     }

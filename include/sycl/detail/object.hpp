@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
 
 #include "../../lockstep/runtime.h"
 #include "abi.hpp"
@@ -15,7 +16,21 @@
 namespace sycl {
 
 // Every object belongs to the first. The others let code that tests for them compile.
-enum class backend { ext_lockstep, opencl, ext_oneapi_level_zero, ext_oneapi_cuda, ext_oneapi_hip };
+enum class backend {
+    opencl = 1,
+    ext_oneapi_level_zero,
+    ext_oneapi_cuda,
+    ext_oneapi_hip,
+    ext_oneapi_native_cpu,
+    all
+};
+
+template <class Traits>
+std::basic_ostream<char, Traits> &operator<<(std::basic_ostream<char, Traits> &out, backend which) {
+    constexpr const char *names[] = {"opencl",         "ext_oneapi_level_zero", "ext_oneapi_cuda",
+                                     "ext_oneapi_hip", "ext_oneapi_native_cpu", "all"};
+    return out << names[int(which) - 1];
+}
 
 namespace detail {
 
@@ -34,11 +49,14 @@ template <class Self> struct by_reference {
 };
 
 template <class Self> struct backend_object : by_reference<Self> {
-    backend get_backend() const noexcept { return backend::ext_lockstep; }
+    backend get_backend() const noexcept { return backend::opencl; }
 
     // Each descriptor knows how to get its answer.
     template <class Descriptor> typename Descriptor::return_type get_info() const {
         return Descriptor::of(static_cast<const Self &>(*this));
+    }
+    template <class Descriptor> typename Descriptor::return_type get_backend_info() const {
+        return get_info<Descriptor>();
     }
 };
 

@@ -22,11 +22,22 @@ enum class property_key {
     priority_high,
     discard_events,
     immediate_command_list,
-    no_immediate_command_list
+    no_immediate_command_list,
+    image_use_host_ptr,
+    image_use_mutex,
+    image_context_bound,
+    use_pinned_host_memory,
+    device_read_only,
+    no_cycle_check,
+    assume_buffer_outlives_graph,
+    updatable,
+    graph_enable_profiling,
+    depends_on,
+    depends_on_all_leaves
 };
 
 // The kinds of object that take properties.
-enum class property_owner { none, accessor, queue, buffer, reduction };
+enum class property_owner { none, accessor, queue, buffer, reduction, image, usm, graph, node };
 
 struct any_property {};
 
@@ -60,9 +71,10 @@ struct is_property_of : detail::belongs_to<Property, Object> {};
 template <class Property, class Object>
 inline constexpr bool is_property_of_v = is_property_of<Property, Object>::value;
 
-#define LOCKSTEP_PROPERTY(name, owner)                                                             \
-    struct name : sycl::detail::property_base<sycl::detail::property_key::name,                    \
+#define LOCKSTEP_KEYED_PROPERTY(name, key, owner)                                                  \
+    struct name : sycl::detail::property_base<sycl::detail::property_key::key,                     \
                                               sycl::detail::property_owner::owner>
+#define LOCKSTEP_PROPERTY(name, owner) LOCKSTEP_KEYED_PROPERTY(name, name, owner)
 
 namespace property {
 
@@ -79,13 +91,21 @@ LOCKSTEP_PROPERTY(initialize_to_identity, reduction){};
 
 } // namespace property
 
-// Hints from extensions, which a queue accepts and does not act on.
+// Hints from extensions, which are accepted and not acted on.
 namespace ext::oneapi::property::queue {
 LOCKSTEP_PROPERTY(priority_low, queue){};
 LOCKSTEP_PROPERTY(priority_normal, queue){};
 LOCKSTEP_PROPERTY(priority_high, queue){};
 LOCKSTEP_PROPERTY(discard_events, queue){};
 } // namespace ext::oneapi::property::queue
+
+namespace ext::oneapi::property::buffer {
+LOCKSTEP_PROPERTY(use_pinned_host_memory, buffer){};
+} // namespace ext::oneapi::property::buffer
+
+namespace ext::oneapi::property::usm {
+LOCKSTEP_PROPERTY(device_read_only, usm){};
+} // namespace ext::oneapi::property::usm
 
 namespace ext::intel::property::queue {
 LOCKSTEP_PROPERTY(immediate_command_list, queue){};

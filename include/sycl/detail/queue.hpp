@@ -2,13 +2,20 @@
 
 #pragma once
 
+#include <optional>
+
 #include "handler.hpp"
 
-#define SYCL_KHR_QUEUE_EMPTY_QUERY 1
-#define SYCL_EXT_ONEAPI_QUEUE_EMPTY 1
-#define SYCL_EXT_ONEAPI_ENQUEUE_BARRIER 1
-
 namespace sycl {
+
+namespace ext::oneapi::experimental {
+
+// See graph.hpp.
+enum class queue_state { executing, recording };
+enum class graph_state { modifiable, executable };
+template <graph_state State = graph_state::modifiable> class command_graph;
+
+} // namespace ext::oneapi::experimental
 
 class queue : public detail::backend_object<queue>, public detail::with_properties<queue> {
     using events = detail::events;
@@ -58,6 +65,10 @@ public:
     bool khr_empty() const { return lockstep_queue_is_empty(state_->handle); }
     bool ext_oneapi_empty() const { return khr_empty(); }
 
+    // Commands start as soon as they are ready.
+    void khr_flush() const {}
+    void ext_oneapi_prod() {}
+
     template <class Group> event submit(Group group) {
         handler commands(*state_);
         group(commands);
@@ -92,6 +103,15 @@ public:
     template <class Name = detail::unnamed, class Functor>
     event single_task(events after, const Functor &functor) {
         LOCKSTEP_SUBMIT(single_task<Name>(functor));
+    }
+    template <class Name = detail::unnamed, class Values, class Functor>
+    event single_task(ext::oneapi::experimental::properties<Values> given, const Functor &functor) {
+        return single_task<Name>(events(), given, functor);
+    }
+    template <class Name = detail::unnamed, class Values, class Functor>
+    event single_task(events after, ext::oneapi::experimental::properties<Values> given,
+                      const Functor &functor) {
+        LOCKSTEP_SUBMIT(single_task<Name>(given, functor));
     }
 
 #define LOCKSTEP_PARALLEL_FOR(Space, ...)                                                          \
@@ -133,6 +153,23 @@ public:
                               std::size_t from_pitch, std::size_t width, std::size_t height,
                               events after = {}) {
         LOCKSTEP_SUBMIT(ext_oneapi_memcpy2d(to, to_pitch, from, from_pitch, width, height));
+    }
+    template <class T>
+    event ext_oneapi_copy2d(const T *from, std::size_t from_pitch, T *to, std::size_t to_pitch,
+                            std::size_t width, std::size_t height, events after = {}) {
+        LOCKSTEP_SUBMIT(ext_oneapi_copy2d(from, from_pitch, to, to_pitch, width, height));
+    }
+    event ext_oneapi_memset2d(void *to, std::size_t pitch, int value, std::size_t width,
+                              std::size_t height, events after = {}) {
+        LOCKSTEP_SUBMIT(ext_oneapi_memset2d(to, pitch, value, width, height));
+    }
+    template <class T>
+    event ext_oneapi_fill2d(void *to, std::size_t pitch, const T &pattern, std::size_t width,
+                            std::size_t height, events after = {}) {
+        LOCKSTEP_SUBMIT(ext_oneapi_fill2d(to, pitch, pattern, width, height));
+    }
+    template <class Graph> event ext_oneapi_graph(const Graph &finished, events after = {}) {
+        LOCKSTEP_SUBMIT(ext_oneapi_graph(finished));
     }
 
     template <class T, class Properties>
@@ -179,8 +216,33 @@ public:
         return submit([&](handler &commands) { commands.ext_oneapi_barrier(after); });
     }
 
+    // A barrier stands for the last command, so that no other submission has to note its event.
+    template <class Event = event> std::optional<Event> ext_oneapi_get_last_event() const {
+        demand_order();
+        if (khr_empty() && !is_recording())
+            return std::nullopt;
+        return queue(*this).ext_oneapi_submit_barrier();
+    }
+    void ext_oneapi_set_external_event(const event &earlier) {
+        demand_order();
+        ext_oneapi_submit_barrier(earlier);
+    }
+
+    ext::oneapi::experimental::queue_state ext_oneapi_get_state() const {
+        return ext::oneapi::experimental::queue_state(is_recording());
+    }
+    template <class Graph = ext::oneapi::experimental::command_graph<>>
+    Graph ext_oneapi_get_graph() const {
+        return detail::factory::make<Graph>(detail::adopt(), lockstep_queue_graph(state_->handle),
+                                            *this);
+    }
+
 private:
     friend detail::inside;
+    bool is_recording() const { return detail::command(*state_).is_recorded(); }
+    void demand_order() const {
+        detail::demand(is_in_order(), errc::invalid, "only an in-order queue has a last command");
+    }
     const void *identity() const noexcept { return state_.get(); }
 
     std::shared_ptr<const detail::queue_state> state_;
@@ -189,7 +251,19 @@ private:
 namespace info::queue {
 LOCKSTEP_INFO(context, sycl::context, self.get_context())
 LOCKSTEP_INFO(device, sycl::device, self.get_device())
+LOCKSTEP_INFO(reference_count, std::uint32_t, 1)
 } // namespace info::queue
+
+namespace ext::oneapi::experimental {
+
+inline event submit_profiling_tag(queue timed) {
+    return timed.submit([](handler &commands) {
+        commands.ext_oneapi_barrier();
+        sycl::detail::handler_access::command_of(commands).order |= LOCKSTEP_TIMED;
+    });
+}
+
+} // namespace ext::oneapi::experimental
 
 } // namespace sycl
 

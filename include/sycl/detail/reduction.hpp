@@ -81,21 +81,14 @@ using sycl::reduction;
 
 namespace detail {
 
-// How a device likes a reduction to be cut. It depends only on the kind of device, so that the
-// same program rounds alike on small and large machines.
-struct reduction_grid {
-    std::size_t items, most_groups;
+inline lockstep_reduction_plan plan_reduction(handler &commands, std::size_t points,
+                                              std::size_t values) {
+    return lockstep_plan_reduction(inside::state(handler_access::device(commands)), points, values);
+}
 
-    // A CPU runs a group's vectors one after the other, so one vector reads memory in order.
-    static reduction_grid of(handler &commands) {
-        return handler_access::device(commands).is_cpu() ? reduction_grid{16, 512}
-                                                         : reduction_grid{256, 2048};
-    }
-
-    launch_shape shape(std::size_t groups) const {
-        return shape_of(nd_range<1>(groups * items, items));
-    }
-};
+inline launch_shape shape_of(const lockstep_reduction_plan &plan, std::size_t groups) {
+    return shape_of(nd_range<1>(groups * plan.items, plan.items));
+}
 
 // Visits this work-item's share of the group's `block` consecutive points of `extent`.
 template <int Dims, class Visit>
@@ -154,19 +147,15 @@ void launch_in_stages(handler &commands, std::size_t groups, const Launch &launc
         auto finish = [=] { (variables.finish(reduction_place::of_this_item<1>(), groups), ...); };
         if (groups != 1)
             handler_access::launch<finish_reductions<Variables...>, decltype(finish)>(
-                commands, finish, reduction_grid::of(commands).shape(private_count));
+                commands, finish, shape_of(plan_reduction(commands, groups, 1), private_count));
     }
 }
 
 template <class Name, int Dims, class Functor, class... Variables>
 void launch_reducing(handler &commands, range<Dims> extent, const Functor &functor,
                      const Variables &...requested) {
-    const reduction_grid grid = reduction_grid::of(commands);
-    // Each group pays once for each variable.
-    const std::size_t width = std::clamp<std::size_t>((Variables::count + ...) / 4, 1, 8);
-    const std::size_t rows = std::max<std::size_t>(divide_up(extent.size(), grid.items), 1);
-    const std::size_t rows_each = divide_up(rows, grid.most_groups / width);
-    const std::size_t groups = divide_up(rows, rows_each), block = rows_each * grid.items;
+    const auto plan = plan_reduction(commands, extent.size(), (Variables::count + ...));
+    const std::size_t groups = plan.groups, block = plan.block;
     auto launch_main = [&](const Variables &...variables) {
         auto body = [functor, extent, block, variables...] {
             const auto at = reduction_place::of_this_item<1>();
@@ -177,14 +166,15 @@ void launch_reducing(handler &commands, range<Dims> extent, const Functor &funct
             };
             with_reducers(at, work, variables...);
         };
-        handler_access::launch<Name, Functor>(commands, body, grid.shape(groups));
+        handler_access::launch<Name, Functor>(commands, body, shape_of(plan, groups));
     };
     launch_in_stages(commands, groups, launch_main, requested...);
 }
 
 template <class Name, int Dims, class Functor, class... Variables>
-void launch_reducing(handler &commands, const nd_range<Dims> &space, const Functor &functor,
+void launch_reducing(handler &commands, const nd_range<Dims> &given, const Functor &functor,
                      const Variables &...requested) {
+    const nd_range<Dims> space = with_known_groups(given);
     auto launch_main = [&](const Variables &...variables) {
         auto body = [functor, variables...] {
             auto work = [&](auto &...reducers) {
@@ -201,17 +191,10 @@ void launch_reducing(handler &commands, const nd_range<Dims> &space, const Funct
                      requested...);
 }
 
-template <class Name, class Space, class Arguments, std::size_t... Index>
-void launch_last_first(handler &commands, const Space &space, const Arguments &arguments,
-                       std::index_sequence<Index...>) {
-    launch_reducing<Name>(commands, space, std::get<sizeof...(Index)>(arguments),
-                          std::get<Index>(arguments)...);
-}
-
 template <class Name, class Space, class... Rest>
 void launch_reductions(handler &commands, const Space &space, const Rest &...rest) {
-    launch_last_first<Name>(commands, space, std::tie(rest...),
-                            std::make_index_sequence<sizeof...(Rest) - 1>());
+    with_last_first([&](const auto &...all) { launch_reducing<Name>(commands, space, all...); },
+                    rest...);
 }
 
 } // namespace detail

@@ -45,6 +45,7 @@ public:
            const property_list & = {})
         : total_size_(total_size), work_item_size_(work_item_size) {
         detail::command &command = detail::handler_access::command_of(commands);
+        detail::demand(!command.is_recorded(), errc::invalid, "a graph cannot have a stream");
         const context owner = command.queue.owner;
         const std::size_t bytes = detail::stream_log::bytes_for(total_size);
         void *memory = malloc_host(bytes, owner);

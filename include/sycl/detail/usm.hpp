@@ -28,7 +28,7 @@ T *allocate(std::size_t align, std::size_t count, const device &where, const con
     device home = where;
     // Host memory that suits a GPU suits every device.
     for (const device &member : inside::state(owner)->devices)
-        if (kind == usm::alloc::host && member.is_gpu())
+        if (kind == usm::alloc::host && !is_on_host(member))
             home = member;
     const lockstep_origin origin{std::uint32_t(kind), inside::state(home), inside::identity(owner)};
     return static_cast<T *>(lockstep_allocate(&origin, count * sizeof(element),

@@ -40,6 +40,7 @@ pub enum Storage {
     Own(#[expect(dead_code, reason = "held to be freed")] Allocation),
     User,
     PartOf(Ref<Buffer>),
+    Sycl(#[expect(dead_code, reason = "held to be released")] lockstep_sycl::foreign::Buffer),
 }
 
 impl ObjectKind for Buffer {

@@ -13,7 +13,7 @@ use lockstep_runtime::{self as runtime, building, lock, panic_message};
 use opencl_sys::{self as cl, cl_int};
 
 use crate::boundary::entry::code_of;
-use crate::boundary::{Array, Handle, Notify, Object, Out, Ref, Text, UserData};
+use crate::boundary::{Array, Handle, Notify, Object, Out, Ref, Retained, Text, UserData};
 use crate::context::{Context, check_same};
 use crate::device::{self, Device};
 use crate::error::Result;
@@ -94,7 +94,7 @@ fn link(code: &Code) -> Step<Arc<Executable>> {
     let module = lockstep_module::Program::link(&code.units)
         .map_err(|cause| Stop::Code(cause.diagnostic() + "\n"))?;
     let runtime = runtime::Program::new(module);
-    Ok(Arc::new(Executable { runtime, uniform_groups: code.uniform_groups }))
+    Ok(Arc::new(Executable { runtime, uniform_groups: code.uniform_groups, _origin: None }))
 }
 
 /// The program's origin as code of this stage.
@@ -218,10 +218,27 @@ fn gather(context: &Ref<Context>, inputs: &[Handle<Program>], stage: Stage) -> R
         let code = code.ok_or_else(|| {
             error!(CL_INVALID_OPERATION, "input {index} is neither a compiled object nor a library")
         })?;
-        all.units.extend(code.units);
-        all.uniform_groups |= code.uniform_groups;
+        all.add(code);
     }
     Ok(all)
+}
+
+/// A new program of this stage, with all the code of some programs that are not yet executable.
+pub fn combine(inputs: &[Ref<Program>], stage: Stage) -> Result<Retained<Program>> {
+    let (context, devices) = (inputs[0].context.clone(), inputs[0].devices.clone());
+    let program = Retained::first(Program::create(context, devices, Origin::Link));
+    let make = |log: &mut String| {
+        let mut all = Code { stage, units: Vec::new(), uniform_groups: false };
+        for input in inputs {
+            let known = lock(&input.build).code.clone();
+            all.add(known.map_or_else(|| translate(input, stage, "", &[], log), Ok)?);
+        }
+        Ok(all)
+    };
+    match rebuild(&program, "", (None, UserData::default()), make)? {
+        Ok(()) => Ok(program),
+        Err(_) => Err(error!(CL_BUILD_PROGRAM_FAILURE, "{}", lock(&program.build).log)),
+    }
 }
 
 /// Unlike other creating functions, it gives a program along with a failure, for the sake of the log.

@@ -37,7 +37,7 @@ impl ObjectKind for Context {
 }
 
 impl Context {
-    fn create(
+    pub fn create(
         properties: &Properties,
         devices: Vec<Ref<Device>>,
         report: Option<Report>,

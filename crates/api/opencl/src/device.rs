@@ -26,7 +26,7 @@ impl Device {
     }
 
     pub fn kind(&self) -> cl::cl_device_type {
-        if self.runtime.is_gpu() { cl::CL_DEVICE_TYPE_GPU } else { cl::CL_DEVICE_TYPE_CPU }
+        if self.runtime.answers_as_gpu() { cl::CL_DEVICE_TYPE_GPU } else { cl::CL_DEVICE_TYPE_CPU }
     }
 
     pub fn max_allocation(&self) -> u64 {
@@ -77,8 +77,9 @@ pub fn of_type(wanted: cl::cl_device_type) -> Result<Vec<Ref<Device>>> {
     let default =
         if DeviceKind::Cpu.is_offered() { cl::CL_DEVICE_TYPE_CPU } else { cl::CL_DEVICE_TYPE_GPU };
     let wanted = if wanted & cl::CL_DEVICE_TYPE_DEFAULT == 0 { wanted } else { wanted | default };
-    let kinds =
-        [(cl::CL_DEVICE_TYPE_CPU, DeviceKind::Cpu), (cl::CL_DEVICE_TYPE_GPU, DeviceKind::Gpu)];
+    let stands_in = lockstep_runtime::Device::cpu().answers_as_gpu();
+    let of_cpu = cl::CL_DEVICE_TYPE_CPU | if stands_in { cl::CL_DEVICE_TYPE_GPU } else { 0 };
+    let kinds = [(of_cpu, DeviceKind::Cpu), (cl::CL_DEVICE_TYPE_GPU, DeviceKind::Gpu)];
     let kinds = kinds.into_iter().filter(|(bit, _)| wanted & bit != 0);
     Ok(kinds.filter_map(|(_, kind)| platform().device(kind)).cloned().collect())
 }

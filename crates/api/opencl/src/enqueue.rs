@@ -19,7 +19,7 @@ pub struct Enqueue {
     pub queue: Ref<Queue>,
     needs: SmallVec<[runtime::Event; 4]>,
     event: Out<Handle<Event>>,
-    uses: Vec<Use>,
+    pub uses: Vec<Use>,
     order: Order,
     blocking: bool,
 }
@@ -51,7 +51,7 @@ impl Enqueue {
     fn wait_for(&mut self, events: &[Handle<Event>]) -> Result {
         for handle in events {
             let event = handle.get()?;
-            check_same(&event.context, &self.queue.context, "an event in the wait list")?;
+            event.check_within(&self.queue.context, "an event in the wait list")?;
             self.needs.push(event.runtime.clone());
         }
         Ok(())
@@ -131,9 +131,14 @@ impl Enqueue {
         if is_tracked {
             command.list_addresses(&mut given);
         }
-        let submission =
-            Submission { needs: &needs, uses: &uses, order, wants_event: out.is_wanted() };
-        let event = queue.runtime.submit(command, submission, || Box::new((keep, queue.clone())));
+        let submission = Submission {
+            needs: &needs,
+            uses: &uses,
+            order,
+            wants_event: out.is_wanted(),
+            is_timed: false,
+        };
+        let event = queue.line().submit(command, submission, || Box::new((keep, queue.clone())));
         let Some(event) = event else {
             return if blocking { queue.failures.take() } else { Ok(()) };
         };

@@ -13,7 +13,7 @@ use crate::queue::Queue;
 
 pub struct Event {
     pub context: Ref<Context>,
-    /// A user event has none.
+    /// A user event has none, and neither has one of SYCL's.
     pub queue: Option<Ref<Queue>>,
     pub kind: cl::cl_command_type,
     pub runtime: runtime::Event,
@@ -22,6 +22,18 @@ pub struct Event {
 impl ObjectKind for Event {
     fn invalid() -> Error {
         error!(CL_INVALID_EVENT, "the handle is not a live event")
+    }
+}
+
+impl Event {
+    /// SYCL's events do not know their context, and so serve in any.
+    fn is_from_sycl(&self) -> bool {
+        self.queue.is_none() && self.kind != cl::CL_COMMAND_USER
+    }
+
+    /// Refuses to use the event in another context.
+    pub fn check_within(&self, context: &Ref<Context>, what: &str) -> Result {
+        if self.is_from_sycl() { Ok(()) } else { check_same(&self.context, context, what) }
     }
 }
 
@@ -49,7 +61,7 @@ pub fn clCreateUserEvent(context: Handle<Context>) -> Result<Ref<Event>> {
 
 pub fn clSetUserEventStatus(event: Handle<Event>, status: cl_int) -> Result {
     let event = event.get()?;
-    ensure!(event.queue.is_none(), CL_INVALID_EVENT, "the event is not a user event");
+    ensure!(event.kind == cl::CL_COMMAND_USER, CL_INVALID_EVENT, "the event is not a user event");
     ensure!(status <= 0, CL_INVALID_VALUE, "status {status} is neither CL_COMPLETE nor an error");
     let outcome = if status == cl::CL_COMPLETE { Ok(()) } else { Err(Failure::User(status)) };
     ensure!(event.runtime.resolve(outcome), CL_INVALID_OPERATION, "the status is already set");
@@ -69,8 +81,8 @@ pub fn clWaitForEvents(count: u32, list: Array<Handle<Event>>) -> Result {
     // SAFETY: the caller passes the list's length.
     let handles = unsafe { list.required(count as usize, "event_list") }?;
     let events = handles.iter().map(|handle| handle.get()).collect::<Result<SmallVec<[_; 4]>>>()?;
-    for event in &events[1..] {
-        check_same(&event.context, &events[0].context, "one of the events")?;
+    if let Some(first) = events.iter().find(|event| !event.is_from_sycl()) {
+        events.iter().try_for_each(|it| it.check_within(&first.context, "one of the events"))?;
     }
     runtime::wait(&SmallVec::<[_; 4]>::from_iter(events.iter().map(|event| event.runtime.clone())));
     // Every queue forgets its failures, since this call's error stands for them all.

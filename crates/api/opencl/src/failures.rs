@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use lockstep_runtime::{Event, Failure, failure_count, lock};
+use lockstep_runtime::{Event, Failure, Watcher, failure_count, lock};
 
 use crate::boundary::{Object, Ref};
 use crate::context::Context;
@@ -34,8 +34,13 @@ impl Failures {
         Arc::new(Self { context: Arc::downgrade(context), recent, has_recent })
     }
 
+    pub fn watcher(self: &Arc<Self>) -> Watcher {
+        let watched = Arc::clone(self);
+        Arc::new(move |failure| watched.add(failure))
+    }
+
     /// Notes and reports a failure. One fault may fail any number of commands, so repeats are left out.
-    pub fn add(&self, failure: Failure) {
+    fn add(&self, failure: Failure) {
         if failure == Failure::Assertion {
             // Only SYCL has `assert`, and DPC++ leaves it to the driver to end the process.
             std::process::abort();

@@ -5,6 +5,7 @@
 
 pub mod create;
 pub mod format;
+pub mod sycl;
 pub mod transfer;
 
 use lockstep_module::image::Descriptor;

@@ -1,10 +1,11 @@
 //! Kernels and their arguments, which are written straight into the block that a launch passes on.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, Weak};
 
 use lockstep_module::{Param, ParamKind, Signature};
-use lockstep_runtime::{self as runtime, ALIGNMENT, Arguments, CompileError, lock};
+use lockstep_runtime::{self as runtime, ALIGNMENT, Arguments, CompileError, Intent, Use, lock};
 use opencl_sys as cl;
 use smallvec::SmallVec;
 
@@ -62,6 +63,13 @@ impl Kernel {
         Object::new(Self { program, executable, runtime, bound: Mutex::new(bound) })
     }
 
+    /// The same kernel, with arguments of its own.
+    pub fn copy(&self) -> Self {
+        let bound = Mutex::new(lock(&self.bound).clone());
+        let (program, executable) = (self.program.clone(), self.executable.clone());
+        Self { program, executable, runtime: self.runtime.clone(), bound }
+    }
+
     pub fn signature(&self) -> &Signature {
         self.runtime.signature()
     }
@@ -109,6 +117,19 @@ impl Kernel {
         Error { reason, ..error }.told_to(&self.program.context)
     }
 
+    /// Sets a parameter that is a word, which must be of one of these kinds.
+    pub fn set_word(&self, index: u32, word: usize, kinds: &[ParamKind], what: &str) -> Result {
+        let is_meant = kinds.contains(&self.param(index)?.kind);
+        ensure!(is_meant, CL_INVALID_ARG_VALUE, "argument {index} is not {what}");
+        self.bind(index, Slot::Value, &word.to_ne_bytes());
+        Ok(())
+    }
+
+    pub fn set_pointer(&self, index: u32, address: usize) -> Result {
+        let kinds = [ParamKind::Global, ParamKind::Constant];
+        self.set_word(index, address, &kinds, "a global or constant pointer")
+    }
+
     /// Sets the parameter at `index`, which exists.
     fn bind(&self, index: u32, slot: Slot, bytes: &[u8]) {
         let params = &self.signature().params;
@@ -141,9 +162,29 @@ impl Bound {
         !self.indirect_access.is_empty()
     }
 
-    /// The parameters that [`Bound::buffers`] are for.
-    pub fn buffer_indices(&self) -> impl Iterator<Item = usize> {
-        (0..self.slots.len()).filter(|&index| matches!(self.slots[index], Slot::Buffer(_)))
+    /// The block as a device needs it, for its [`Bound::buffers`]. `uses` gets what moves them there.
+    pub fn block_on(
+        &self,
+        device: runtime::Device,
+        signature: &Signature,
+        buffers: &Buffers,
+        uses: &mut Vec<Use>,
+    ) -> Result<Cow<'_, Arguments>> {
+        let mut block = Cow::Borrowed(&self.block);
+        let params = signature.params.iter().zip(&self.slots);
+        let params = params.filter(|(_, slot)| matches!(slot, Slot::Buffer(_)));
+        for ((param, _), buffer) in params.zip(buffers) {
+            let Some(mirror) = &buffer.mirror else { continue };
+            let only_reads =
+                buffer.flags & cl::CL_MEM_READ_ONLY != 0 || param.kind == ParamKind::Constant;
+            let intent = if only_reads { Intent::Read } else { Intent::Change };
+            let (address, needed) = mirror.on(device, buffer.addresses(), intent)?;
+            uses.push(needed);
+            if device.is_gpu() {
+                block.to_mut().set(param.offset as usize, &address.to_ne_bytes());
+            }
+        }
+        Ok(block)
     }
 
     /// The size of each local argument, by its offset in the block.
@@ -174,8 +215,12 @@ impl Bound {
 
 pub fn clCreateKernel(program: Handle<Program>, name: Text) -> Result<Ref<Kernel>> {
     let program = program.get()?;
+    program.executable()?;
+    named(program, &name.get().ok_or_else(|| error!(CL_INVALID_VALUE, "kernel_name is null"))?)
+}
+
+pub fn named(program: Ref<Program>, name: &str) -> Result<Ref<Kernel>> {
     let executable = program.executable()?;
-    let name = name.get().ok_or_else(|| error!(CL_INVALID_VALUE, "kernel_name is null"))?;
     let index = executable.runtime.signatures().iter().position(|kernel| kernel.name == name);
     let index = index.ok_or_else(|| error!(CL_INVALID_KERNEL_NAME, "no kernel is `{name}`"))?;
     Ok(Kernel::create(program, executable, index))
@@ -201,10 +246,7 @@ pub fn clCreateKernelsInProgram(
 }
 
 pub fn clCloneKernel(kernel: Handle<Kernel>) -> Result<Ref<Kernel>> {
-    let kernel = kernel.get()?;
-    let bound = Mutex::new(lock(&kernel.bound).clone());
-    let (program, executable) = (kernel.program.clone(), kernel.executable.clone());
-    Ok(Object::new(Kernel { program, executable, runtime: kernel.runtime.clone(), bound }))
+    Ok(Object::new(kernel.get()?.copy()))
 }
 
 pub fn clRetainKernel(kernel: Handle<Kernel>) -> Result {
@@ -218,16 +260,21 @@ pub fn clReleaseKernel(kernel: Handle<Kernel>) -> Result {
 pub fn clSetKernelArg(kernel: Handle<Kernel>, index: u32, size: usize, value: Array<u8>) -> Result {
     let kernel = kernel.get()?;
     // SAFETY: the caller passes the value's length.
-    unsafe { set_argument(&kernel, index, size, &value) }.map_err(|error| kernel.blame(error))
+    let value = || unsafe { value.get(size) };
+    set_argument(&kernel, index, size, value).map_err(|error| kernel.blame(error))
 }
 
-/// # Safety
-/// `size` is the length that the caller passed with `value`.
-unsafe fn set_argument(kernel: &Kernel, index: u32, size: usize, value: &Array<u8>) -> Result {
+/// Sets an argument to the `size` bytes of `value`, as `clSetKernelArg` takes them.
+pub fn set_argument<'a>(
+    kernel: &Kernel,
+    index: u32,
+    size: usize,
+    value: impl FnOnce() -> Option<&'a [u8]>,
+) -> Result {
     let param = kernel.param(index)?;
     let place = format_args!("argument {index}");
     if param.kind == ParamKind::Local {
-        ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "{place} is local, and takes no value");
+        ensure!(value().is_none(), CL_INVALID_ARG_VALUE, "{place} is local, and takes no value");
         ensure!(size > 0, CL_INVALID_ARG_SIZE, "{place} is local, and needs a size");
         kernel.bind(index, Slot::Local(size as u64), &[]);
         return Ok(());
@@ -235,8 +282,7 @@ unsafe fn set_argument(kernel: &Kernel, index: u32, size: usize, value: &Array<u
     let expected =
         if param.kind == ParamKind::Image { size_of::<cl::cl_mem>() } else { param.size as usize };
     ensure!(size == expected, CL_INVALID_ARG_SIZE, "{place} has {expected} bytes, not {size}");
-    // SAFETY: by the caller.
-    let value = unsafe { value.get(size) };
+    let value = value();
     let word = value.and_then(|bytes| bytes.try_into().ok()).map_or(0, usize::from_ne_bytes);
     match param.kind {
         ParamKind::Global | ParamKind::Constant => {
@@ -288,16 +334,7 @@ unsafe fn set_argument(kernel: &Kernel, index: u32, size: usize, value: &Array<u
 /// Also `clSetKernelArgMemPointerINTEL`.
 pub fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: u32, address: usize) -> Result {
     let kernel = kernel.get()?;
-    let set = kernel.param(index).and_then(|param| {
-        ensure!(
-            matches!(param.kind, ParamKind::Global | ParamKind::Constant),
-            CL_INVALID_ARG_VALUE,
-            "argument {index} is not a global or constant pointer"
-        );
-        kernel.bind(index, Slot::Value, &address.to_ne_bytes());
-        Ok(())
-    });
-    set.map_err(|error| kernel.blame(error))
+    kernel.set_pointer(index, address).map_err(|error| kernel.blame(error))
 }
 
 /// All of these say what memory the kernel may reach. It reaches all that its device can, so they

@@ -1,8 +1,5 @@
 //! Launches of kernels and of native functions, and the rules on their index spaces.
 
-use std::borrow::Cow;
-
-use lockstep_module::ParamKind;
 use lockstep_runtime::{Arguments, Command, Device, Intent, LaunchGrid, lock};
 use opencl_sys as cl;
 
@@ -144,19 +141,7 @@ fn launch(
     let borrowed = |address| {
         buffers.iter().filter(|buffer| buffer.address == address).map(|buffer| buffer.size).max()
     };
-    let mut block = Cow::Borrowed(&bound.block);
-    for (index, buffer) in
-        bound.buffer_indices().zip(&buffers).filter(|(_, it)| it.mirror.is_some())
-    {
-        let param = &kernel.signature().params[index];
-        let only_reads =
-            buffer.flags & cl::CL_MEM_READ_ONLY != 0 || param.kind == ParamKind::Constant;
-        let intent = if only_reads { Intent::Read } else { Intent::Change };
-        let address = enqueue.reach(buffer, buffer.addresses(), intent)?;
-        if device.is_gpu() {
-            block.to_mut().set(param.offset as usize, &address.to_ne_bytes());
-        }
-    }
+    let block = bound.block_on(device, kernel.signature(), &buffers, &mut enqueue.uses)?;
     // SAFETY: the buffers are kept, and the user answers for what the kernel does.
     let launch = unsafe { Command::launch(device, &kernel.runtime, block, &grid, borrowed) };
     let mut launch = launch.map_err(|cause| kernel.refuse(&cause))?;

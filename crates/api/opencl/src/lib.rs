@@ -4,12 +4,10 @@
 //! objects; memory, scheduling and threads belong to `lockstep-runtime`.
 //!
 //! Each OpenCL function is a Rust function of the same name that returns a `Result`. The
-//! `boundary` module turns it into a C entry point, and `icd` lists those for the loader.
+//! `boundary` module turns it into a C entry point, and `icd` lists those for the loader. The same
+//! library exports the C interface of the SYCL headers, whose objects `sycl` joins to OpenCL's.
 
 #![allow(non_snake_case, clippy::too_many_arguments, reason = "OpenCL fixes names and parameters")]
-
-// The same library exports the C interface of the SYCL headers.
-use lockstep_sycl as _;
 
 #[macro_use]
 mod error;
@@ -37,6 +35,7 @@ mod rect;
 mod sampler;
 mod shared;
 mod svm;
+mod sycl;
 mod transfer;
 mod users;
 mod usm;

@@ -40,6 +40,13 @@ pub struct Code {
     pub uniform_groups: bool,
 }
 
+impl Code {
+    pub fn add(&mut self, more: Self) {
+        self.units.extend(more.units);
+        self.uniform_groups |= more.uniform_groups;
+    }
+}
+
 /// The last build, compile or link.
 pub struct Build {
     pub status: cl::cl_build_status,
@@ -53,6 +60,8 @@ pub struct Build {
 pub struct Executable {
     pub runtime: Arc<runtime::Program>,
     pub uniform_groups: bool,
+    /// Has the variables, if the code is SYCL's.
+    pub _origin: Option<Arc<lockstep_sycl::foreign::Program>>,
 }
 
 impl ObjectKind for Program {
@@ -200,7 +209,7 @@ pub fn clGetProgramInfo(
     Ok(())
 }
 
-fn info(program: &Object<Program>, name: u32) -> Result<Info> {
+pub fn info(program: &Object<Program>, name: u32) -> Result<Info> {
     Ok(match (name, &program.origin) {
         (cl::CL_PROGRAM_REFERENCE_COUNT, _) => program.references().into(),
         (cl::CL_PROGRAM_CONTEXT, _) => program.context.handle().into(),

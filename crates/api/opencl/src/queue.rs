@@ -1,8 +1,9 @@
 //! Command queues.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use lockstep_runtime::Mode;
+use lockstep_runtime::{Mode, Watcher};
+use lockstep_sycl::foreign;
 use opencl_sys as cl;
 
 use crate::boundary::{self, Handle, Info, Object, ObjectKind, Out, Properties, Ref};
@@ -21,6 +22,9 @@ pub struct Queue {
     pub context: Ref<Context>,
     pub device: Ref<Device>,
     pub runtime: lockstep_runtime::Queue,
+    /// Set once SYCL shares the queue. It takes the commands of SYCL's host tasks, which would
+    /// otherwise wait behind the very task that waits for them.
+    pub aside: OnceLock<lockstep_runtime::Queue>,
     pub failures: Arc<Failures>,
     properties: Vec<u64>,
 }
@@ -40,22 +44,41 @@ impl Queue {
     ) -> Result<Ref<Self>> {
         let context = context.get()?;
         let device = device::among(&context.devices, device)?;
+        let (runtime, mode) = (device.runtime, mode_of(flags?)?);
+        let line = |watcher| lockstep_runtime::Queue::new(runtime, mode, watcher);
+        Ok(Self::around(line, context, device, properties))
+    }
+
+    /// A queue whose commands go where `line` says, which is told who hears of their failures.
+    pub fn around(
+        line: impl FnOnce(Option<Watcher>) -> lockstep_runtime::Queue,
+        context: Ref<Context>,
+        device: Ref<Device>,
+        properties: &[u64],
+    ) -> Ref<Self> {
         let failures = Failures::new(&context);
-        let watched = Arc::clone(&failures);
-        let watcher = Arc::new(move |failure| watched.add(failure));
-        let runtime = lockstep_runtime::Queue::new(device.runtime, mode_of(flags?)?, Some(watcher));
-        Ok(Object::new(Self {
+        let (runtime, aside) = (line(Some(failures.watcher())), OnceLock::new());
+        Object::new(Self {
             context,
             device,
             runtime,
+            aside,
             failures,
-            properties: properties.to_vec(),
-        }))
+            properties: properties.into(),
+        })
     }
 
     fn flags(&self) -> Flags {
         let Mode { out_of_order, profiled } = self.runtime.mode();
         (Flags::from(out_of_order) * OUT_OF_ORDER) | (Flags::from(profiled) * PROFILED)
+    }
+}
+
+impl Object<Queue> {
+    /// Where this thread's commands go.
+    pub fn line(&self) -> &lockstep_runtime::Queue {
+        let is_in_task = |_: &_| foreign::is_in_task_of(self.handle().address());
+        self.aside.get().filter(is_in_task).unwrap_or(&self.runtime)
     }
 }
 
@@ -152,7 +175,7 @@ pub fn clFlush(queue: Handle<Queue>) -> Result {
 
 pub fn clFinish(queue: Handle<Queue>) -> Result {
     let queue = queue.get()?;
-    queue.runtime.finish();
+    queue.line().finish();
     queue.failures.take()?;
     queue.device.runtime.fault().map_or(Ok(()), |fault| Err(fault.into()))
 }

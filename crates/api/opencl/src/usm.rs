@@ -10,8 +10,8 @@ use crate::device::{self, Device};
 use crate::enqueue::Enqueue;
 use crate::error::{Result, unknown_query};
 use crate::program::Program;
-use crate::shared;
 use crate::transfer::{check_migration_flags, check_pointer};
+use crate::{shared, sycl};
 
 fn allocate(
     kind: cl::cl_unified_shared_memory_type_intel,
@@ -79,7 +79,8 @@ pub fn clMemBlockingFreeINTEL(context: Handle<Context>, address: usize) -> Resul
 pub fn clGetMemAllocInfoINTEL(context: Handle<Context>, address: usize, name: u32) -> Result<Info> {
     let unknown =
         shared::Block { range: 0..0, kind: cl::CL_MEM_TYPE_UNKNOWN_INTEL, device: None, flags: 0 };
-    let block = context.get()?.shared.holding(address).unwrap_or(unknown);
+    let own = context.get()?.shared.holding(address);
+    let block = own.or_else(|| sycl::allocation_in(context, address)).unwrap_or(unknown);
     Ok(match name {
         cl::CL_MEM_ALLOC_TYPE_INTEL => block.kind.into(),
         cl::CL_MEM_ALLOC_BASE_PTR_INTEL => block.range.start.into(),

@@ -9,7 +9,7 @@ mod store;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use lockstep_runtime::{Command, Device, Event, Intent, Mode, Queue, Submission, Use};
+use lockstep_runtime::{Command, Device, Event, Intent, Mirror, Mode, Queue, Submission, Use};
 
 use self::guard::UserMutex;
 pub use self::guard::{Guard, Locked};
@@ -20,6 +20,8 @@ use self::store::{Ending, Site, Store};
 use crate::error::{Error, Result, Status, or_default, status};
 use crate::event::wait_for;
 use crate::failures::{self, Listener};
+use crate::foreign::Shared;
+use crate::fork::ProcessLock;
 use crate::header;
 use crate::kept::Kept;
 use crate::mirrors::mirrors;
@@ -33,6 +35,8 @@ struct View {
     bytes: Range<usize>,
     /// Set if the buffer was closed by a thread that could not wait for its uses.
     ending: OnceLock<Ending>,
+    /// Its other faces, each under its context. They may hold this view, so its release drops them.
+    foreign: ProcessLock<Vec<(usize, Shared)>>,
     /// Dropped before the storage, since its release may read the memory.
     _owner: Kept,
     storage: Storage,
@@ -47,13 +51,14 @@ enum Storage {
 #[repr(C)]
 pub struct Access<'a> {
     pub buffer: &'a Buffer,
-    bits: u32,
+    pub bits: u32,
 }
 mirrors!(Access<'static>: lockstep_access { buffer, bits });
 
 impl Buffer {
     fn new(bytes: Range<usize>, owner: Kept, storage: Storage) -> Self {
-        Self(Arc::new(View { bytes, ending: OnceLock::new(), _owner: owner, storage }))
+        let (ending, foreign) = (OnceLock::new(), ProcessLock::new(Vec::new()));
+        Self(Arc::new(View { bytes, ending, foreign, _owner: owner, storage }))
     }
 
     /// Where its contents lie on the host.
@@ -61,12 +66,42 @@ impl Buffer {
         self.store().site().addresses_of(self.bytes())
     }
 
-    pub fn guard(&self) -> Option<&Arc<Guard>> {
+    /// Its copy on the GPU, which is made now if there is none.
+    pub fn mirror(&self) -> Option<Arc<Mirror>> {
+        self.store().site().mirror().cloned()
+    }
+
+    /// Its face in a context of another interface, which `make` gives if it has none there yet.
+    pub fn foreign(&self, context: usize, make: impl FnOnce() -> Result<Shared>) -> Result<Shared> {
+        let find = |all: &[(usize, Shared)]| {
+            all.iter().find(|(owner, _)| *owner == context).map(|(_, face)| Arc::clone(face))
+        };
+        if let Some(known) = self.0.foreign.with(|all| find(all)) {
+            return Ok(known);
+        }
+        let made = make()?;
+        self.0.foreign.with(|all| all.push((context, Arc::clone(&made))));
+        Ok(made)
+    }
+
+    /// All such faces.
+    pub fn foreigns(&self) -> Vec<Shared> {
+        self.0.foreign.with(|all| all.iter().map(|(_, face)| Arc::clone(face)).collect())
+    }
+
+    /// Makes a new buffer share another interface's copy on the GPU, and its uses wait for `ready`.
+    pub fn adopt(&self, mirror: Option<Arc<Mirror>>, ready: Option<&Event>) {
+        mirror.into_iter().for_each(|mirror| self.store().home.adopt(mirror));
+        let access = [Access { buffer: self, bits: header::LOCKSTEP_WRITES }];
+        ready.into_iter().for_each(|event| Turn::take(&access, None).record(event));
+    }
+
+    pub(crate) fn guard(&self) -> Option<&Arc<Guard>> {
         self.store().guard.get()
     }
 
     /// What `update_host` has to do once the contents are on the host, if anything.
-    pub fn host_update(&self) -> Option<Command<'static>> {
+    pub(crate) fn host_update(&self) -> Option<Command<'static>> {
         let (buffer, site) = (self.clone(), self.store().site().addresses.start);
         let update = move || buffer.store().update_home(site, buffer.bytes());
         self.store().original.get().map(|_| Command::host(update))
@@ -102,13 +137,24 @@ impl Buffer {
         }
     }
 
+    /// Says whether there were any.
+    fn drop_foreigns(&self) -> bool {
+        !self.0.foreign.with(std::mem::take).is_empty()
+    }
+
     fn close(self, ending: Ending) {
         let users = Turn::take(&[Access { buffer: &self, bits: header::LOCKSTEP_WRITES }], None)
             .conflicts();
+        let is_shared = self.drop_foreigns();
         if !Kept::is_being_released() {
             wait_for(&users);
             self.0.end(&ending);
             return failures::deliver(Listener::is_queue_released);
+        }
+        if is_shared {
+            // The program may never release its handle, and so that cannot be what ends the view.
+            let end = move |_| self.0.end(&ending);
+            return Event::after_all(&users, Box::new(())).on_end(end);
         }
         self.0.ending.get_or_init(|| ending);
         // Each command keeps the buffers that it names, and those of a part may name the whole.
@@ -158,6 +204,24 @@ impl Access<'_> {
     /// Must come before the use is submitted.
     pub fn prepare(&self) -> Result {
         if self.writes() { self.buffer.store().prepare_write(self.buffer.bytes()) } else { Ok(()) }
+    }
+
+    /// Whether the two must run in the order of their submission.
+    pub fn conflicts_with(&self, other: &Access) -> bool {
+        let (own, others) = (self.buffer.bytes(), other.buffer.bytes());
+        std::ptr::eq(self.buffer.store(), other.buffer.store())
+            && own.start < others.end
+            && others.start < own.end
+            && (self.writes() || other.writes())
+    }
+
+    /// Whether all that conflicts with `other` also conflicts with this.
+    pub fn covers(&self, other: &Access) -> bool {
+        let (own, others) = (self.buffer.bytes(), other.buffer.bytes());
+        self.conflicts_with(other)
+            && self.writes()
+            && own.start <= others.start
+            && others.end <= own.end
     }
 
     fn writes(&self) -> bool {
@@ -258,9 +322,11 @@ extern "C" fn lockstep_buffer_close(buffer: Box<Buffer>, ending: Ending) {
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_buffer_release(buffer: Option<Box<Buffer>>, settle: u32) {
-    or_default(|| {
-        if let Some(buffer) = buffer.filter(|_| settle != 0) {
+    or_default(|| match buffer {
+        Some(buffer) if settle != 0 => {
             buffer.close(Ending { writes_back: 1, write: None, destination: Kept::NOTHING });
         }
+        Some(buffer) => _ = buffer.drop_foreigns(),
+        None => {}
     });
 }

@@ -10,20 +10,19 @@ use smallvec::SmallVec;
 use crate::buffer::{Access, Buffer, Guard, Locked, Turn};
 use crate::error::{Error, Result, Status, status};
 use crate::event::{Events, Handle, is_left_behind, is_settled};
-use crate::header;
+use crate::foreign::Shared;
 use crate::kept::Kept;
 use crate::mirrors::mirrors;
-use crate::operation::{self, Header, Operation};
+use crate::operation::{self, Header, Operation, Operations};
 use crate::pending::{Reach, Ticket};
 use crate::places::Places;
-use crate::program::Program;
 use crate::queue::Queue;
 use crate::rectangle::Steps;
-use crate::{exit, failures, slice};
+use crate::{exit, failures, graph, header, slice};
 
 /// A `lockstep_command`.
 #[repr(C)]
-struct Group<'a> {
+pub struct Group<'a> {
     operations: *const Header,
     events: *const Handle,
     event_count: u64,
@@ -36,13 +35,42 @@ mirrors!(Group<'static>: lockstep_command {
     operations, events, event_count, accesses, access_count, order, kept
 });
 
+/// A command group that has been read and checked.
+pub struct Contents<'a> {
+    pub operations: Operations,
+    pub events: &'a [Handle],
+    pub accesses: &'a [Access<'a>],
+    /// Of `lockstep_order_bits`.
+    pub order: u32,
+    pub kept: Kept,
+}
+
+/// A command group on its way into a queue.
+pub struct Work<'a> {
+    pub operations: &'a [Operation],
+    pub accesses: &'a [Access<'a>],
+    pub needs: Events,
+    pub order: u32,
+    pub kept: Held,
+    /// Without this, a group that ends within its submission gets no event.
+    pub wants_event: bool,
+}
+
+/// What a command keeps of the program's.
+#[expect(dead_code, reason = "held to be released")]
+pub enum Held {
+    Own(Kept),
+    /// With a graph, and with its other replays.
+    Shared(Arc<Kept>),
+}
+
 /// The mutexes of a group's buffers, once its first command has locked them.
 type Locks = Arc<OnceLock<Vec<Arc<Locked>>>>;
 
 /// What the commands of a group own together. The fields are dropped in this order.
 struct Owned {
     _locks: Option<Locks>,
-    _kept: Kept,
+    _kept: Held,
     _staging: Vec<Allocation>,
 }
 
@@ -50,7 +78,7 @@ struct Owned {
 struct Resources {
     _owned: Arc<Option<Owned>>,
     _buffers: SmallVec<[Buffer; 4]>,
-    _programs: SmallVec<[Arc<Program>; 1]>,
+    _code: SmallVec<[Shared; 1]>,
     _memory: SmallVec<[Arc<Allocation>; 2]>,
     _ticket: Ticket,
 }
@@ -58,9 +86,9 @@ struct Resources {
 /// The commands of a group, as they enter their queue one behind the other.
 struct Chain<'a> {
     queue: &'a Queue,
-    operations: &'a [Operation<'a>],
+    operations: &'a [Operation],
     accesses: &'a [Access<'a>],
-    after_earlier: bool,
+    order: u32,
     /// What the next command follows.
     needs: Events,
     first: Option<Event>,
@@ -77,63 +105,94 @@ unsafe extern "C" fn lockstep_submit(
     event: &mut Handle,
 ) -> Status {
     status(|| {
+        exit::AFTER_QUEUES.set();
         // SAFETY: the caller gives up `kept`, and the interface states the rest.
-        *event = Handle::new(unsafe { submit(queue, group.read()) }?);
+        let contents = unsafe { group.read().contents(queue.line.device()) }?;
+        let submitted = match graph::recording(queue, contents.events)? {
+            Some(graph) => Some(graph.record(queue, contents)?),
+            None => {
+                let Contents { operations, events, accesses, order, kept } = contents;
+                let given = events.iter().filter_map(|event| event.lend());
+                let unsettled = given.filter(|event| !is_settled(event));
+                let needs = unsettled.map(|event| Event::clone(&event)).collect();
+                let (operations, kept) = (&operations[..], Held::Own(kept));
+                let work = Work { operations, accesses, needs, order, kept, wants_event: true };
+                // SAFETY: the program answers for what its commands reach.
+                unsafe { submit(queue, work) }?
+            }
+        };
+        let missing = || Error::Internal("a command has no event".into());
+        *event = Handle::new(submitted.ok_or_else(missing)?);
         Ok(())
     })
 }
 
+impl<'a> Group<'a> {
+    /// # Safety
+    /// The group is as the interface says.
+    pub unsafe fn contents(self, device: Device) -> Result<Contents<'a>> {
+        let Self { operations, events, event_count, accesses, access_count, order, kept } = self;
+        // SAFETY: by the caller.
+        unsafe {
+            let (events, accesses) = (slice(events, event_count), slice(accesses, access_count));
+            let operations = operation::read(operations, device)?;
+            Ok(Contents { operations, events, accesses, order, kept })
+        }
+    }
+}
+
+impl Work<'_> {
+    /// A group that only takes its place in line.
+    pub fn marker(needs: Events, order: u32, wants_event: bool) -> Self {
+        let kept = Held::Own(Kept::NOTHING);
+        Self { operations: &[], accesses: &[], needs, order, kept, wants_event }
+    }
+}
+
 /// # Safety
-/// The group is as the interface says, and what its operations reach outlives them.
-unsafe fn submit(queue: &Queue, group: Group) -> Result<Event> {
-    exit::AFTER_QUEUES.set();
-    // SAFETY: by the caller.
-    let (operations, events, accesses) = unsafe {
-        (
-            operation::read(group.operations, queue.line.device())?,
-            slice(group.events, group.event_count),
-            slice(group.accesses, group.access_count),
-        )
-    };
+/// What the operations reach outlives them.
+pub unsafe fn submit(queue: &Queue, work: Work) -> Result<Option<Event>> {
+    let Work { operations, accesses, needs, order, kept, wants_event } = work;
+    if let [Operation::Replay(executable)] = operations {
+        // SAFETY: by the caller.
+        return unsafe { executable.replay(queue, needs, order, wants_event) };
+    }
     let is_for_host = operations.iter().any(Operation::is_for_host);
     let device = if is_for_host { Device::cpu() } else { queue.line.device() };
     let mut steps = Steps::default();
     // SAFETY: by the caller.
-    unsafe { operation::plan(queue, &operations, &Places::new(accesses, device)?, &mut steps) }?;
+    unsafe { operation::plan(queue, operations, &Places::new(accesses, device)?, &mut steps) }?;
     let Steps { mut commands, staging } = steps;
     accesses.iter().try_for_each(Access::prepare)?;
 
     let (locking, locks) = lock_mutexes(accesses).unzip();
-    let given = events.iter().filter_map(|event| event.lend());
-    let mut chain = Chain {
-        queue,
-        operations: &operations,
-        accesses,
-        after_earlier: group.order & header::LOCKSTEP_AFTER_EARLIER != 0,
-        needs: given.filter(|event| !is_settled(event)).map(|event| Event::clone(&event)).collect(),
-        first: None,
-        owned: Some(Owned { _locks: locks, _kept: group.kept, _staging: staging }),
-        shared: None,
-    };
+    let owned = Some(Owned { _locks: locks, _kept: kept, _staging: staging });
+    let mut chain =
+        Chain { queue, operations, accesses, order, needs, first: None, owned, shared: None };
 
     let mut turn = Turn::take(accesses, None);
     chain.needs.extend(turn.conflicts());
     let needs_lost_command = chain.needs.iter().any(is_left_behind);
     // Until the turn was taken, another thread could give a buffer its mirror.
     let mut uses = Places::new(accesses, device)?.uses;
+    if let [Operation::Foreign(launch)] = operations {
+        uses.extend(launch.uses.iter().cloned());
+    }
     // The program may change a buffer while its mutex is free, and must then find the results.
     let results = uses_under_mutex(accesses, Intent::Read)?;
     if let Some(locking) = locking {
-        chain.add(locking, &uses_under_mutex(accesses, Intent::Change)?)?;
+        chain.add(locking, &uses_under_mutex(accesses, Intent::Change)?);
     }
     let last = if results.is_empty() { commands.pop() } else { None };
     let last = last.unwrap_or(Command::Marker);
     for command in commands {
-        chain.add(command, &std::mem::take(&mut uses))?;
+        chain.add(command, &std::mem::take(&mut uses));
     }
     uses.extend(results);
-    let event = chain.finish(last, &uses, group.order & header::LOCKSTEP_BEFORE_LATER != 0)?;
-    turn.record(&event);
+    let event = chain.finish(last, &uses, wants_event);
+    if let Some(event) = &event {
+        turn.record(event);
+    }
     if needs_lost_command {
         failures::tell_of_fork();
     }
@@ -162,42 +221,46 @@ fn uses_under_mutex(accesses: &[Access], intent: Intent) -> Result<Vec<Use>> {
 }
 
 impl<'a> Chain<'a> {
-    fn add(&mut self, command: Command<'a>, uses: &[Use]) -> Result {
-        let event = self.enqueue(command, uses, false)?;
-        self.first.get_or_insert_with(|| event.clone());
-        self.needs = Events::from_elem(event, 1);
-        Ok(())
+    fn add(&mut self, command: Command<'a>, uses: &[Use]) {
+        let event = self.enqueue(command, uses, self.order & !header::LOCKSTEP_BEFORE_LATER, true);
+        self.first = self.first.take().or_else(|| event.clone());
+        self.needs = event.into_iter().collect();
     }
 
     /// Adds the last command, whose event stands for all.
-    fn finish(&mut self, command: Command<'a>, uses: &[Use], before_later: bool) -> Result<Event> {
-        let event = self.enqueue(command, uses, before_later)?;
+    fn finish(&mut self, command: Command<'a>, uses: &[Use], wants_event: bool) -> Option<Event> {
+        let event = self.enqueue(command, uses, self.order, wants_event)?;
         if let Some(first) = self.first.take() {
             event.time_from(first);
         }
-        Ok(event)
+        Some(event)
     }
 
-    fn enqueue(&mut self, command: Command<'a>, uses: &[Use], before_later: bool) -> Result<Event> {
-        let Self { queue, operations, accesses, after_earlier, .. } = *self;
-        let order = Order { after_earlier, before_later };
-        let submission = Submission { needs: &self.needs, uses, order, wants_event: true };
+    fn enqueue(
+        &mut self,
+        command: Command<'a>,
+        uses: &[Use],
+        bits: u32,
+        wants_event: bool,
+    ) -> Option<Event> {
+        let Self { queue, operations, accesses, .. } = *self;
+        let order = Order {
+            after_earlier: bits & header::LOCKSTEP_AFTER_EARLIER != 0,
+            before_later: bits & header::LOCKSTEP_BEFORE_LATER != 0,
+        };
+        let is_timed = bits & header::LOCKSTEP_TIMED != 0;
+        let submission = Submission { needs: &self.needs, uses, order, wants_event, is_timed };
         let keep = || -> Keep {
             let owned = self.shared.get_or_insert_with(|| Arc::new(self.owned.take()));
-            let programs = operations.iter().filter_map(|operation| match operation {
-                Operation::Launch(bound) => Some(Arc::clone(&bound.program)),
-                _ => None,
-            });
             let reach = operations.iter().map(Operation::reach).max().unwrap_or(Reach::None);
             Box::new(Resources {
                 _owned: Arc::clone(owned),
                 _buffers: accesses.iter().map(|access| access.buffer.clone()).collect(),
-                _programs: programs.collect(),
+                _code: operations.iter().filter_map(Operation::code).collect(),
                 _memory: operations.iter().flat_map(Operation::named_memory).collect(),
                 _ticket: Ticket::new(reach, &queue.listener),
             })
         };
-        let event = queue.line.submit(command, submission, keep);
-        event.ok_or_else(|| Error::Internal("a command has no event".into()))
+        queue.line.submit(command, submission, keep)
     }
 }

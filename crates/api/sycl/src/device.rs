@@ -1,5 +1,6 @@
 //! The devices, and what they say of themselves.
 
+use std::cell::Cell;
 use std::ffi::{CString, c_char};
 use std::sync::{LazyLock, OnceLock};
 
@@ -10,24 +11,96 @@ use crate::error::{Error, Result, Status, or_default, status};
 use crate::header;
 use crate::selector::{BadTerm, selected};
 
-/// A bit for each `sycl::aspect` of a device.
-pub fn aspects(device: Device) -> u64 {
-    let (cpu, gpu, fp16_fp64_atomic64, compiler_linker_profiling) = (1, 2, 7 << 6, 7 << 10);
-    let (usm, atomic_host_usm, system_usm, esimd) = (0b11011 << 13, 1 << 15, 1 << 18, 1 << 19);
-    let own = if device.is_gpu() { gpu } else { cpu | atomic_host_usm | system_usm | esimd };
-    own | fp16_fp64_atomic64 | compiler_linker_profiling | usm
+/// The numbers in `sycl/info/aspects.def` of those that some device has.
+#[derive(Clone, Copy)]
+enum Aspect {
+    Cpu = 0,
+    Gpu = 1,
+    Half = 6,
+    Double = 7,
+    WideAtomics = 8,
+    Images = 9,
+    Compiler = 10,
+    Linker = 11,
+    Profiling = 12,
+    DeviceMemory = 13,
+    HostMemory = 14,
+    AtomicHostMemory = 15,
+    SharedMemory = 16,
+    AtomicSharedMemory = 17,
+    SystemMemory = 18,
+    ExplicitSimd = 19,
+    Uuid = 20,
+    DeviceId = 21,
+    FreeMemory = 22,
+    Assertions = 23,
+    BallotGroups = 24,
+    FixedSizeGroups = 25,
+    OpportunisticGroups = 26,
+    TangleGroups = 27,
+    Matrices = 28,
+    Graphs = 29,
+    LimitedGraphs = 30,
+    ProfilingTags = 31,
+    OlderImages = 32,
+    SrgbImages = 33,
 }
 
-static SELECTED: LazyLock<std::result::Result<Vec<DeviceKind>, BadTerm>> =
-    LazyLock::new(|| selected(&std::env::var("ONEAPI_DEVICE_SELECTOR").unwrap_or_default()));
+/// A bit for each `sycl::aspect` of a device.
+pub fn aspects(device: Device) -> u64 {
+    use Aspect::*;
+    const fn bits(list: &[Aspect]) -> u64 {
+        match list {
+            [] => 0,
+            [first, rest @ ..] => 1 << *first as u64 | bits(rest),
+        }
+    }
+    const COMMON: u64 = bits(&[Half, Double, WideAtomics, Compiler, Linker, Profiling, Uuid])
+        | bits(&[DeviceMemory, HostMemory, SharedMemory, AtomicSharedMemory, Assertions])
+        | bits(&[BallotGroups, FixedSizeGroups, OpportunisticGroups, TangleGroups])
+        | bits(&[Matrices, Graphs, LimitedGraphs, ProfilingTags]);
+    const ON_CPU: u64 = bits(&[Images, OlderImages, SrgbImages])
+        | bits(&[AtomicHostMemory, SystemMemory, ExplicitSimd, DeviceId, FreeMemory]);
+    let kind = if device.answers_as_gpu() { Gpu } else { Cpu };
+    COMMON | 1 << kind as u64 | if device.is_gpu() { 0 } else { ON_CPU }
+}
+
+thread_local! {
+    static CURRENT: Cell<Option<u32>> = const { Cell::new(None) };
+}
+
+static SELECTED: LazyLock<std::result::Result<Vec<DeviceKind>, BadTerm>> = LazyLock::new(|| {
+    let mut kinds = selected(&std::env::var("ONEAPI_DEVICE_SELECTOR").unwrap_or_default())?;
+    if kinds == [DeviceKind::Gpu] && Device::cpu().answers_as_gpu() {
+        kinds.insert(0, DeviceKind::Cpu);
+    }
+    Ok(kinds)
+});
 
 /// The CPU first. Naming that alone does not load the GPU's driver.
 fn all() -> impl Iterator<Item = Device> {
     SELECTED.iter().flatten().copied().filter_map(Device::offered)
 }
 
+/// The device that SYCL programs know by a number.
 pub fn numbered(device: u32) -> Result<Device> {
     all().nth(device as usize).ok_or(Error::NoDevice(device))
+}
+
+/// The number of a device, or of the one that it is a part of, unless it is hidden.
+pub fn number_of(device: Device) -> Option<u32> {
+    all().position(|other| other.is_gpu() == device.is_gpu()).map(|index| index as u32)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_current_device() -> u32 {
+    // The GPU is the default, and comes last.
+    or_default(|| CURRENT.get().unwrap_or_else(|| all().count().saturating_sub(1) as u32))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_set_current_device(device: u32) {
+    CURRENT.set(Some(device));
 }
 
 #[unsafe(no_mangle)]
@@ -66,6 +139,9 @@ extern "C" fn lockstep_device_number(device: u32, query: u32) -> u64 {
             header::LOCKSTEP_DEVICE_ARGUMENT_BYTES if device.is_gpu() => MAX_ARGUMENT_BYTES.into(),
             header::LOCKSTEP_DEVICE_ARGUMENT_BYTES => 1 << 16,
             header::LOCKSTEP_DEVICE_BUFFER_ALIGN_BYTES => ALIGNMENT as u64,
+            header::LOCKSTEP_DEVICE_MODEL => device.hardware().model.into(),
+            header::LOCKSTEP_DEVICE_FREE_BYTES => device.free_bytes().unwrap_or(0),
+            header::LOCKSTEP_DEVICE_RESIDENT_GROUPS => device.resident_groups() as u64,
             _ => 0,
         }
     })

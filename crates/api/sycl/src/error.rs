@@ -6,11 +6,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use lockstep_runtime::{CompileError, Failure, OutOfMemory, panic_message};
 
+use crate::graph::Misuse;
 use crate::mirrors::mirrors;
 use crate::selector::BadTerm;
 
+/// What a function of the C interface comes to.
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
+/// Why a function of the C interface failed.
+#[allow(missing_docs)]
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("a fault in Lockstep: {0}")]
@@ -43,6 +47,10 @@ pub enum Error {
     Build(String),
     #[error("kernel `{kernel}`: {refusal}")]
     Launch { kernel: String, refusal: Refusal },
+    #[error("{name}: {reason}")]
+    OpenCl { code: i32, name: &'static str, reason: Box<str>, kind: Code },
+    #[error(transparent)]
+    Graph(#[from] Misuse),
     #[error(transparent)]
     Failed(#[from] Failure),
     #[error(transparent)]
@@ -79,9 +87,10 @@ pub enum Refusal {
 }
 
 /// The values of `sycl::errc` that the library gives.
-#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug)]
 #[repr(i32)]
-enum Code {
+pub enum Code {
     Runtime = 1,
     Kernel = 2,
     NdRange = 4,
@@ -97,11 +106,13 @@ impl Error {
     fn code(&self) -> Code {
         match self {
             Self::Internal(_) | Self::Selector(_) => Code::Runtime,
+            Self::OpenCl { kind, .. } => *kind,
             Self::TooNew(..) => Code::Platform,
             Self::OutOfMemory(_) | Self::Failed(Failure::OutOfMemory) => Code::MemoryAllocation,
             Self::Failed(_) => Code::Kernel,
             Self::Build(_) | Self::NotOutlined => Code::Build,
             Self::NoDevice(_)
+            | Self::Graph(_)
             | Self::UnknownOperation(_)
             | Self::NotAllocated(_)
             | Self::OutsideBuffer { .. }
@@ -155,6 +166,7 @@ pub struct Report {
     code: Code,
     message: *const c_char,
     text: CString,
+    opencl_code: i32,
 }
 mirrors!(Report: lockstep_error { code, message });
 
@@ -167,7 +179,8 @@ pub type Status = Option<Box<Report>>;
 impl From<Error> for Report {
     fn from(error: Error) -> Self {
         let text = CString::new(error.to_string().replace('\0', " ")).unwrap_or_default();
-        Self { code: error.code(), message: text.as_ptr(), text }
+        let opencl_code = if let Error::OpenCl { code, .. } = error { code } else { 0 };
+        Self { code: error.code(), message: text.as_ptr(), text, opencl_code }
     }
 }
 
@@ -190,3 +203,8 @@ pub fn print_error(message: std::fmt::Arguments) {
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_error_free(_: Status) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn lockstep_error_opencl_code(error: &Report) -> i32 {
+    error.opencl_code
+}

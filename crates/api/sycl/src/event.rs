@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use crate::error::{Error, Status, or_default, status};
 use crate::failures;
+use crate::graph::{self, Misuse};
 use crate::header;
 
 pub type Events = SmallVec<[Event; 4]>;
@@ -18,11 +19,12 @@ pub type Events = SmallVec<[Event; 4]>;
 pub struct Handle(*const ());
 
 impl Handle {
+    /// Gives the reference to C.
     pub fn new(event: Event) -> Self {
         Self(event.into_raw())
     }
 
-    pub fn address(self) -> usize {
+    pub(crate) fn address(self) -> usize {
         self.0 as usize
     }
 
@@ -82,6 +84,9 @@ extern "C" fn lockstep_event_status(event: Handle) -> u32 {
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_event_wait(event: Handle) -> Status {
     status(|| {
+        if event.lend().is_some_and(|event| graph::node_of(&event).is_some()) {
+            return Err(Misuse::WaitForNode.into());
+        }
         if let Some(event) = event.lend().filter(|event| !is_settled(event)) {
             wait_for(std::slice::from_ref(&event));
         }

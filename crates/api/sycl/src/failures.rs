@@ -6,12 +6,13 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use lockstep_runtime::Failure;
 
 use crate::error::{Error, Report, Status, or_default, print_error};
+use crate::foreign::{self, ForeignQueue};
 use crate::fork::ProcessLock;
 use crate::kept::Kept;
 use crate::mirrors::mirrors;
@@ -32,9 +33,11 @@ thread_local! {
 
 /// Who hears of one queue's failures. It lives as long as the queue, its commands or its failures.
 pub struct Listener {
-    serial: u64,
+    pub serial: u64,
     recipient: Recipient,
     is_queue_released: AtomicBool,
+    /// The queue as another interface has it. A host task may use that after the queue's end.
+    pub foreign: OnceLock<Box<dyn ForeignQueue>>,
 }
 
 pub enum Recipient {
@@ -84,14 +87,23 @@ mirrors!(Batch: lockstep_failures { function, first, count });
 impl Listener {
     pub fn new(recipient: Recipient) -> Arc<Self> {
         let is_queue_released = AtomicBool::new(false);
-        Arc::new(Self { serial: next_serial(), recipient, is_queue_released })
+        Arc::new(Self {
+            serial: next_serial(),
+            recipient,
+            is_queue_released,
+            foreign: OnceLock::new(),
+        })
     }
 
     pub fn tell(self: &Arc<Self>, failure: Failure) {
-        if failure != Failure::Dependency {
-            self.print_unless_handled(&failure);
+        self.report(Error::Failed(failure));
+    }
+
+    fn report(self: &Arc<Self>, error: Error) {
+        if !matches!(error, Error::Failed(Failure::Dependency)) {
+            self.print_unless_handled(&error);
         }
-        let report = Report::from(Error::Failed(failure));
+        let report = Report::from(error);
         match &self.recipient {
             Recipient::Callback { report: callback, data } => callback(data.data(), &report),
             Recipient::Handler(_) => {
@@ -102,9 +114,17 @@ impl Listener {
 
     /// Runs a host task, whose exception is then this listener's.
     pub fn listen_to(self: Arc<Self>, task: impl FnOnce()) {
-        let outer = CALLER.replace(Some(self));
+        let outer = CALLER.replace(Some(Arc::clone(&self)));
         task();
         CALLER.replace(outer);
+        if let Some(Err(error)) = self.foreign.get().map(|queue| queue.end_task()) {
+            self.report(error);
+        }
+    }
+
+    /// The serial number of its queue's context.
+    pub fn context(&self) -> Option<u64> {
+        self.handler().map(|handler| handler.context)
     }
 
     /// Tells of the commands that a fork left behind in this queue, if it did.
@@ -123,6 +143,7 @@ impl Listener {
     /// Delivers what the queue leaves.
     pub fn release_queue(&self) {
         self.is_queue_released.store(true, Relaxed);
+        self.foreign.get().into_iter().for_each(|queue| queue.release());
         self.take().into_iter().for_each(Undelivered::deliver);
     }
 
@@ -177,6 +198,12 @@ fn take_first(is_wanted: impl Fn(&Undelivered) -> bool) -> Option<Undelivered> {
     })
 }
 
+/// Whether this thread runs a host task of the queue that another interface knows by this handle.
+pub fn is_in_task_of(handle: usize) -> bool {
+    let foreign = |listener: &Arc<Listener>| Some(listener.foreign.get()?.address());
+    CALLER.with_borrow(|listener| listener.as_ref().and_then(foreign) == Some(handle))
+}
+
 /// Delivers this process's own failures to the listeners that are chosen.
 pub fn deliver(is_chosen: impl Fn(&Listener) -> bool) {
     while let Some(taken) = take_first(|next| !next.are_inherited && is_chosen(&next.listener)) {
@@ -225,5 +252,8 @@ extern "C" fn lockstep_failures_free(batch: Option<Box<Batch>>) {
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_context_release(context: u64) {
-    or_default(|| deliver(|listener| listener.handler().is_some_and(|it| it.context == context)));
+    or_default(|| {
+        deliver(|listener| listener.context() == Some(context));
+        foreign::release_context(context);
+    });
 }

@@ -1,6 +1,6 @@
-//! The constants and structs of `lockstep/runtime.h`, as `tests/header.rs` writes them.
+//! The constants and structs of `include/lockstep`, as `tests/header.rs` writes them.
 
-#![allow(dead_code, non_camel_case_types)]
+#![allow(missing_docs, non_camel_case_types)]
 
 pub const LOCKSTEP_INTERFACE_VERSION: u32 = 2;
 pub const LOCKSTEP_SYMBOL_KERNEL: lockstep_symbol_kind = 0;
@@ -65,11 +65,20 @@ pub const LOCKSTEP_DEVICE_LOCAL_BYTES: lockstep_device_number_query = 15;
 pub const LOCKSTEP_DEVICE_ARGUMENT_BYTES: lockstep_device_number_query = 16;
 pub const LOCKSTEP_DEVICE_BUFFER_ALIGN_BYTES: lockstep_device_number_query = 17;
 pub const LOCKSTEP_DEVICE_IS_HOST_MEMORY: lockstep_device_number_query = 18;
+pub const LOCKSTEP_DEVICE_MODEL: lockstep_device_number_query = 19;
+pub const LOCKSTEP_DEVICE_FREE_BYTES: lockstep_device_number_query = 20;
+pub const LOCKSTEP_DEVICE_RESIDENT_GROUPS: lockstep_device_number_query = 21;
 pub type lockstep_device_number_query = ::std::os::raw::c_uint;
 pub const LOCKSTEP_DEVICE_NAME: lockstep_device_text_query = 0;
 pub const LOCKSTEP_DEVICE_VENDOR: lockstep_device_text_query = 1;
 pub const LOCKSTEP_DEVICE_VERSION: lockstep_device_text_query = 2;
 pub type lockstep_device_text_query = ::std::os::raw::c_uint;
+#[repr(C)]
+pub struct lockstep_reduction_plan {
+    pub items: u64,
+    pub groups: u64,
+    pub block: u64,
+}
 #[repr(C)]
 pub struct lockstep_event {
     _unused: [u8; 0],
@@ -157,6 +166,8 @@ pub const LOCKSTEP_FILL: lockstep_operation_kind = 2;
 pub const LOCKSTEP_CALL: lockstep_operation_kind = 3;
 pub const LOCKSTEP_HINT: lockstep_operation_kind = 4;
 pub const LOCKSTEP_ALLOW: lockstep_operation_kind = 5;
+pub const LOCKSTEP_LAUNCH_OPENCL: lockstep_operation_kind = 6;
+pub const LOCKSTEP_REPLAY: lockstep_operation_kind = 7;
 pub type lockstep_operation_kind = ::std::os::raw::c_uint;
 #[repr(C)]
 pub struct lockstep_operation {
@@ -228,6 +239,7 @@ pub struct lockstep_access {
 }
 pub const LOCKSTEP_AFTER_EARLIER: lockstep_order_bits = 1;
 pub const LOCKSTEP_BEFORE_LATER: lockstep_order_bits = 2;
+pub const LOCKSTEP_TIMED: lockstep_order_bits = 4;
 pub type lockstep_order_bits = ::std::os::raw::c_uint;
 #[repr(C)]
 pub struct lockstep_command {
@@ -238,4 +250,75 @@ pub struct lockstep_command {
     pub access_count: u64,
     pub order: u32,
     pub kept: lockstep_kept,
+}
+#[repr(C)]
+pub struct lockstep_graph {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+pub struct lockstep_executable {
+    _unused: [u8; 0],
+}
+pub const LOCKSTEP_GRAPH_HAS_BUFFERS: lockstep_graph_bits = 1;
+pub const LOCKSTEP_GRAPH_TRUSTS_EDGES: lockstep_graph_bits = 2;
+pub type lockstep_graph_bits = ::std::os::raw::c_uint;
+pub const LOCKSTEP_NODE_EMPTY: lockstep_node_kind = 0;
+pub const LOCKSTEP_NODE_GRAPH: lockstep_node_kind = 1;
+pub const LOCKSTEP_NODE_KERNEL: lockstep_node_kind = 2;
+pub const LOCKSTEP_NODE_COPY: lockstep_node_kind = 3;
+pub const LOCKSTEP_NODE_SET: lockstep_node_kind = 4;
+pub const LOCKSTEP_NODE_FILL: lockstep_node_kind = 5;
+pub const LOCKSTEP_NODE_PREFETCH: lockstep_node_kind = 6;
+pub const LOCKSTEP_NODE_ADVISE: lockstep_node_kind = 7;
+pub const LOCKSTEP_NODE_BARRIER: lockstep_node_kind = 8;
+pub const LOCKSTEP_NODE_CALL: lockstep_node_kind = 9;
+pub type lockstep_node_kind = ::std::os::raw::c_uint;
+pub const LOCKSTEP_NODES_ALL: lockstep_node_list = 0;
+pub const LOCKSTEP_NODES_ROOTS: lockstep_node_list = 1;
+pub const LOCKSTEP_NODES_LEAVES: lockstep_node_list = 2;
+pub const LOCKSTEP_NODES_EARLIER: lockstep_node_list = 3;
+pub const LOCKSTEP_NODES_LATER: lockstep_node_list = 4;
+pub type lockstep_node_list = ::std::os::raw::c_uint;
+#[repr(C)]
+pub struct lockstep_replay {
+    pub operation: lockstep_operation,
+    pub executable: *mut lockstep_executable,
+}
+#[repr(C)]
+pub struct lockstep_image {
+    pub format: u64,
+    pub row_pitch: u64,
+    pub slice_pitch: u64,
+    pub size: [i32; 3usize],
+    pub channel_order: u16,
+    pub channel_type: u16,
+}
+pub const LOCKSTEP_INPUT: lockstep_stage = 0;
+pub const LOCKSTEP_OBJECT: lockstep_stage = 1;
+pub const LOCKSTEP_EXECUTABLE: lockstep_stage = 2;
+pub type lockstep_stage = ::std::os::raw::c_uint;
+#[repr(C)]
+pub struct lockstep_opencl_contents {
+    pub address: *mut ::std::os::raw::c_void,
+    pub size: u64,
+    pub dims: u32,
+    pub image: lockstep_image,
+}
+pub const LOCKSTEP_ARGUMENT_VALUE: lockstep_argument_kind = 0;
+pub const LOCKSTEP_ARGUMENT_MEMORY: lockstep_argument_kind = 1;
+pub const LOCKSTEP_ARGUMENT_LOCAL: lockstep_argument_kind = 2;
+pub const LOCKSTEP_ARGUMENT_SAMPLER: lockstep_argument_kind = 3;
+pub type lockstep_argument_kind = ::std::os::raw::c_uint;
+#[repr(C)]
+pub struct lockstep_argument {
+    pub earlier: *const lockstep_argument,
+    pub index: u32,
+    pub kind: u32,
+    pub value: *const ::std::os::raw::c_void,
+    pub size: u64,
+}
+#[repr(C)]
+pub struct lockstep_opencl_launch {
+    pub operation: lockstep_operation,
+    pub bound: *const ::std::os::raw::c_void,
 }

@@ -39,7 +39,7 @@ mirrors!(Symbol: lockstep_symbol { kind, number, name, host });
 pub struct KernelRecord {
     image: Option<&'static Image>,
     name: *const c_char,
-    pub aspects: u64,
+    pub(crate) aspects: u64,
 }
 mirrors!(KernelRecord: lockstep_kernel { image = module, name, aspects });
 
@@ -118,10 +118,11 @@ impl Symbol {
 }
 
 impl KernelRecord {
-    pub fn image(&self) -> Result<&'static Image> {
+    pub(crate) fn image(&self) -> Result<&'static Image> {
         self.image.ok_or(Error::NotOutlined)
     }
 
+    /// Its name in its module.
     pub fn name(&self) -> &str {
         // SAFETY: the compiler writes the name along with the image.
         self.image.map_or("", |_| unsafe { text(self.name) })

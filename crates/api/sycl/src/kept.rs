@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 
+use crate::error::or_default;
 use crate::mirrors::mirrors;
 
 thread_local! {
@@ -23,15 +24,24 @@ unsafe impl Send for Kept {}
 unsafe impl Sync for Kept {}
 
 impl Kept {
-    pub const NOTHING: Self = Self { data: std::ptr::null_mut(), release: None };
+    pub(crate) const NOTHING: Self = Self { data: std::ptr::null_mut(), release: None };
 
-    pub fn data(&self) -> *mut c_void {
+    /// Something of the library's, for its caller to keep.
+    pub fn boxed<T: Send + Sync>(value: T) -> Self {
+        extern "C" fn release<T>(data: *mut c_void) {
+            // SAFETY: this is the box from below, and it is released once.
+            or_default(|| drop(unsafe { Box::from_raw(data.cast::<T>()) }));
+        }
+        Self { data: Box::into_raw(Box::new(value)).cast(), release: Some(release::<T>) }
+    }
+
+    pub(crate) fn data(&self) -> *mut c_void {
         self.data
     }
 
     /// Whether this thread is releasing something. A command may then be unable to end until it
     /// has done so, and so it must wait for none.
-    pub fn is_being_released() -> bool {
+    pub(crate) fn is_being_released() -> bool {
         RELEASING.get()
     }
 }

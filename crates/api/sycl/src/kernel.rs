@@ -12,13 +12,14 @@ use crate::error::{Error, Refusal, Result, Status, or_default, status};
 use crate::header;
 use crate::image::KernelRecord;
 use crate::mirrors::mirrors;
+use crate::operation::Header;
 use crate::program::{Module, Program};
 use crate::slice;
 
 /// A `lockstep_launch`, after its header.
 #[repr(C)]
 pub struct Request {
-    kernel: &'static KernelRecord,
+    kernel: Option<&'static KernelRecord>,
     body: *const u8,
     dims: u32,
     has_local: u32,
@@ -33,22 +34,43 @@ mirrors!(Request: lockstep_launch after operation {
     kernel, body, dims, has_local, global, local, offset, local_bytes, constants, constant_count
 });
 
+/// A whole `lockstep_launch`, of which only the sizes count.
+#[repr(C)]
+pub struct Shape(Header, Request);
+
+impl Shape {
+    /// Its sizes, unchecked.
+    pub fn grid(&self) -> LaunchGrid {
+        self.1.grid()
+    }
+}
+
 /// A `lockstep_constant`.
 #[repr(C)]
-struct Constant {
+pub struct Constant {
     key: usize,
     value: *const u8,
     size: u64,
 }
 mirrors!(Constant: lockstep_constant { key, value, size });
 
+impl Constant {
+    /// # Safety
+    /// Its value is as the interface says.
+    pub(crate) unsafe fn read(&self) -> (usize, &[u8]) {
+        // SAFETY: by the caller.
+        (self.key, unsafe { slice(self.value, self.size) })
+    }
+}
+
 /// A launch that has been checked, with what it borrows.
+#[derive(Clone)]
 pub struct Bound {
     pub program: Arc<Program>,
     pub kernel: Kernel,
     pub arguments: Arguments,
-    /// Nothing if there are no work-items.
-    pub grid: Option<LaunchGrid>,
+    /// It may have no work-items.
+    pub grid: LaunchGrid,
 }
 
 impl Request {
@@ -57,25 +79,16 @@ impl Request {
     /// # Safety
     /// The request's pointers are as the interface says.
     pub unsafe fn bind(&self, device: Device) -> Result<Bound> {
+        let record = self.kernel.ok_or(Error::NotOutlined)?;
         // SAFETY: by the caller.
         let constants = unsafe { slice(self.constants, self.constant_count) }.iter();
         // SAFETY: by the caller.
-        let constants =
-            constants.map(|given| (given.key, unsafe { slice(given.value, given.size) }));
-        let program = Module::of(self.kernel.image()?).program(device, constants)?;
-        let kernel = program.kernel(self.kernel)?.clone();
+        let constants = constants.map(|given| unsafe { given.read() });
+        let program = Module::of(record.image()?).program(device, constants)?;
+        let kernel = program.kernel(record)?.clone();
         let signature = kernel.signature();
-        let refuse = |refusal| Error::Launch { kernel: signature.name.clone(), refusal };
-
-        check_support(self.kernel, signature, device).map_err(refuse)?;
-        let mut grid = None;
-        if !self.global.contains(&0) {
-            grid = Some(self.grid(signature, device).map_err(refuse)?);
-            let needed = kernel.local_bytes(device)?.saturating_add(self.local_bytes);
-            if needed > device.local_bytes() {
-                return Err(refuse(Refusal::LocalMemory { needed, limit: device.local_bytes() }));
-            }
-        }
+        check_support(record.aspects, signature, device).map_err(|why| refused(signature, why))?;
+        let grid = checked_grid(self.grid(), &kernel, device)?;
         // The local memory is at offset 0, which the zeroed block already says.
         let mut arguments = Arguments::new(signature.argument_bytes as usize);
         if let Some(body) = signature.params.iter().find(|param| param.kind == ParamKind::Value) {
@@ -85,34 +98,55 @@ impl Request {
         Ok(Bound { program, kernel, arguments, grid })
     }
 
-    fn grid(
-        &self,
-        signature: &Signature,
-        device: Device,
-    ) -> std::result::Result<LaunchGrid, Refusal> {
-        let Self { dims, global, local, offset, .. } = *self;
-        let shown = |sizes: [u64; 3]| sizes.into_iter().take(dims as usize).rev().collect();
-        if items(global).is_none() {
-            return Err(Refusal::TooManyItems(shown(global)));
-        }
-        let required = required_size(signature);
-        let local = (self.has_local != 0).then_some(local);
-        if let Some(local) = local {
-            if let Some(required) = required.filter(|&required| required != local) {
-                let (required, local) = (shown(required), shown(local));
-                return Err(Refusal::NotAsRequired { required, local });
-            }
-            if !fits_group(local, device) {
-                let (limit, extent) = (device.max_group_size(), shown(device.max_group_extent()));
-                return Err(Refusal::GroupSize { local: shown(local), limit, extent });
-            }
-            if (0..3).any(|dim| !global[dim].is_multiple_of(local[dim])) {
-                return Err(Refusal::Indivisible { local: shown(local), global: shown(global) });
-            }
-        }
-        let (local, local_argument_bytes) = (local.or(required), self.local_bytes);
-        Ok(LaunchGrid { dims, global, offset, local, local_argument_bytes })
+    fn grid(&self) -> LaunchGrid {
+        let Self { dims, global, offset, local_bytes: local_argument_bytes, .. } = *self;
+        let local = (self.has_local != 0).then_some(self.local);
+        LaunchGrid { dims, global, offset, local, local_argument_bytes }
     }
+}
+
+fn refused(signature: &Signature, refusal: Refusal) -> Error {
+    Error::Launch { kernel: signature.name.clone(), refusal }
+}
+
+/// The grid with the size of group that the kernel requires, if the device can run it so.
+pub fn checked_grid(grid: LaunchGrid, kernel: &Kernel, device: Device) -> Result<LaunchGrid> {
+    if grid.global.contains(&0) {
+        return Ok(grid);
+    }
+    let signature = kernel.signature();
+    check_sizes(&grid, signature, device).map_err(|why| refused(signature, why))?;
+    let needed = kernel.local_bytes(device)?.saturating_add(grid.local_argument_bytes);
+    if needed > device.local_bytes() {
+        return Err(refused(
+            signature,
+            Refusal::LocalMemory { needed, limit: device.local_bytes() },
+        ));
+    }
+    Ok(LaunchGrid { local: grid.local.or(required_size(signature)), ..grid })
+}
+
+fn check_sizes(
+    &LaunchGrid { dims, global, local, .. }: &LaunchGrid,
+    signature: &Signature,
+    device: Device,
+) -> std::result::Result<(), Refusal> {
+    let shown = |sizes: [u64; 3]| sizes.into_iter().take(dims as usize).rev().collect();
+    if items(global).is_none() {
+        return Err(Refusal::TooManyItems(shown(global)));
+    }
+    let Some(local) = local else { return Ok(()) };
+    if let Some(required) = required_size(signature).filter(|&required| required != local) {
+        return Err(Refusal::NotAsRequired { required: shown(required), local: shown(local) });
+    }
+    if !fits_group(local, device) {
+        let (limit, extent) = (device.max_group_size(), shown(device.max_group_extent()));
+        return Err(Refusal::GroupSize { local: shown(local), limit, extent });
+    }
+    if (0..3).any(|dim| !global[dim].is_multiple_of(local[dim])) {
+        return Err(Refusal::Indivisible { local: shown(local), global: shown(global) });
+    }
+    Ok(())
 }
 
 fn items(sizes: [u64; 3]) -> Option<u64> {
@@ -129,12 +163,12 @@ fn required_size(signature: &Signature) -> Option<[u64; 3]> {
 }
 
 fn check_support(
-    record: &KernelRecord,
+    aspects: u64,
     signature: &Signature,
     device: Device,
 ) -> std::result::Result<(), Refusal> {
     let sub_group_size = signature.sub_group_size_for(device.usual_sub_group_size());
-    if record.aspects & !device::aspects(device) != 0 {
+    if aspects & !device::aspects(device) != 0 {
         Err(Refusal::Aspect)
     } else if let Some(size) = required_size(signature).filter(|&size| !fits_group(size, device)) {
         Err(Refusal::RequiredTooLarge(size.into_iter().rev().collect()))
@@ -156,29 +190,32 @@ extern "C" fn lockstep_kernel_number(
     status(|| {
         let device = device::numbered(device)?;
         let program = Module::of(record.image()?).program(device, std::iter::empty())?;
-        let signature = program.kernel(record)?.signature();
-        let required = required_size(signature);
-        *number = match query {
-            header::LOCKSTEP_KERNEL_IS_COMPATIBLE => {
-                check_support(record, signature, device).is_ok().into()
-            }
-            header::LOCKSTEP_KERNEL_GROUP_SIZE => {
-                required.and_then(items).unwrap_or(device.max_group_size())
-            }
-            header::LOCKSTEP_KERNEL_REQUIRED_EXTENT..header::LOCKSTEP_KERNEL_SUB_GROUP_SIZE => {
-                required.unwrap_or_default()
-                    [(query - header::LOCKSTEP_KERNEL_REQUIRED_EXTENT) as usize]
-            }
-            header::LOCKSTEP_KERNEL_SUB_GROUP_SIZE => {
-                signature.sub_group_size_for(device.usual_sub_group_size()).into()
-            }
-            header::LOCKSTEP_KERNEL_REQUIRED_SUB_GROUP_SIZE => {
-                signature.required_sub_group_size.unwrap_or(0).into()
-            }
-            _ => 0,
-        };
+        *number = kernel_number(program.kernel(record)?.signature(), record.aspects, device, query);
         Ok(())
     })
+}
+
+/// Answers a `lockstep_kernel_query` about a kernel that asks for these aspects.
+pub fn kernel_number(signature: &Signature, aspects: u64, device: Device, query: u32) -> u64 {
+    let required = required_size(signature);
+    match query {
+        header::LOCKSTEP_KERNEL_IS_COMPATIBLE => {
+            check_support(aspects, signature, device).is_ok().into()
+        }
+        header::LOCKSTEP_KERNEL_GROUP_SIZE => {
+            required.and_then(items).unwrap_or(device.max_group_size())
+        }
+        header::LOCKSTEP_KERNEL_REQUIRED_EXTENT..header::LOCKSTEP_KERNEL_SUB_GROUP_SIZE => {
+            required.unwrap_or_default()[(query - header::LOCKSTEP_KERNEL_REQUIRED_EXTENT) as usize]
+        }
+        header::LOCKSTEP_KERNEL_SUB_GROUP_SIZE => {
+            signature.sub_group_size_for(device.usual_sub_group_size()).into()
+        }
+        header::LOCKSTEP_KERNEL_REQUIRED_SUB_GROUP_SIZE => {
+            signature.required_sub_group_size.unwrap_or(0).into()
+        }
+        _ => 0,
+    }
 }
 
 #[unsafe(no_mangle)]

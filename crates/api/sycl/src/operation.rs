@@ -9,6 +9,8 @@ use smallvec::SmallVec;
 use crate::accessors::Allowed;
 use crate::buffer::Buffer;
 use crate::error::{Error, Result};
+use crate::foreign::{ForeignLaunch, Shared};
+use crate::graph::Executable;
 use crate::header;
 use crate::kernel::{Bound, Request};
 use crate::mirrors::mirrors;
@@ -45,24 +47,30 @@ pub struct Call {
 mirrors!(Call: lockstep_call after operation { function, data });
 
 /// A `lockstep_hint`, after its header.
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Hint {
-    what: u32,
+    pub what: u32,
     advice: i32,
     address: usize,
     size: usize,
 }
 mirrors!(Hint: lockstep_hint after operation { what, advice, address, size });
 
-pub enum Operation<'a> {
-    Hint(&'a Hint),
+#[derive(Clone)]
+pub enum Operation {
+    Hint(Hint),
     Launch(Bound),
-    Copy(&'a [Rectangle; 2]),
-    Fill(&'a Rectangle, &'a [u8]),
+    Foreign(Arc<ForeignLaunch>),
+    Copy([Rectangle; 2]),
+    Fill(Rectangle, SmallVec<[u8; 16]>),
     Call(Call),
+    Replay(Arc<Executable>),
 }
 
-impl Operation<'_> {
+pub type Operations = SmallVec<[Operation; 1]>;
+
+impl Operation {
     /// Whether it needs its buffers in the host's memory, whatever its queue's device.
     pub fn is_for_host(&self) -> bool {
         matches!(self, Self::Call(_) | Self::Hint(Hint { what: header::LOCKSTEP_UPDATE_HOST, .. }))
@@ -70,15 +78,24 @@ impl Operation<'_> {
 
     pub fn reach(&self) -> Reach {
         match self {
-            Self::Launch(_) => Reach::AnyMemory,
+            Self::Launch(_) | Self::Foreign(_) => Reach::AnyMemory,
             Self::Call(_) => Reach::HostMemory,
-            Self::Hint(_) | Self::Copy(_) | Self::Fill(..) => Reach::None,
+            Self::Hint(_) | Self::Copy(_) | Self::Fill(..) | Self::Replay(_) => Reach::None,
+        }
+    }
+
+    /// What holds its code.
+    pub fn code(&self) -> Option<Shared> {
+        match self {
+            Self::Launch(bound) => Some(bound.program.clone()),
+            Self::Foreign(launch) => Some(launch.clone()),
+            _ => None,
         }
     }
 
     /// The unified shared memory that it names.
     pub fn named_memory(&self) -> impl Iterator<Item = Arc<Allocation>> {
-        let regions = match *self {
+        let regions = match self {
             Self::Copy(regions) => &regions[..],
             Self::Fill(region, _) => std::slice::from_ref(region),
             _ => &[],
@@ -88,11 +105,8 @@ impl Operation<'_> {
 }
 
 /// # Safety
-/// `header` is null, or starts a list of operations that lives for `'a`.
-pub unsafe fn read<'a>(
-    mut header: *const Header,
-    device: Device,
-) -> Result<SmallVec<[Operation<'a>; 1]>> {
+/// `header` is null, or starts a list of operations.
+pub unsafe fn read(mut header: *const Header, device: Device) -> Result<Operations> {
     let (mut operations, mut allowed) = (SmallVec::new(), None);
     // SAFETY: by the caller.
     while let Some(&Header { kind, next }) = unsafe { header.as_ref() } {
@@ -109,13 +123,19 @@ pub unsafe fn read<'a>(
                     allowed.map_or(Ok(()), |allowed| allowed.check(&launch))?;
                     Some(Operation::Launch(launch))
                 }
-                header::LOCKSTEP_COPY => Some(Operation::Copy(&*rest.cast())),
+                header::LOCKSTEP_COPY => Some(Operation::Copy(*rest.cast())),
                 header::LOCKSTEP_FILL => {
                     let Fill { to, pattern, pattern_size } = &*rest.cast();
-                    Some(Operation::Fill(to, slice(*pattern, *pattern_size)))
+                    Some(Operation::Fill(*to, slice(*pattern, *pattern_size).into()))
                 }
                 header::LOCKSTEP_CALL => Some(Operation::Call(*rest.cast())),
-                header::LOCKSTEP_HINT => Some(Operation::Hint(&*rest.cast())),
+                header::LOCKSTEP_HINT => Some(Operation::Hint(*rest.cast())),
+                header::LOCKSTEP_LAUNCH_OPENCL => {
+                    Some(Operation::Foreign(Arc::clone(*rest.cast::<&Arc<_>>())))
+                }
+                header::LOCKSTEP_REPLAY => {
+                    Some(Operation::Replay(Arc::clone(*rest.cast::<&Arc<_>>())))
+                }
                 _ => return Err(Error::UnknownOperation(kind)),
             }
         });
@@ -135,8 +155,11 @@ pub unsafe fn plan<'a>(
     let device = queue.line.device();
     for operation in operations {
         match operation {
-            Operation::Launch(Bound { grid: None, .. }) => {}
-            Operation::Launch(Bound { kernel, arguments, grid: Some(grid), .. }) => {
+            Operation::Launch(Bound { grid, .. }) if grid.global.contains(&0) => {}
+            Operation::Foreign(launch) if launch.grid.global.contains(&0) => {}
+            // SAFETY: by the caller.
+            Operation::Foreign(launch) => steps.commands.push(unsafe { launch.plan(device) }?),
+            Operation::Launch(Bound { kernel, arguments, grid, .. }) => {
                 let arguments = places.arguments(&kernel.signature().fields, arguments);
                 let sizes = |address| places.size_at(address);
                 // SAFETY: by the caller.
@@ -155,7 +178,7 @@ pub unsafe fn plan<'a>(
                 let task = move || listener.listen_to(|| function(data as *mut c_void));
                 steps.commands.push(Command::host(task));
             }
-            &Operation::Hint(&Hint {
+            &Operation::Hint(Hint {
                 what: header::LOCKSTEP_UPDATE_HOST, address, size, ..
             }) => {
                 let stale = places.buffer_at(address..address.saturating_add(size));
@@ -165,6 +188,7 @@ pub unsafe fn plan<'a>(
                 device.prefetch(*address..address.saturating_add(*size));
             }
             Operation::Hint(_) => {}
+            Operation::Replay(_) => return Err(Error::UnknownOperation(header::LOCKSTEP_REPLAY)),
         }
     }
     Ok(())

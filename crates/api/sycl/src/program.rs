@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 
-use lockstep_module::container;
+use lockstep_module::{Unit, container};
 use lockstep_runtime::{
     Allocation, Command, Device, Kernel, MemoryKind, Transfer, compiling, lock,
 };
@@ -41,6 +41,8 @@ pub struct Module {
 pub struct Program {
     /// By the address of their records.
     kernels: FxHashMap<usize, Kernel>,
+    /// What it was linked from.
+    pub units: Vec<Unit>,
     _globals: Vec<Arc<Allocation>>,
 }
 
@@ -113,11 +115,12 @@ impl Module {
         let kernels = self.images[0].kernels().filter_map(|record| {
             Some((address_of(record), program.kernel(*indices.get(record.name())?)))
         });
-        Ok(Program { kernels: kernels.collect(), _globals: globals })
+        Ok(Program { kernels: kernels.collect(), units, _globals: globals })
     }
 }
 
 impl Program {
+    /// The kernel of this record.
     pub fn kernel(&self, record: &KernelRecord) -> Result<&Kernel> {
         let missing = || Error::Build(format!("kernel `{}` is not in its module", record.name()));
         self.kernels.get(&address_of(record)).ok_or_else(missing)

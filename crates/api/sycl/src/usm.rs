@@ -1,17 +1,18 @@
 //! Unified shared memory: allocations that remember where they came from.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use lockstep_runtime::{Allocation, Device, MemoryKind};
 
-use crate::device;
 use crate::error::{Error, Status, or_default, status};
 use crate::fork::ProcessLock;
 use crate::header;
 use crate::mirrors::mirrors;
 use crate::pending::{self, Freed, Reach};
 use crate::process::next_serial;
+use crate::{device, foreign};
 
 /// By their addresses.
 static LIVE: ProcessLock<BTreeMap<usize, Block>> = ProcessLock::new(BTreeMap::new());
@@ -19,10 +20,13 @@ static LIVE: ProcessLock<BTreeMap<usize, Block>> = ProcessLock::new(BTreeMap::ne
 /// A `lockstep_origin`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Origin {
-    kind: u32,
-    device: u32,
-    context: usize,
+pub struct Origin {
+    /// A `lockstep_memory_kind`.
+    pub kind: u32,
+    /// The device's number.
+    pub device: u32,
+    /// The context's serial number.
+    pub context: usize,
 }
 mirrors!(Origin: lockstep_origin { kind, device, context });
 
@@ -36,6 +40,12 @@ struct Block {
 /// The live allocation that an address lies in, which a command may keep past its `free`.
 pub fn memory_holding(address: usize) -> Option<Arc<Allocation>> {
     block_holding(address).map(|block| block.memory)
+}
+
+/// The addresses and the origin of the live allocation that an address lies in.
+pub fn allocation_holding(address: usize) -> Option<(Range<usize>, Origin)> {
+    let Block { memory, origin, .. } = block_holding(address)?;
+    Some((memory.address()..memory.address() + memory.size(), origin))
 }
 
 fn block_holding(address: usize) -> Option<Block> {
@@ -97,7 +107,10 @@ extern "C" fn lockstep_free(address: usize) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_origin_of(address: usize, found: &mut Origin) -> u32 {
-    let Some(block) = or_default(|| block_holding(address)) else { return 0 };
-    *found = block.origin;
+    let own = || block_holding(address).map(|block| block.origin);
+    let Some(origin) = or_default(|| own().or_else(|| foreign::origin_of(address))) else {
+        return 0;
+    };
+    *found = origin;
     1
 }

@@ -4,15 +4,17 @@
 use std::fs;
 
 const PREAMBLE: &str =
-    "//! The constants and structs of `lockstep/runtime.h`, as `tests/header.rs` writes them.
+    "//! The constants and structs of `include/lockstep`, as `tests/header.rs` writes them.
 
-#![allow(dead_code, non_camel_case_types)]";
+#![allow(missing_docs, non_camel_case_types)]";
 
 #[test]
 fn the_rust_side_is_current() {
     let folder = env!("CARGO_MANIFEST_DIR");
     let bindings = bindgen::builder()
-        .header(format!("{folder}/../../../include/lockstep/runtime.h"))
+        .headers(
+            ["graph", "opencl"].map(|name| format!("{folder}/../../../include/lockstep/{name}.h")),
+        )
         .allowlist_type("lockstep_.*")
         .allowlist_var("LOCKSTEP_.*")
         .prepend_enum_name(false)

@@ -113,9 +113,12 @@ impl<'a> LaunchFacts<'a> {
     /// The facts that hold, where those about sizes and integers are that they have `values`.
     pub fn holding(&self, values: &[u64]) -> FactSet {
         let mut holding = self.holding;
-        let facts = (0..MAX_SIZES).map(Fact::Size).chain((0..MAX_INTEGERS).map(Fact::Integer));
-        for ((now, &before), fact) in self.values().zip(values).zip(facts) {
-            holding.insert_if(fact, now == before);
+        let (sizes, numbers) = values.split_at(MAX_SIZES.min(values.len()));
+        for (index, (&now, &before)) in self.sizes.iter().zip(sizes).enumerate() {
+            holding.insert_if(Fact::Size(index), u64::from(now) == before);
+        }
+        for ((fact, integer), &before) in integers(self.sources).zip(numbers) {
+            holding.insert_if(fact, read(self.arguments, integer.offset, integer.size) == before);
         }
         holding
     }

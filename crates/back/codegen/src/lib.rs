@@ -33,7 +33,7 @@ pub use lockstep_planner::{MAX_GROUP_SIZE, ThreadCopy, is_group, suggest_local_s
 pub use lockstep_simt::{MEETING_BYTES, log};
 pub use native::native_code;
 pub use preview::preview;
-pub use settings::Settings;
+pub use settings::{Settings, is_on};
 pub use spec::{Code, Vectorized};
 pub use target::{Target, host_vector_bytes};
 

@@ -95,6 +95,7 @@ fn read(variable: &str) -> Option<String> {
     std::env::var(variable).ok().filter(|value| !value.is_empty())
 }
 
-fn is_on(variable: &str) -> bool {
+/// Whether a switch in the environment is set, and not to 0.
+pub fn is_on(variable: &str) -> bool {
     read(variable).is_some_and(|value| value != "0")
 }

@@ -21,6 +21,8 @@ const SUB_GROUP_SIZE: &str = "reqd_sub_group_size";
 const NAMED_SUB_GROUP_SIZE: &str = "named_sub_group_size";
 /// From the headers, on a function that works with one size alone. It holds for all its callers.
 const NEEDED_SUB_GROUP_SIZE: &str = "needs_sub_group_size";
+/// The kernel properties without which some function of the headers does not work.
+const NEEDED_PROPERTIES: [&str; 2] = ["use_root_sync", "work_group_scratch_size"];
 
 /// What a kernel asks of its launches and its device.
 #[derive(Default)]
@@ -42,13 +44,17 @@ impl Attributes {
         usual_size: Option<u32>,
     ) -> Result<Self, Box<Diagnostic>> {
         let reached = reached_from(entry);
-        let invoker = reached.iter().find(|&&it| marks.annotation(it, "invoker").is_some());
-        let own: Vec<_> = invoker.into_iter().flat_map(|&invoker| callees(invoker)).collect();
+        let own = invoked(&reached, marks);
         let find = |name| only_one(&own, marks, name);
         let mut attributes = Self { is_explicit: is_explicit(entry, marks), ..Self::default() };
         for name in [GROUP_SIZE, GROUP_HINT] {
             if let Some(sizes) = find(name)? {
-                attributes.add_sizes(name, checked_sizes(sizes, 3)?);
+                let sizes = checked_sizes(sizes, 3)?;
+                if sizes.iter().all(|&size| u32::try_from(size).is_ok()) {
+                    attributes.add_sizes(name, sizes);
+                } else if name == GROUP_SIZE {
+                    attributes.aspects |= IMPOSSIBLE_ASPECT;
+                }
             }
         }
 
@@ -72,6 +78,7 @@ impl Attributes {
             let obeyed = find(name)?.map(|annotation| &annotation.numbers);
             attributes.warn_of_strays(&reached, marks, name, obeyed);
         }
+        attributes.warn_of_missing_properties(&reached, marks);
         Ok(attributes)
     }
 
@@ -79,6 +86,23 @@ impl Attributes {
     fn add_sizes(&mut self, kind: &str, sizes: &[u64]) {
         let sizes: Vec<_> = sizes.iter().rev().map(|size| format!("i64 {size}")).collect();
         self.metadata += &format!(" !{kind} !{{{}}}", sizes.join(", "));
+    }
+
+    /// It is no error, since the kernel may never come to the call.
+    fn warn_of_missing_properties(&mut self, reached: &[Value<'_>], marks: &Marks) {
+        for property in NEEDED_PROPERTIES {
+            let find = |role| {
+                let name = format!("{role}.{property}");
+                reached
+                    .iter()
+                    .find_map(|&it| Some((it, marks.annotation(it, &name)?.place.clone())))
+            };
+            if let (Some((function, place)), None) = (find("needs"), find("gives")) {
+                let function = readable(&function.name());
+                let message = format!("`{function}` needs a kernel with the property `{property}`");
+                self.warnings.push(Diagnostic::at("attribute", message, place).into_warning());
+            }
+        }
     }
 
     fn warn_of_strays(
@@ -102,6 +126,22 @@ impl Attributes {
     }
 }
 
+/// What the first invoker calls, and then what the invokers among those call.
+fn invoked<'c>(reached: &[Value<'c>], marks: &Marks) -> Vec<Value<'c>> {
+    let is_invoker = |function: &Value<'_>| marks.annotation(*function, "invoker").is_some();
+    let mut invokers = Vec::from_iter(reached.iter().copied().find(is_invoker));
+    let mut own = Vec::new();
+    while let Some(invoker) = invokers.pop() {
+        for callee in callees(invoker) {
+            if !own.contains(&callee) {
+                own.push(callee);
+                invokers.extend(Some(callee).filter(is_invoker));
+            }
+        }
+    }
+    own
+}
+
 /// The attribute of that name. It may be repeated, but not with other values.
 fn only_one<'a>(
     functions: &[Value<'_>],
@@ -123,8 +163,8 @@ fn checked_sizes(annotation: &Annotation, most: usize) -> Result<&[u64], Box<Dia
             annotation,
             if most == 1 { "takes one size" } else { "takes one to three sizes" },
         ))
-    } else if sizes.iter().any(|&size| size == 0 || size > u32::MAX.into()) {
-        Err(refuse(annotation, "needs positive sizes of up to 32 bits"))
+    } else if sizes.iter().any(|&size| size.cast_signed() <= 0) {
+        Err(refuse(annotation, "needs positive sizes"))
     } else {
         Ok(sizes)
     }

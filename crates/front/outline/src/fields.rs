@@ -4,10 +4,12 @@ use lockstep_llvm::{Module, Opcode, Value};
 use lockstep_module::{Field, FieldKind};
 
 /// The classes of the SYCL headers that the library must find among the captures.
-const CLASSES: [(&str, FieldKind); 3] = [
+const CLASSES: [(&str, FieldKind); 5] = [
     ("struct.sycl::detail::accessor_data", FieldKind::AccessorData),
     ("struct.sycl::detail::binding", FieldKind::AccessorBinding),
     ("class.sycl::detail::local_storage", FieldKind::LocalAccessor),
+    ("struct.lockstep_image", FieldKind::Mode),
+    ("struct.sycl::detail::sampler_mode", FieldKind::Mode),
 ];
 
 /// The fields of a function object of `size` bytes, which `layout` steps over.
@@ -19,11 +21,11 @@ pub fn of_captures<'c>(module: &'c Module<'c>, layout: Value<'c>, size: u64) -> 
     }
 }
 
-/// LLVM tells a template's instances apart by a suffix after a dot.
 fn kind_of_class(name: &str) -> Option<FieldKind> {
-    let is_named = |class: &str| {
-        let suffix = name.strip_prefix(class);
-        suffix.is_some_and(|suffix| suffix.is_empty() || suffix.starts_with('.'))
-    };
-    CLASSES.iter().find(|(class, _)| is_named(class)).map(|&(_, kind)| kind)
+    CLASSES.iter().find(|(class, _)| is_instance(name, class)).map(|&(_, kind)| kind)
+}
+
+/// LLVM tells a template's instances apart by a suffix after a dot.
+pub fn is_instance(name: &str, class: &str) -> bool {
+    name.strip_prefix(class).is_some_and(|suffix| suffix.is_empty() || suffix.starts_with('.'))
 }

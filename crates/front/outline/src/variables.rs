@@ -1,10 +1,10 @@
 //! The variables that device code names, and the form that each takes in a device module.
 
-use lockstep_llvm::{Linkage, Module, Value};
+use lockstep_llvm::{Linkage, Module, Opcode, Type, TypeKind, Value};
 
 use crate::device::Symbol;
 use crate::marks::Marks;
-use crate::{Error, virtual_tables};
+use crate::{Error, fields, virtual_tables};
 
 const LOCAL_SPACE: u32 = 3;
 /// The name of a new variable, until the one that it replaces is gone.
@@ -29,6 +29,7 @@ pub fn role(variable: Value<'_>, marks: &Marks) -> Role {
     let mut first_words = std::iter::successors(variable.initializer(), |value| value.member(0));
     match () {
         () if marks.annotation(variable, "local").is_some() => Role::GroupLocal,
+        () if is_work_group_static(variable.content_type()) => Role::GroupLocal,
         () if marks.annotation(variable, "constant").is_some() => Role::Specialized,
         () if virtual_tables::is_table(variable) => Role::Virtual,
         () if first_words.any(|word| word.name() == "__lockstep_global") => Role::DeviceGlobal,
@@ -37,6 +38,36 @@ pub fn role(variable: Value<'_>, marks: &Marks) -> Role {
         () if !variable.is_read_only() || variable.is_thread_local() => Role::Mutable,
         () if variable.is_declaration() => Role::Undefined,
         () => Role::Plain,
+    }
+}
+
+/// Whether it is a `work_group_static` or an array of them, which lies in local memory wherever it
+/// is declared.
+fn is_work_group_static(ty: Type<'_>) -> bool {
+    const CLASS: &str = "class.sycl::ext::oneapi::experimental::work_group_static";
+    match ty.kind() {
+        TypeKind::Array(_) => is_work_group_static(ty.member(0)),
+        _ => ty.struct_name().is_some_and(|name| fields::is_instance(&name, CLASS)),
+    }
+}
+
+/// Gives each `work_group_static` of block scope one variable for all calls of its function.
+fn share_block_variables(module: &Module<'_>) {
+    let instructions = module.functions().flat_map(Value::instructions);
+    let is_shared =
+        |it: &Value<'_>| it.is(Opcode::Alloca) && is_work_group_static(it.allocated_type());
+    for private in instructions.filter(is_shared).collect::<Vec<_>>() {
+        let ty = private.allocated_type();
+        let shared = module.add_variable(&private.name(), ty, LOCAL_SPACE);
+        shared.set_initializer(ty.undefined());
+        shared.set_linkage(Linkage::Internal);
+        shared.set_align(private.align());
+        let is_lifetime = |user: &Value<'_>| {
+            user.callee().is_some_and(|callee| callee.name().starts_with("llvm.lifetime."))
+        };
+        private.users().into_iter().filter(is_lifetime).for_each(Value::erase);
+        private.replace_uses(shared.cast_space(private.ty()));
+        private.erase();
     }
 }
 
@@ -98,6 +129,7 @@ pub fn convert(
         module.erase_variable(&host);
         module.variable(CONVERTED).into_iter().for_each(|new| new.set_name(&host));
     }
+    share_block_variables(module);
     Ok(symbols)
 }
 

@@ -52,6 +52,7 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={SOURCES}");
     println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    compile_for_host(&out)?;
     let modules = compile_all(&out)?;
     let mut items = BTreeMap::new();
     for module in &modules {
@@ -100,6 +101,19 @@ fn compile(source: &Path, out: &Path) -> Result<String> {
     let bitcode = out.join(source.file_name().unwrap_or_default()).with_extension("bc");
     output(tool("clang").args(CLANG_ARGUMENTS).arg(source).arg("-o").arg(&bitcode))?;
     output(tool("opt").args(OPT_ARGUMENTS).arg(&bitcode))
+}
+
+/// Links the image functions into the driver itself.
+fn compile_for_host(out: &Path) -> Result<()> {
+    let (object, archive) = (out.join("host_images.o"), out.join("libhost_images.a"));
+    let mut clang = tool("clang");
+    clang.args(["-c", "-O2", "-fPIC", "-cl-std=CL3.0", "-ffp-contract=off", "-fwrapv"]);
+    clang.args(["-fno-strict-aliasing", "-fvisibility=hidden", "-target", &env::var("TARGET")?]);
+    output(clang.arg(Path::new(SOURCES).join("image_sycl.cl")).arg("-o").arg(&object))?;
+    output(tool("llvm-ar").arg("crs").arg(archive).arg(object))?;
+    println!("cargo::rustc-link-search=native={}", out.display());
+    println!("cargo::rustc-link-lib=static=host_images");
+    Ok(())
 }
 
 /// One of the programs of the LLVM that Lockstep links.

@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 use self::block::ArgumentBlock;
 pub use self::pointers::Step;
 use crate::image::{Descriptor, mode_queries};
-use crate::{ParamKind, Signature};
+use crate::{FieldKind, ParamKind, Signature};
 
 /// What a launch may tell the compiler about. Each list is in the order of the argument block.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -53,11 +53,13 @@ impl FactSources {
         let mut integers = BTreeMap::new();
         let mut modes = BTreeSet::new();
         let is_mode = |offset| {
-            signature.params.iter().any(|param| match param.kind {
+            let is_param = signature.params.iter().any(|param| match param.kind {
                 ParamKind::Image => offset == param.offset + Descriptor::FORMAT_OFFSET,
                 ParamKind::Sampler => offset == param.offset,
                 _ => false,
-            })
+            });
+            let mut fields = signature.fields.iter();
+            is_param || fields.any(|field| field.kind == FieldKind::Mode && field.offset == offset)
         };
         for (offset, value) in values(module, kernel, signature) {
             match value.ty().kind() {

@@ -29,15 +29,18 @@ pub enum FieldKind {
     AccessorBinding = 3,
     /// A SYCL local accessor.
     LocalAccessor = 4,
+    /// What starts with an image's format or a sampler's mode.
+    Mode = 5,
 }
 
 impl FieldKind {
-    const ALL: [Self; 5] = [
+    const ALL: [Self; 6] = [
         Self::Opaque,
         Self::Pointer,
         Self::AccessorData,
         Self::AccessorBinding,
         Self::LocalAccessor,
+        Self::Mode,
     ];
 
     /// Whether it is an address that a kernel may follow.

@@ -42,7 +42,8 @@ pub struct Pixel {
 }
 
 impl Pixel {
-    fn packed(self) -> u64 {
+    /// The word that the library decodes.
+    pub fn packed(self) -> u64 {
         let channels = self.channels.iter().zip(0..).map(|(channel, index)| {
             u64::from(channel.offset) << (8 * index) | u64::from(channel.width) << (32 + 6 * index)
         });

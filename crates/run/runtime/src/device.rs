@@ -79,6 +79,13 @@ impl Device {
         self.gpu.is_some()
     }
 
+    /// Whether programs are told that it is a GPU, as `LOCKSTEP_CPU_AS_GPU` has the CPU do.
+    pub fn answers_as_gpu(self) -> bool {
+        static STANDS_IN: LazyLock<bool> =
+            LazyLock::new(|| lockstep_codegen::is_on("LOCKSTEP_CPU_AS_GPU"));
+        self.is_gpu() || *STANDS_IN
+    }
+
     /// What its code is made for, if it is the GPU.
     pub fn gpu_target(self) -> Option<gpu::GpuTarget> {
         self.gpu.map(|gpu| gpu.target)
@@ -97,6 +104,16 @@ impl Device {
     /// Its threads, or the GPU's multiprocessors.
     pub fn compute_units(self) -> usize {
         self.gpu.map_or(self.threads, |gpu| gpu.card.description.multiprocessors as usize)
+    }
+
+    /// How many groups are sure to run at once, so that they may wait for each other.
+    pub fn resident_groups(self) -> usize {
+        if crate::is_checking() { 1 } else { self.compute_units() }
+    }
+
+    /// How much more memory it could give now, where that is known.
+    pub fn free_bytes(self) -> Option<u64> {
+        control_group::memory_left().filter(|_| !self.is_gpu())
     }
 
     /// The most work-items in a group.
@@ -169,6 +186,8 @@ impl Device {
 pub struct Hardware {
     /// The processor's name.
     pub name: String,
+    /// A CPU's family and model, a byte each; or a GPU's compute capability, 90 for 9.0.
+    pub model: u32,
     /// Its clock rate.
     pub megahertz: u32,
     /// Physical memory, or the control group's limit if that is lower.
@@ -192,9 +211,11 @@ impl Hardware {
         let system = |name| u64::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0);
         let physical = system(libc::_SC_PHYS_PAGES) * system(libc::_SC_PAGESIZE);
         let megahertz = field("cpu MHz").and_then(|text| text.parse::<f64>().ok());
+        let number = |key| field(key).and_then(|text| text.parse::<u32>().ok()).unwrap_or(0);
         let (cache_bytes, cache_sharers) = last_cache().unwrap_or(USUAL_CACHE);
         Self {
             name: field("model name").unwrap_or(std::env::consts::ARCH).to_owned(),
+            model: number("cpu family") << 8 | number("model"),
             megahertz: megahertz.unwrap_or(0.0) as u32,
             memory_bytes: physical.min(control_group::memory_limit().unwrap_or(u64::MAX)),
             cache_bytes,

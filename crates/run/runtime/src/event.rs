@@ -227,6 +227,11 @@ impl Event {
         earlier.filter(|event| !event.has_ended()).collect()
     }
 
+    /// What tells it from every other event that exists.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0) as usize
+    }
+
     /// Turns this reference into an address, which is the same for all clones.
     pub fn into_raw(self) -> *const () {
         Arc::into_raw(self.0).cast()

@@ -64,6 +64,7 @@ impl Gpu {
         Self {
             hardware: Hardware {
                 name: description.name.clone(),
+                model: description.capability,
                 megahertz: description.megahertz,
                 memory_bytes: description.memory_bytes,
                 cache_bytes: description.cache_bytes,

@@ -156,6 +156,11 @@ impl Kernel {
         self.signature().sub_group_size_for(device.usual_sub_group_size())
     }
 
+    /// The program that has it.
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
     pub(crate) fn source(&self) -> Option<&[u8]> {
         self.program.source.get().map(|text| &**text)
     }

@@ -38,6 +38,8 @@ pub struct Submission<'a> {
     pub order: Order,
     /// The caller wants an event even if the command has completed by the time it returns.
     pub wants_event: bool,
+    /// Its event records [`Times`](crate::Times) even if the queue is not profiled.
+    pub is_timed: bool,
 }
 
 /// A line of commands for one device. Dropping it leaves them to run.
@@ -45,7 +47,7 @@ pub struct Queue {
     device: Device,
     stream: Option<Arc<QueueStream>>,
     watcher: Option<Watcher>,
-    line: Mutex<Line>,
+    line: Arc<Mutex<Line>>,
 }
 
 /// Every unfinished command of the queue is one of these events, or comes before one.
@@ -69,8 +71,14 @@ impl Queue {
             device,
             stream: device.gpu.map(QueueStream::new),
             watcher,
-            line: Mutex::new(Line { mode, ..Line::default() }),
+            line: Arc::new(Mutex::new(Line { mode, ..Line::default() })),
         }
+    }
+
+    /// The same line, for another interface. `watcher` hears of the commands that enter this way.
+    pub fn share(&self, watcher: Option<Watcher>) -> Self {
+        let (stream, line) = (self.stream.clone(), Arc::clone(&self.line));
+        Self { device: self.device, stream, watcher, line }
     }
 
     /// The device that runs its commands.
@@ -105,7 +113,7 @@ impl Queue {
         let mut line = self.swept_line(submission.order.after_earlier);
         let in_order = !line.mode.out_of_order;
         let after_earlier = submission.order.after_earlier || in_order;
-        let queued = line.mode.profiled.then(now);
+        let queued = (line.mode.profiled || submission.is_timed).then(now);
 
         let ready = matches!(route, Route::Cpu)
             && submission.uses.is_empty()

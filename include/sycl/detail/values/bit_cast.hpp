@@ -9,6 +9,8 @@
 #include <bit>
 #endif
 
+#include "../features.hpp"
+
 namespace sycl {
 
 #ifdef __cpp_lib_bit_cast

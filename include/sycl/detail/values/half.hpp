@@ -8,14 +8,16 @@
 
 namespace sycl {
 
-class half : detail::narrow_float<half, true> {
+namespace detail::narrow {
+
+class half : narrow_float<half, true> {
 public:
     half() = default;
 
-    template <class T, std::enable_if_t<detail::is_number<T> || __is_same(T, _Float16), int> = 0>
+    template <class T, std::enable_if_t<is_number<T> || __is_same(T, _Float16), int> = 0>
     constexpr half(T x) noexcept : value(static_cast<_Float16>(x)) {}
 
-    template <class T, std::enable_if_t<detail::wraps_float<T, half>, int> = 0>
+    template <class T, std::enable_if_t<wraps_float<T, half>, int> = 0>
     explicit constexpr half(const T &x) : half(static_cast<float>(x)) {}
 
     constexpr operator float() const noexcept { return value; }
@@ -23,6 +25,10 @@ public:
 private:
     _Float16 value;
 };
+
+} // namespace detail::narrow
+
+using half = detail::narrow::half;
 
 namespace detail {
 

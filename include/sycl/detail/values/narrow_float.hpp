@@ -39,6 +39,9 @@ using if_arithmetic_on =
         return a = Self(a op b);                                                                   \
     }
 
+// Argument-dependent lookup on these numbers must find nothing else, so they have a namespace.
+namespace narrow {
+
 // If `Widens`, arithmetic with a wider floating-point type gives that type.
 // Comparisons need no operators, because `Self` converts to `float` exactly.
 template <class Self, bool Widens> class narrow_float {
@@ -69,6 +72,8 @@ template <class Self, bool Widens> class narrow_float {
         return in;
     }
 };
+
+} // namespace narrow
 
 #undef LOCKSTEP_ARITHMETIC
 

@@ -4,11 +4,9 @@
 
 #include "../../detail/values/half.hpp"
 
-#define SYCL_EXT_ONEAPI_BFLOAT16 1
-
 namespace sycl::ext::oneapi {
 
-class bfloat16 : sycl::detail::narrow_float<bfloat16, false> {
+class bfloat16 : sycl::detail::narrow::narrow_float<bfloat16, false> {
 public:
     bfloat16() = default;
 

@@ -6,8 +6,6 @@
 #include "../../detail/builtins/relational.hpp"
 #include "bfloat16.hpp"
 
-#define SYCL_EXT_ONEAPI_BFLOAT16_MATH_FUNCTIONS 1
-
 namespace sycl::detail {
 
 template <int Arity, class... A>
@@ -40,6 +38,7 @@ LOCKSTEP_BFLOAT16(1, rint)
 LOCKSTEP_BFLOAT16(1, rsqrt)
 LOCKSTEP_BFLOAT16(1, sin)
 LOCKSTEP_BFLOAT16(1, sqrt)
+LOCKSTEP_BFLOAT16(1, tanh)
 LOCKSTEP_BFLOAT16(1, trunc)
 LOCKSTEP_BFLOAT16(2, fmax)
 LOCKSTEP_BFLOAT16(2, fmin)

@@ -4,37 +4,17 @@
 
 #include "../../detail/device.hpp"
 #include "../../detail/multi_ptr.hpp"
-
-#define SYCL_EXT_ONEAPI_DEVICE_GLOBAL 1
+#include "properties/properties.hpp"
 
 namespace sycl {
 
 namespace ext::oneapi::experimental {
 
-// The compile-time properties of a device_global. None of them changes what it does here.
-template <class... Values> struct properties {
-    constexpr properties(Values...) {}
-
-    template <class Key> static constexpr bool has_property() {
-        return (std::is_same_v<Key, typename Values::key_t> || ...);
-    }
-};
-using empty_properties_t = properties<>;
-
-struct device_image_scope_key {
-    struct value_t {
-        using key_t = device_image_scope_key;
-    };
-};
-inline constexpr device_image_scope_key::value_t device_image_scope{};
-
+// None of these changes what a device_global does here.
+LOCKSTEP_PLAIN_PROPERTY(device_image_scope)
+LOCKSTEP_PLAIN_PROPERTY(device_constant)
 enum class host_access_enum { read, write, read_write, none };
-struct host_access_key {
-    template <host_access_enum> struct value_t {
-        using key_t = host_access_key;
-    };
-};
-template <host_access_enum Access> inline constexpr host_access_key::value_t<Access> host_access{};
+LOCKSTEP_VALUE_PROPERTY(host_access, host_access_enum)
 inline constexpr auto host_access_read = host_access<host_access_enum::read>;
 inline constexpr auto host_access_write = host_access<host_access_enum::write>;
 inline constexpr auto host_access_read_write = host_access<host_access_enum::read_write>;
@@ -84,6 +64,9 @@ public:
     template <class Key> static constexpr bool has_property() {
         return Properties::template has_property<Key>();
     }
+    template <class Key> static constexpr auto get_property() {
+        return Properties::template get_property<Key>();
+    }
 
 private:
     friend handler;
@@ -103,6 +86,12 @@ private:
                                         alignof(T)};
     T first_value_;
 };
+
+template <class Key, class T, class Properties>
+struct is_property_key_of<Key, device_global<T, Properties>>
+    : std::bool_constant<std::is_same_v<Key, device_image_scope_key> ||
+                         std::is_same_v<Key, device_constant_key> ||
+                         std::is_same_v<Key, host_access_key>> {};
 
 } // namespace ext::oneapi::experimental
 } // namespace sycl

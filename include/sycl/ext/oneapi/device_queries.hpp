@@ -1,13 +1,10 @@
-// Device queries from extensions, by which programs size their launches.
+// Device queries from extensions, by which programs size their launches, and a thread's own device.
 
 #pragma once
 
 #include <climits>
 
 #include "../../detail/info.hpp"
-
-#define SYCL_EXT_ONEAPI_NUM_COMPUTE_UNITS 1
-#define SYCL_EXT_ONEAPI_MAX_WORK_GROUP_QUERY 1
 
 namespace sycl::ext::oneapi {
 
@@ -38,4 +35,15 @@ template <int Dims> struct max_work_groups {
 };
 
 } // namespace experimental::info::device
+
+namespace experimental::this_thread {
+
+template <class Device = sycl::device> Device get_current_device() {
+    return Device::get_devices().at(lockstep_current_device());
+}
+inline void set_current_device(const sycl::device &chosen) {
+    lockstep_set_current_device(sycl::detail::inside::state(chosen));
+}
+
+} // namespace experimental::this_thread
 } // namespace sycl::ext::oneapi

@@ -4,8 +4,6 @@
 
 #include "../../detail/values/vec.hpp"
 
-#define SYCL_EXT_ONEAPI_DOT_ACCUMULATE 1
-
 namespace sycl::ext::oneapi {
 
 template <class A, class B, std::enable_if_t<sizeof(A) == 1 && sizeof(B) == 1, int> = 0>

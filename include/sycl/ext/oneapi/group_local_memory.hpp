@@ -6,8 +6,6 @@
 
 #include "../../detail/group.hpp"
 
-#define SYCL_EXT_ONEAPI_LOCAL_MEMORY 1
-
 namespace sycl::ext::oneapi {
 
 template <class T, int Dims, class... Args>

@@ -7,8 +7,6 @@
 #include "../../detail/sub_group.hpp"
 #include "../../detail/values/elementwise.hpp"
 
-#define SYCL_EXT_ONEAPI_SUB_GROUP_MASK 2
-
 namespace sycl::ext::oneapi {
 
 class sub_group_mask {

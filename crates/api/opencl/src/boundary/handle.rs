@@ -150,26 +150,64 @@ impl<T> PartialEq for Handle<T> {
 
 /// Adds one to the user's references.
 pub fn retain<T: ObjectKind>(handle: Handle<T>) -> Result {
-    let object = handle.get()?;
-    if let Some(entry) = shard(handle.0).get_mut(&handle.0) {
-        entry.references = entry.references.saturating_add(1);
-        entry.held = Some(object.clone());
-    }
-    Ok(())
+    let _object = handle.get()?;
+    retain_at(handle.0).ok_or_else(T::invalid)
 }
 
 /// Takes one from the user's references.
 pub fn release<T: ObjectKind>(handle: Handle<T>) -> Result {
-    // Declared first and so dropped last: the object must not end while the table is locked.
     let _object = handle.get()?;
-    let mut shard = shard(handle.0);
-    let entry = shard.get_mut(&handle.0).filter(|entry| entry.references > 0);
-    let entry = entry.ok_or_else(T::invalid)?;
+    release_at(handle.0).ok_or_else(T::invalid)
+}
+
+/// As [`retain`], for a live object of any kind.
+pub fn retain_at(address: usize) -> Option<()> {
+    let mut shard = shard(address);
+    let entry = shard.get_mut(&address)?;
+    entry.held = Some(entry.object.upgrade()?);
+    entry.references = entry.references.saturating_add(1);
+    Some(())
+}
+
+/// As [`release`], for an object of any kind to which the user holds a reference.
+pub fn release_at(address: usize) -> Option<()> {
+    let mut shard = shard(address);
+    let entry = shard.get_mut(&address).filter(|entry| entry.references > 0)?;
     entry.references -= 1;
-    if entry.references == 0 {
-        entry.held = None;
+    let last = entry.held.take_if(|_| entry.references == 0);
+    // The object must not end while the table is locked.
+    drop(shard);
+    drop(last);
+    Some(())
+}
+
+/// One of the user's references, held in the user's name.
+pub struct Retained<T: ObjectKind>(Ref<T>);
+
+impl<T: ObjectKind> Retained<T> {
+    pub fn new(handle: Handle<T>) -> Result<Self> {
+        let object = handle.get()?;
+        retain(handle).map(|()| Self(object))
     }
-    Ok(())
+
+    /// Takes over the reference that a new object comes with.
+    pub fn first(object: Ref<T>) -> Self {
+        Self(object)
+    }
+}
+
+impl<T: ObjectKind> Deref for Retained<T> {
+    type Target = Ref<T>;
+
+    fn deref(&self) -> &Ref<T> {
+        &self.0
+    }
+}
+
+impl<T: ObjectKind> Drop for Retained<T> {
+    fn drop(&mut self) {
+        release_at(self.0.handle().0);
+    }
 }
 
 /// Callbacks that run, newest first, when an object ends.

@@ -72,6 +72,10 @@ impl Info {
         Self(bytes)
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     /// An answer of the same size, for a device that lacks the feature.
     pub fn zeroed(mut self) -> Self {
         self.0.fill(0);

@@ -46,7 +46,10 @@ pub fn clCreateImageWithProperties(
 }
 
 /// The pixels that are asked for, without their pitches.
-fn described(format: Option<&cl_image_format>, description: &cl_image_desc) -> Result<Image> {
+pub(super) fn described(
+    format: Option<&cl_image_format>,
+    description: &cl_image_desc,
+) -> Result<Image> {
     let &cl_image_desc { image_type: kind, image_width: width, image_height: height, .. } =
         description;
     let shape = ImageKind::of(kind)
@@ -75,7 +78,7 @@ fn described(format: Option<&cl_image_format>, description: &cl_image_desc) -> R
 }
 
 /// The pixels as they lie in memory that exists already.
-fn pitched(image: Image, description: &cl_image_desc) -> Result<Image> {
+pub(super) fn pitched(image: Image, description: &cl_image_desc) -> Result<Image> {
     let row = description.image_row_pitch;
     let slice = if image.shape.has_slices() { description.image_slice_pitch } else { 0 };
     let is_aligned = |image: &Image| {
@@ -206,11 +209,25 @@ fn create_by_sizes(
     flags: cl_mem_flags,
     format: Option<&cl_image_format>,
     shape: ImageKind,
-    [image_width, image_height, image_depth]: [usize; 3],
-    [image_row_pitch, image_slice_pitch]: [usize; 2],
+    size: [usize; 3],
+    pitches: [usize; 2],
     host: usize,
 ) -> Result<Ref<Buffer>> {
-    let description = cl_image_desc {
+    let description = description_of(shape, size, pitches);
+    clCreateImage(context, flags, format, Some(&description), host).map_err(|cause| {
+        match cause.code {
+            cl::CL_INVALID_IMAGE_DESCRIPTOR => error!(CL_INVALID_IMAGE_SIZE, "{}", cause.reason),
+            _ => cause,
+        }
+    })
+}
+
+pub(super) fn description_of(
+    shape: ImageKind,
+    [image_width, image_height, image_depth]: [usize; 3],
+    [image_row_pitch, image_slice_pitch]: [usize; 2],
+) -> cl_image_desc {
+    cl_image_desc {
         image_type: shape as u32,
         image_width,
         image_height,
@@ -221,11 +238,5 @@ fn create_by_sizes(
         num_mip_levels: 0,
         num_samples: 0,
         buffer: std::ptr::null_mut(),
-    };
-    clCreateImage(context, flags, format, Some(&description), host).map_err(|cause| {
-        match cause.code {
-            cl::CL_INVALID_IMAGE_DESCRIPTOR => error!(CL_INVALID_IMAGE_SIZE, "{}", cause.reason),
-            _ => cause,
-        }
-    })
+    }
 }

@@ -60,6 +60,16 @@ impl Site {
         self.addresses.start + bytes.start..self.addresses.start + bytes.end
     }
 
+    /// Its copy on the GPU, unless the GPU reaches it where it is.
+    pub fn mirror(&self) -> Option<&Arc<Mirror>> {
+        let new = || Mirror::new(self.addresses.clone(), true);
+        (!gpu_reaches(self.addresses.start)).then(|| self.mirror.get_or_init(new))
+    }
+
+    pub fn adopt(&self, mirror: Arc<Mirror>) {
+        self.mirror.get_or_init(|| mirror);
+    }
+
     /// Where a device finds some bytes, and what moves them there; nothing if they never move.
     pub fn on(
         &self,
@@ -67,11 +77,7 @@ impl Site {
         bytes: &Range<usize>,
         intent: Intent,
     ) -> Result<Option<(usize, Use)>> {
-        let mirror = if device.is_gpu() && !gpu_reaches(self.addresses.start) {
-            Some(self.mirror.get_or_init(|| Mirror::new(self.addresses.clone(), true)))
-        } else {
-            self.mirror.get()
-        };
+        let mirror = if device.is_gpu() { self.mirror() } else { self.mirror.get() };
         Ok(mirror.map(|mirror| mirror.on(device, self.addresses_of(bytes), intent)).transpose()?)
     }
 

@@ -1,10 +1,10 @@
-// printf in kernels.
+// printf in kernels, and the functions of sycl_ext_oneapi_native_math.
 
 #pragma once
 
 #include <cstdio>
 
-#include "../../../detail/values/half.hpp"
+#include "../../../detail/builtins/math.hpp"
 
 namespace sycl::ext::oneapi::experimental {
 
@@ -14,5 +14,10 @@ template <class... Args> int printf(const char *format, Args... args) {
     return std::printf(format, static_cast<sycl::detail::widened_t<Args>>(args)...);
 #pragma clang diagnostic pop
 }
+
+namespace native {
+template <class T> T exp2(T x) noexcept { return sycl::exp2(x); }
+template <class T> T tanh(T x) noexcept { return sycl::tanh(x); }
+} // namespace native
 
 } // namespace sycl::ext::oneapi::experimental

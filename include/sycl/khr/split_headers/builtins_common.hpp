@@ -1,0 +1,3 @@
+// A part of SYCL, as sycl_khr_split_headers names it.
+
+#include "../../detail/builtins/common.hpp"

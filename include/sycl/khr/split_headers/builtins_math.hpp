@@ -1,0 +1,4 @@
+// A part of SYCL, as sycl_khr_split_headers names it.
+
+#include "../../detail/builtins/math.hpp"
+#include "../../detail/builtins/native.hpp"

@@ -1,0 +1,3 @@
+// Code that was written for DPC++ includes this part by itself.
+
+#include "sycl.hpp"
