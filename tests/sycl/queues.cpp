@@ -132,7 +132,10 @@ static void misuse_is_refused(queue &queue, int *cell) {
     const auto launch = [&](std::size_t global, std::size_t local, std::size_t bytes) {
         queue.submit([&](handler &commands) {
             local_accessor<char> tile(bytes, commands);
-            commands.parallel_for(nd_range<1>(global, local), [=](nd_item<1>) { *cell = 1; });
+            commands.parallel_for(nd_range<1>(global, local), [=](nd_item<1>) {
+                tile[0] = 1;
+                *cell = tile[0];
+            });
         });
     };
     *cell = 0;
@@ -141,12 +144,21 @@ static void misuse_is_refused(queue &queue, int *cell) {
     expect_error(errc::nd_range, [&] { launch(10, 0, 0); });
     expect_error(errc::nd_range, [&] { launch(1 << 20, 1 << 20, 0); });
     expect_error(errc::memory_allocation, [&] { launch(4, 4, 1 << 30); });
+    queue.submit([](handler &commands) {
+        local_accessor<char> untouched(1 << 30, commands);
+        commands.parallel_for(nd_range<1>(4, 4), [](nd_item<1>) {});
+    });
+    expect_error(errc::kernel_not_supported, [&] {
+        queue.parallel_for(nd_range<1>(8, 8),
+                           [](nd_item<1>) [[sycl::reqd_work_group_size(1ul << 32)]] {});
+    });
     expect_error(errc::nd_range, [&] {
         queue.parallel_for(nd_range<1>(8, 8), [](nd_item<1>) [[sycl::reqd_work_group_size(4)]] {});
     });
     expect_error(errc::kernel_not_supported,
-                 [&] { queue.single_task([]() [[sycl::device_has(aspect::image)]] {}); });
-    expect_error(errc::invalid, [&] { queue.get_device().get_info<info::device::profile>(); });
+                 [&] { queue.single_task([]() [[sycl::device_has(aspect::accelerator)]] {}); });
+    expect_error(errc::invalid,
+                 [&] { queue.get_device().get_info<info::device::parent_device>(); });
     expect_error(errc::invalid, [&] {
         queue.submit(
             [&](handler &commands) { commands.fill(cell, 1, 1), commands.fill(cell, 1, 1); });

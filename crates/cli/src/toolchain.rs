@@ -21,7 +21,9 @@ pub fn toolchain(folder: &Path) -> Result<(), Error> {
     for name in COMPILERS {
         link(&own.with_file_name(COMPILERS[0]), &folder.join("bin").join(name))?;
     }
-    link(&installation()?.include, &folder.join("include"))?;
+    let installation = installation()?;
+    link(&installation.include, &folder.join("include"))?;
+    link(&installation.library, &folder.join("lib/libsycl.so"))?;
     for (name, text) in PACKAGES {
         let package = folder.join("lib/cmake").join(name);
         let path = package.join(format!("{name}Config.cmake"));

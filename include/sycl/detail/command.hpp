@@ -102,10 +102,10 @@ public:
         return offset;
     }
 
-    void *allocate_temporary(std::size_t size, std::size_t align) {
+    template <class Memory> Memory *allocate_temporary(std::size_t size, std::size_t align) {
         const lockstep_origin origin{LOCKSTEP_MEMORY_TEMPORARY, inside::state(queue.where),
                                      nullptr};
-        void *memory = lockstep_allocate(&origin, size ? size : 1, align);
+        auto *memory = static_cast<Memory *>(lockstep_allocate(&origin, size ? size : 1, align));
         demand(memory, errc::memory_allocation, "there is no memory for the command's own use");
         keep({memory, [](void *address) { lockstep_error_free(lockstep_free(address)); }});
         return memory;

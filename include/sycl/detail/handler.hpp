@@ -40,6 +40,13 @@ range<Dims> default_group_size(const lockstep_kernel *record, const device &wher
     return size;
 }
 
+// What the kernel requires is at fault before the size that the launch gives.
+[[noreturn]] inline void refuse_group(const lockstep_kernel *record, const device &where) {
+    demand(number_of(factory::make<kernel_id>(record), where, LOCKSTEP_KERNEL_IS_COMPATIBLE),
+           errc::kernel_not_supported, "the kernel requires what the device does not have");
+    fail(errc::nd_range, "the work-group is empty, or larger than the device allows");
+}
+
 // The user's part of a function object.
 template <class Functor> struct own_part {
     using type = Functor;
@@ -111,12 +118,11 @@ public:
     template <class Name = detail::unnamed, class Functor, int Dims>
     void parallel_for_work_group(range<Dims> groups, range<Dims> size, const Functor &functor) {
         begin();
-        detail::demand(groups.size() == 0 ||
-                           (size.size() != 0 && size.size() <= detail::max_group_size),
-                       errc::nd_range, "the work-group is empty, or larger than the device allows");
+        using body = detail::work_group_body<Functor, Dims>;
+        if (groups.size() != 0 && (size.size() == 0 || size.size() > detail::max_group_size))
+            detail::refuse_group(record_of<Name, Functor, body>(), command_.queue.where);
         command_.has_groups = true;
-        launch<Name, Functor>(detail::work_group_body<Functor, Dims>{functor},
-                              detail::shape_of(nd_range<Dims>(groups * size, size)));
+        launch<Name, Functor>(body{functor}, detail::shape_of(nd_range<Dims>(groups * size, size)));
     }
 
     // These are for OpenCL's kernels.
@@ -421,8 +427,9 @@ struct handler_access {
         return commands.command_.allocate_local(size, align);
     }
     // Device memory, which is freed when the command has ended.
-    static void *allocate_temporary(handler &commands, std::size_t size, std::size_t align) {
-        return commands.command_.allocate_temporary(size, align);
+    template <class Memory>
+    static Memory *allocate_temporary(handler &commands, std::size_t size, std::size_t align) {
+        return commands.command_.allocate_temporary<Memory>(size, align);
     }
 };
 

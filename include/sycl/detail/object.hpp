@@ -78,7 +78,8 @@ template <class T> lockstep_kept give(T *object) noexcept {
 #define LOCKSTEP_INFO(name, type, ...)                                                             \
     struct name {                                                                                  \
         using return_type = type;                                                                  \
-        template <class Object> static return_type of([[maybe_unused]] const Object &self) {       \
+        template <class Object, class Result = return_type>                                        \
+        static Result of([[maybe_unused]] const Object &self) {                                    \
             return __VA_ARGS__;                                                                    \
         }                                                                                          \
     };

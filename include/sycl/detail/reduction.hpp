@@ -138,8 +138,8 @@ void launch_in_stages(handler &commands, std::size_t groups, const Launch &launc
     auto reserve = [&](auto &variable) {
         using partial = std::remove_pointer_t<decltype(variable.partials)>;
         if (!variable.is_atomic && groups > 1)
-            variable.partials = static_cast<partial *>(handler_access::allocate_temporary(
-                commands, variable.count * groups * sizeof(partial), alignof(partial)));
+            variable.partials = handler_access::allocate_temporary<partial>(
+                commands, variable.count * groups * sizeof(partial), alignof(partial));
     };
     (reserve(variables), ...);
     launch_main(variables...);

@@ -41,6 +41,7 @@ class stream : public detail::by_reference<stream> {
     using kind = detail::stream_log::kind;
 
 public:
+    template <class Log = detail::stream_log>
     stream(std::size_t total_size, std::size_t work_item_size, handler &commands,
            const property_list & = {})
         : total_size_(total_size), work_item_size_(work_item_size) {
@@ -51,7 +52,7 @@ public:
         void *memory = malloc_host(bytes, owner);
         detail::demand(memory, errc::memory_allocation, "there is no memory for the stream");
         log_ = ::new (memory) detail::stream_log(bytes);
-        command.keep({log_, [owner](detail::stream_log *log) {
+        command.keep({log_, [owner](Log *log) {
                           log->print();
                           sycl::free(log, owner);
                       }});

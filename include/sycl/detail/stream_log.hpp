@@ -72,8 +72,9 @@ public:
         }
     }
 
-    void print() {
-        std::map<std::uint64_t, std::ostringstream> pending;
+    // These are templates, so that only a file with a stream compiles them.
+    template <class Text = std::ostringstream> void print() {
+        std::map<std::uint64_t, Text> pending;
         const entry *last = entries() + (used_ < end_ ? used_ : end_);
         for (const entry *next = entries(); next < last; next++) {
             format(pending[next->writer], *next);
@@ -114,13 +115,13 @@ private:
         return nullptr;
     }
 
-    static void emit(std::ostringstream &out) {
+    template <class Text> static void emit(Text &out) {
         const std::string text = out.str();
         std::fwrite(text.data(), 1, text.size(), stdout);
         out.str({});
     }
 
-    static void format(std::ostringstream &out, const entry &value) {
+    template <class Text> static void format(Text &out, const entry &value) {
         const auto number = std::int64_t(value.bits);
         switch (value.what) {
         case kind::text:
@@ -156,7 +157,7 @@ private:
         }
     }
 
-    static void manipulate(std::ostringstream &out, stream_manipulator how) {
+    template <class Text> static void manipulate(Text &out, stream_manipulator how) {
         switch (how) {
         case stream_manipulator::endl:
             out.put('\n');

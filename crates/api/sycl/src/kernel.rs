@@ -88,7 +88,12 @@ impl Request {
         let kernel = program.kernel(record)?.clone();
         let signature = kernel.signature();
         check_support(record.aspects, signature, device).map_err(|why| refused(signature, why))?;
-        let grid = checked_grid(self.grid(), &kernel, device)?;
+        let mut grid = self.grid();
+        // Local accessors that the command group made, and the kernel never touches, take no room.
+        if grid.local_argument_bytes != 0 && !kernel.usage(device)?.local_arguments {
+            grid.local_argument_bytes = 0;
+        }
+        let grid = checked_grid(grid, &kernel, device)?;
         // The local memory is at offset 0, which the zeroed block already says.
         let mut arguments = Arguments::new(signature.argument_bytes as usize);
         if let Some(body) = signature.params.iter().find(|param| param.kind == ParamKind::Value) {

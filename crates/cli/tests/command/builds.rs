@@ -111,6 +111,24 @@ fn variables_choose_for_a_program_that_is_built() {
 }
 
 #[test]
+fn the_cpu_answers_as_a_gpu_only_if_asked() {
+    let folder = project();
+    succeeds(&mut folder.command("c++ on_gpu.cpp -o program"));
+    let refused = folder.program().env("LOCKSTEP_DEVICE", "cpu").output().unwrap();
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("LOCKSTEP_CPU_AS_GPU=1"));
+    assert_eq!(succeeds(folder.program().env("LOCKSTEP_CPU_AS_GPU", "1")), "1 42\n");
+}
+
+#[test]
+fn each_split_header_stands_alone() {
+    let headers = fs::read_dir(format!("{TESTS}/../include/sycl/khr/split_headers")).unwrap();
+    let headers = headers.map(|header| header.unwrap().path());
+    let flags =
+        "c++ -fsyntax-only -Wall -Wno-unused -Wno-unneeded-internal-declaration -Werror -x c++";
+    succeeds(Folder::new().command(flags).args(headers));
+}
+
+#[test]
 #[cfg(target_arch = "x86_64")]
 fn intels_flags_are_mapped_or_refused() {
     let folder = Folder::new();
@@ -174,6 +192,7 @@ fn cmake_finds_a_toolchain_and_links_a_librarys_users() {
         succeeds(&mut folder.command("toolchain tools"));
     }
     assert!(succeeds(folder.tool("tools/bin/icpx").arg("--version")).contains("clang"));
+    assert!(folder.path("tools/lib/libsycl.so").is_file());
     fs::write(folder.path("CMakeLists.txt"), CMAKE_PROJECT).unwrap();
     fs::write(folder.path("empty.cpp"), "").unwrap();
     let mut configure = folder.tool("cmake");

@@ -84,6 +84,8 @@ pub struct Usage {
     pub groups: bool,
     /// It asks about sub-groups, or works across one.
     pub sub_groups: bool,
+    /// It uses a parameter that points to local memory.
+    pub local_arguments: bool,
     /// It calls `printf`.
     pub prints: bool,
     /// It prints, or may fail an assertion.
@@ -374,6 +376,7 @@ fn usage<'c>(module: &'c Module<'c>, kernel: Value<'c>) -> Usage {
             opcode => matches!(opcode, Some(Opcode::CompareExchange | Opcode::AtomicUpdate)),
         });
     usage.host_variables = module.variables().any(|it| variables::host_name(module, it).is_some());
+    usage.local_arguments = kernel.params().filter(local::is_local).any(Value::is_used);
     usage.groups |= usage.sub_groups || local::is_used(module, kernel);
     usage
 }

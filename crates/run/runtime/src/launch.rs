@@ -138,7 +138,7 @@ impl<'a> Command<'a> {
             cache_bytes: device.cache_bytes(),
             allocation: &allocation,
         };
-        let usage = kernel.summary(device)?.usage;
+        let usage = kernel.usage(device)?;
         if let Some(gpu) = device.gpu {
             let log = || Allocation::on(device, MemoryKind::Device, log::BYTES, ALIGNMENT);
             return Ok(Self::GpuLaunch(Box::new(GpuLaunch {

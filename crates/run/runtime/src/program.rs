@@ -39,8 +39,8 @@ struct Compiled {
 }
 
 /// What each launch asks about a prepared kernel, kept so that it need not enter the compiler.
-pub(crate) struct Summary {
-    pub usage: Usage,
+struct Summary {
+    usage: Usage,
     local_bytes: u64,
 }
 
@@ -146,6 +146,11 @@ impl Kernel {
         self.summary(device).map(|summary| summary.local_bytes)
     }
 
+    /// What it may depend on or do. The first call links and inlines the kernel.
+    pub fn usage(&self, device: Device) -> Result<Usage, CompileError> {
+        self.summary(device).map(|summary| summary.usage)
+    }
+
     /// The size of a work-item's variables in memory. The first call links and inlines the kernel.
     pub fn private_bytes(&self, device: Device) -> Result<u64, CompileError> {
         self.prepared(device).map(Prepared::private_bytes)
@@ -172,7 +177,7 @@ impl Kernel {
         })
     }
 
-    pub(crate) fn summary(&self, device: Device) -> Result<&Summary, CompileError> {
+    fn summary(&self, device: Device) -> Result<&Summary, CompileError> {
         let compiled = self.program.kernels[self.index].get();
         let index = usize::from(device.is_gpu());
         if let Some(summary) = compiled.and_then(|compiled| compiled.summaries[index].get()) {

@@ -51,15 +51,17 @@ fn usage_is_each_kernels_own() {
         kernel void flat(global int *out) { out[get_global_id(0)] = get_global_size(0); }
         kernel void tiled(global int *out) { local int tile[5]; *out = tile[*out]; }
         kernel void voting(global int *out) { *out = sub_group_any(*out); }
-        kernel void talking() { printf("hello"); }"#;
+        kernel void talking(local int *unused) { printf("hello"); }
+        kernel void sharing(local int *row) { *row = 1; }"#;
     let program = Program::link(&[opencl(source)]).unwrap();
-    let found = [0, 1, 2, 3].map(|index| program.prepare(index).unwrap());
+    let found = [0, 1, 2, 3, 4].map(|index| program.prepare(index).unwrap());
     let none = Usage::default();
     let wanted = [
         (Usage { dimensions: 1, ..none }, 0),
         (Usage { groups: true, ..none }, 20),
         (Usage { groups: true, sub_groups: true, ..none }, 0),
         (Usage { prints: true, asks_host: true, ..none }, 0),
+        (Usage { groups: true, local_arguments: true, ..none }, 0),
     ];
     assert_eq!(found.map(|prepared| (prepared.usage(), prepared.local_bytes())), wanted);
 }

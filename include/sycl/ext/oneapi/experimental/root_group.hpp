@@ -95,7 +95,7 @@ template <class Value> struct mark<Value, extension::use_root_sync_key> {
             local[0] != any_size && (local.size() == 0 || space.get_group_range().size() <= most),
             errc::nd_range, "use_root_sync needs a size of group, and at most max_num_work_groups");
         constexpr std::uint64_t none = 0;
-        arrivals = static_cast<std::uint64_t *>(group.allocate_temporary(sizeof none, 64));
+        arrivals = group.template allocate_temporary<std::uint64_t>(sizeof none, 64);
         group.fill(linear_region(arrivals, sizeof none), &none, sizeof none);
     }
     LOCKSTEP_GIVES(use_root_sync) void enter() const {
