@@ -165,7 +165,7 @@ static void misuse_is_refused(queue &queue, int *cell) {
     });
     expect_error(errc::invalid, [&] { queue.memcpy(nullptr, cell, 4); });
     expect_error(errc::invalid, [&] { free(cell + 1, queue); });
-    expect_error(errc::runtime, [] { device(aspect_selector(aspect::image)); });
+    expect_error(errc::runtime, [] { device(aspect_selector(aspect::accelerator)); });
     expect(!malloc_shared<int>(SIZE_MAX / 2, queue) && !aligned_alloc_host(48, 8, queue));
     queue.wait();
     expect(*cell == 0);

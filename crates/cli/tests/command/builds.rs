@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use crate::cxx::{errors, project};
-use crate::{Folder, fails, succeeds};
+use crate::{Folder, TESTS, fails, succeeds};
 
 /// What `sides.cpp` prints by default.
 const USUAL: &str = "2 1 4 32\n";
