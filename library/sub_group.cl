@@ -71,12 +71,14 @@ BUILTIN uint4 get_sub_group_ge_mask(void) { return to_mask(cut(~below_me())); }
     }                                                                                              \
     ELEMENTWISE_COLLECTIVE T intel_sub_group_shuffle_down(T current, T next, uint amount) {        \
         uint index = lane() + amount;                                                              \
-        T near = shuffle_sub_group(current, index), far = shuffle_sub_group(next, index);          \
+        uint wrapped = index & (lanes() - 1);                                                      \
+        T near = shuffle_sub_group(current, wrapped), far = shuffle_sub_group(next, wrapped);      \
         return index < lanes() ? near : far;                                                       \
     }                                                                                              \
     ELEMENTWISE_COLLECTIVE T intel_sub_group_shuffle_up(T previous, T current, uint amount) {      \
         uint index = lane() - amount;                                                              \
-        T near = shuffle_sub_group(current, index), far = shuffle_sub_group(previous, index);      \
+        uint wrapped = index & (lanes() - 1);                                                      \
+        T near = shuffle_sub_group(current, wrapped), far = shuffle_sub_group(previous, wrapped);  \
         return index < lanes() ? near : far;                                                       \
     }
 ALL_TYPES(SHUFFLES)

@@ -9,6 +9,23 @@ HELPER bool reaches_other_groups(cl_mem_fence_flags flags, memory_scope scope) {
 
 void __lockstep_fence(int order, int scope);
 
+void __lockstep_note_fenced(size_t spaces);
+event_t __lockstep_note_copy_event(event_t event, const __generic void *target,
+                                   const __generic void *source, size_t count, size_t target_step,
+                                   size_t source_step, size_t size);
+void __lockstep_note_copied(void);
+void __lockstep_note_waited_event(const __generic event_t *events, size_t count);
+
+HELPER CONVERGENT void wait_for_group(cl_mem_fence_flags flags) {
+    // Images lie in global memory.
+    __lockstep_note_fenced(flags | (flags & CLK_IMAGE_MEM_FENCE) >> 1);
+    __lockstep_group_barrier();
+}
+
+HELPER CONVERGENT void wait_for_sub_group(cl_mem_fence_flags flags) {
+    __lockstep_sub_group_barrier();
+}
+
 BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order,
                                     memory_scope scope) {
     bool is_local = (flags & ~CLK_LOCAL_MEM_FENCE) == 0;
@@ -25,30 +42,33 @@ OLD_FENCE(read_mem_fence)
 OLD_FENCE(write_mem_fence)
 
 #define BARRIER(name, wait)                                                                        \
-    BUILTIN CONVERGENT void name(cl_mem_fence_flags flags) { wait(); }                             \
+    BUILTIN CONVERGENT void name(cl_mem_fence_flags flags) { wait(flags); }                        \
     BUILTIN CONVERGENT void name(cl_mem_fence_flags flags, memory_scope scope) {                   \
         if (reaches_other_groups(flags, scope))                                                    \
             __lockstep_fence(__ATOMIC_RELEASE, scope_number(scope));                               \
-        wait();                                                                                    \
+        wait(flags);                                                                               \
         if (reaches_other_groups(flags, scope))                                                    \
             __lockstep_fence(__ATOMIC_ACQUIRE, scope_number(scope));                               \
     }
-BARRIER(work_group_barrier, __lockstep_group_barrier)
-BARRIER(sub_group_barrier, __lockstep_sub_group_barrier)
+BARRIER(work_group_barrier, wait_for_group)
+BARRIER(sub_group_barrier, wait_for_sub_group)
 
-BUILTIN CONVERGENT void barrier(cl_mem_fence_flags flags) { __lockstep_group_barrier(); }
+BUILTIN CONVERGENT void barrier(cl_mem_fence_flags flags) { wait_for_group(flags); }
 
 // Each work-item copies its share at once, so waiting for a copy is waiting for the group.
 // A vector of three is copied with its padding.
 #define COPY(T, Whole, to, from, to_step, from_step)                                               \
     BUILTIN event_t async_work_group_strided_copy(to T *target, const from T *source,              \
                                                   size_t count, size_t stride, event_t event) {    \
+        event = __lockstep_note_copy_event(event, target, source, count, to_step * sizeof(Whole),  \
+                                           from_step * sizeof(Whole), sizeof(Whole));              \
         size_t items = work_items_in_group(), first = get_local_linear_id();                       \
         for (size_t done = 0; done < count; done += items) {                                       \
             size_t i = done + first;                                                               \
             if (i < count)                                                                         \
                 ((to Whole *)target)[i * to_step] = ((const from Whole *)source)[i * from_step];   \
         }                                                                                          \
+        __lockstep_note_copied();                                                                  \
         return event;                                                                              \
     }                                                                                              \
     BUILTIN event_t async_work_group_copy(to T *target, const from T *source, size_t count,        \
@@ -73,8 +93,9 @@ ALL_TYPES(COPIES_OF)
             for (size_t y = 0; y < height; y++) {                                                  \
                 size_t written = (target_offset + z * target_plane + y * target_line) * size;      \
                 size_t read = (source_offset + z * source_plane + y * source_line) * size;         \
-                async_work_group_copy((to uchar *)target + written,                                \
-                                      (const from uchar *)source + read, width * size, event);     \
+                event =                                                                            \
+                    async_work_group_copy((to uchar *)target + written,                            \
+                                          (const from uchar *)source + read, width * size, event); \
             }                                                                                      \
         return event;                                                                              \
     }                                                                                              \
@@ -96,6 +117,7 @@ BUILTIN CONVERGENT void async_work_group_copy_fence(cl_mem_fence_flags flags) {
 #define WAIT(space)                                                                                \
     BUILTIN CONVERGENT void wait_group_events(int count, space event_t *events) {                  \
         __lockstep_group_barrier();                                                                \
+        __lockstep_note_waited_event(events, count);                                               \
     }
 WAIT(__private)
 WAIT(__generic)

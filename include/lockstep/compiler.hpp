@@ -28,6 +28,15 @@ __attribute__((const)) void *__lockstep_local_memory() noexcept;
 // Local memory that belongs to this call, as each inlined copy of it counts. Takes constants.
 void *__lockstep_local_variable(uint64_t size, uint64_t align) noexcept;
 
+// What only the checker heeds. The next barrier promises order in local (1) or global (2) memory.
+void __lockstep_note_fenced(uint64_t spaces) noexcept;
+// An asynchronous copy starts, and gets its event; the work-item's share is done; the group has
+// waited. The last three operands of the first are in bytes.
+uint64_t __lockstep_note_copy(uint64_t event, const void *to, const void *from, uint64_t count,
+                              uint64_t to_step, uint64_t from_step, uint64_t size) noexcept;
+void __lockstep_note_copied() noexcept;
+void __lockstep_note_waited(const uint64_t *events, uint64_t count) noexcept;
+
 // One level up or down. A kernel starts one level below group scope, where code runs as if once for
 // a whole group, and its variables are shared. These must pair up like brackets.
 void __lockstep_group_scope() noexcept;

@@ -1,6 +1,6 @@
 // Launches each kernel of an OpenCL C or SPIR-V file twice, on 128 work-items in groups of 32. A
-// pointer gets 128 ints of zero; one called `part` the first half of those, and `given` 32 local
-// ones.
+// pointer gets 128 ints of zero; one called `part` the first half of those, `given` 32 local
+// ones, and `fresh` 128 of which only the first half is set.
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
@@ -38,6 +38,10 @@ int main(int, char **argv) {
             const cl_buffer_region half{0, sizeof zeros / 2};
             if (name == std::string("part"))
                 buffer = clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &half, nullptr);
+            if (name == std::string("fresh")) {
+                buffer = clCreateBuffer(context, 0, sizeof zeros, nullptr, nullptr);
+                clEnqueueFillBuffer(queue, buffer, zeros, 4, 0, half.size, 0, nullptr, nullptr);
+            }
             if (name == std::string("given"))
                 clSetKernelArg(kernel, index, 32 * sizeof(int), nullptr);
             else

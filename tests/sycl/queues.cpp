@@ -150,7 +150,7 @@ static void misuse_is_refused(queue &queue, int *cell) {
     });
     expect_error(errc::kernel_not_supported, [&] {
         queue.parallel_for(nd_range<1>(8, 8),
-                           [](nd_item<1>) [[sycl::reqd_work_group_size(1ul << 32)]] {});
+                           [](nd_item<1>) [[sycl::reqd_work_group_size(SIZE_MAX)]] {});
     });
     expect_error(errc::nd_range, [&] {
         queue.parallel_for(nd_range<1>(8, 8), [](nd_item<1>) [[sycl::reqd_work_group_size(4)]] {});

@@ -17,8 +17,10 @@ pub enum Error {
     Start { program: OsString, cause: io::Error },
     #[error("there is no GPU: {0}")]
     NoGpu(lockstep_runtime::NoGpu),
-    #[error("kernels are checked on the CPU, so --check cannot go with --device gpu")]
-    CheckOnGpu,
+    #[error("kernels are checked and debugged on the CPU, so {0} cannot go with --device gpu")]
+    OnlyOnCpu(&'static str),
+    #[error(transparent)]
+    Suppressions(#[from] lockstep_check::SuppressionsError),
     #[error("a GPU's code is given as obj, asm, llvm or ir")]
     NotForGpu,
     #[error("cannot read `{}`: {cause}", .path.display())]

@@ -1,7 +1,6 @@
 //! The `lockstep` command. Each subcommand has a file.
 
 mod bundle;
-mod check;
 mod compile;
 mod cxx;
 mod devices;
@@ -12,6 +11,7 @@ mod loader;
 mod manual;
 mod run;
 mod source;
+mod supervise;
 mod toolchain;
 
 use std::process::ExitCode;

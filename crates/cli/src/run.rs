@@ -1,28 +1,42 @@
 //! `lockstep run`
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::fs;
+use std::path::{self, Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use clap::builder::FalseyValueParser;
+use lockstep_check::Suppressions;
 use lockstep_codegen::Settings;
 use lockstep_runtime::Device;
 
 use crate::driver::driver;
 use crate::error::Error;
+use crate::supervise::{end_like, supervise};
+
+const TRY_CHECKING: &str = "if a kernel is at fault, `lockstep run --check` shows its line";
+const TRY_DEBUGGING: &str = "to see where, run it in gdb under `lockstep run --debug`";
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The kind of device to offer
     #[arg(long, env = "LOCKSTEP_DEVICE")]
     device: Option<DeviceKind>,
-    /// Report data races, divergent barriers, stray accesses and uninitialized values
+    /// Report data races, divergent barriers, stray accesses, uninitialized values and host memory
     #[arg(long, env = "LOCKSTEP_CHECK", value_parser = FalseyValueParser::new())]
     check: bool,
     /// Check, and also write the findings to a file, each as a line of JSON
     #[arg(long, env = "LOCKSTEP_CHECK_JSON", value_name = "FILE")]
     check_json: Option<PathBuf>,
+    /// Leave out the findings that this file lists
+    #[arg(long, env = "LOCKSTEP_SUPPRESSIONS", value_name = "FILE")]
+    suppressions: Option<PathBuf>,
+    /// Do not report kernels that use the host's memory, nor a host that uses the device's
+    #[arg(long, env = "LOCKSTEP_ALLOW_HOST_MEMORY", value_parser = FalseyValueParser::new())]
+    allow_host_memory: bool,
+    /// Run work-items one at a time and unoptimized, for a debugger
+    #[arg(long, env = "LOCKSTEP_DEBUG", value_parser = FalseyValueParser::new())]
+    debug: bool,
     /// The program to run
     program: OsString,
     /// Its arguments
@@ -36,15 +50,27 @@ enum DeviceKind {
     Gpu,
 }
 
-/// Unless it checks, it becomes the program, so that its streams, signals and exit status are its own.
+/// The program's streams, signals and exit status are the command's.
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
-    let Arguments { device, check, check_json, program, arguments } = arguments;
+    let Arguments {
+        device,
+        check,
+        check_json,
+        suppressions,
+        allow_host_memory,
+        debug,
+        program,
+        arguments,
+    } = arguments;
     let checks = *check || check_json.is_some();
     // The driver could report a mistyped setting only as a launch that fails.
     Settings::from_environment()?;
+    if checks && *debug {
+        return Err(lockstep_codegen::Error::CheckAndDebug.into());
+    }
     if let Some(DeviceKind::Gpu) = device {
-        if checks {
-            return Err(Error::CheckOnGpu);
+        if checks || *debug {
+            return Err(Error::OnlyOnCpu(if checks { "--check" } else { "--debug" }));
         }
         Device::gpu().map_err(Error::NoGpu)?;
     }
@@ -55,9 +81,37 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
         // DPC++ would admit only Intel's devices, and only those that a selector names.
         .env("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl")
         .env_remove("ONEAPI_DEVICE_SELECTOR")
-        .envs(device.map(|kind| ("LOCKSTEP_DEVICE", ["cpu", "gpu"][kind as usize])));
-    if checks {
-        return crate::check::run_checked(command, check_json.as_deref());
+        .envs(device.map(|kind| ("LOCKSTEP_DEVICE", ["cpu", "gpu"][kind as usize])))
+        .envs(allow_host_memory.then_some(("LOCKSTEP_ALLOW_HOST_MEMORY", "1")))
+        .envs(debug.then_some(("LOCKSTEP_DEBUG", "1")));
+    if let Some(path) = suppressions.as_deref().filter(|_| checks) {
+        Suppressions::read(path)?;
+        let whole =
+            path::absolute(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
+        command.env("LOCKSTEP_SUPPRESSIONS", whole);
     }
-    Err(Error::Start { program: program.clone(), cause: command.exec() })
+    match checks {
+        true => run_checked(command, check_json.as_deref()),
+        false => Ok(end_like(supervise(command)?, TRY_CHECKING)),
+    }
+}
+
+/// The findings of all the program's processes go to `json`, or to a temporary file.
+fn run_checked(mut program: Command, json: Option<&Path>) -> Result<ExitCode, Error> {
+    let failed = |path: &Path, cause| Error::Write { path: path.into(), cause };
+    let temporary = json.is_none().then(tempfile::NamedTempFile::new).transpose();
+    let temporary = temporary.map_err(|cause| failed(&std::env::temp_dir(), cause))?;
+    let path = json.or(temporary.as_ref().map(|file| file.path())).unwrap_or(Path::new(""));
+    let emptied = fs::write(path, "").and_then(|()| path::absolute(path));
+    let path = emptied.map_err(|cause| failed(path, cause))?;
+
+    program.env("LOCKSTEP_CHECK", "1").env("LOCKSTEP_CHECK_JSON", &path);
+    let status = supervise(program)?;
+    let has_findings = path.metadata().is_ok_and(|facts| facts.len() > 0);
+    drop(temporary);
+    Ok(if status.success() && has_findings {
+        ExitCode::FAILURE
+    } else {
+        end_like(status, TRY_DEBUGGING)
+    })
 }

@@ -9,15 +9,29 @@
 namespace sycl {
 
 class sub_group;
+namespace detail {
+template <int Dims> class group_operations;
+}
 
 // Each work-item copies its share at once, so to wait for a copy is to wait for the group.
 class device_event {
 public:
-    void wait() noexcept { detail::barrier<memory_scope::work_group>(); }
+    void wait() noexcept {
+        detail::barrier<memory_scope::work_group>();
+        note_waited();
+    }
 
 private:
     friend detail::factory;
-    explicit device_event() = default;
+    template <int> friend class detail::group_operations;
+    explicit device_event(std::uint64_t number) noexcept : number_(number) {}
+
+    void note_waited() const noexcept {
+        if (__lockstep_is_device())
+            __lockstep_note_waited(&number_, 1);
+    }
+
+    std::uint64_t number_;
 };
 
 namespace detail {
@@ -48,9 +62,10 @@ public:
         return copy<To>(to.get(), stride, from.get(), 1, count);
     }
 
-    template <class... Events> void wait_for(Events...) const noexcept {
+    template <class... Events> void wait_for(Events... events) const noexcept {
         static_assert((std::is_same_v<Events, device_event> && ...));
         barrier<memory_scope::work_group>();
+        (events.note_waited(), ...);
     }
 
     template <access_mode = access_mode::read_write>
@@ -62,12 +77,17 @@ private:
     template <class T>
     static device_event copy(T *to, std::size_t to_step, const T *from, std::size_t from_step,
                              std::size_t count) noexcept {
+        if (!__lockstep_is_device())
+            return factory::make<device_event>(0u);
         // A hierarchical kernel calls this at group scope.
         __lockstep_item_scope();
+        const std::uint64_t number = __lockstep_note_copy(0, to, from, count, to_step * sizeof(T),
+                                                          from_step * sizeof(T), sizeof(T));
         share_out(count, here::local_linear_id<Dims>(), here::local_size<Dims>().size(),
                   [&](std::size_t i) { to[i * to_step] = from[i * from_step]; });
+        __lockstep_note_copied();
         __lockstep_group_scope();
-        return factory::make<device_event>();
+        return factory::make<device_event>(number);
     }
 };
 

@@ -50,7 +50,10 @@ public:
     }
     std::size_t get_group_linear_id() const noexcept { return get_group().get_group_linear_id(); }
 
-    void barrier(access::fence_space = access::fence_space::global_and_local) const noexcept {
+    void
+    barrier(access::fence_space fenced = access::fence_space::global_and_local) const noexcept {
+        if (__lockstep_is_device())
+            __lockstep_note_fenced(int(fenced) + 1);
         detail::barrier<memory_scope::work_group>();
     }
 

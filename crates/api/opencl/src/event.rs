@@ -102,14 +102,16 @@ pub fn clGetEventInfo(event: Handle<Event>, name: u32) -> Result<Info> {
         cl::CL_EVENT_COMMAND_QUEUE => Handle::of(event.queue.as_ref()).into(),
         cl::CL_EVENT_CONTEXT => event.context.handle().into(),
         cl::CL_EVENT_COMMAND_TYPE => event.kind.into(),
-        cl::CL_EVENT_COMMAND_EXECUTION_STATUS => execution_status(event.runtime.status()).into(),
+        cl::CL_EVENT_COMMAND_EXECUTION_STATUS => execution_status(event.runtime.reveal()).into(),
         cl::CL_EVENT_REFERENCE_COUNT => event.references().into(),
         _ => return Err(unknown_query(name)),
     })
 }
 
 pub fn clGetEventProfilingInfo(event: Handle<Event>, name: u32) -> Result<Info> {
-    let times = event.get()?.runtime.times().ok_or_else(|| {
+    let event = event.get()?;
+    event.runtime.reveal();
+    let times = event.runtime.times().ok_or_else(|| {
         error!(CL_PROFILING_INFO_NOT_AVAILABLE, "it is not a completed command of a profiled queue")
     })?;
     Ok(match name {
@@ -131,6 +133,9 @@ pub fn clSetEventCallback(
     let runtime = event.runtime.clone();
     // The closure owns the event, so that its handle is valid in the callback.
     let callback = move |status| {
+        if stage == cl::CL_COMPLETE {
+            event.runtime.reveal();
+        }
         let status = execution_status(status);
         let status = if status < 0 { status } else { stage };
         runtime::call_back(move || notify(event.handle(), status, data));

@@ -121,7 +121,7 @@ pub fn allocate(
         _ => runtime::MemoryKind::Shared,
     };
     let allocation =
-        Allocation::on(home.unwrap_or_else(runtime::Device::cpu), reach, size, align as usize)
+        Allocation::unified(home.unwrap_or_else(runtime::Device::cpu), reach, size, align as usize)
             .map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
     let address = allocation.address();
     let block = Block { range: address..address + size, kind, device, flags };

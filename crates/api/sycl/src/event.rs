@@ -70,7 +70,7 @@ extern "C" fn lockstep_event_release(event: Handle) {
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_event_status(event: Handle) -> u32 {
-    match event.lend().map(|event| event.status()) {
+    match event.lend().map(|event| event.reveal()) {
         Some(Progress::Pending) => header::LOCKSTEP_SUBMITTED,
         Some(Progress::Running) => header::LOCKSTEP_RUNNING,
         Some(Progress::Ended(Err(Failure::Forked))) => {

@@ -50,7 +50,7 @@ impl Drop for Kept {
     fn drop(&mut self) {
         if let Some(release) = self.release {
             let outer = RELEASING.replace(true);
-            release(self.data);
+            lockstep_runtime::unwatched(|| release(self.data));
             RELEASING.set(outer);
         }
     }

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::{Arc, Weak};
 
-use lockstep_runtime::{Event, Failure, Mode, Watcher, wait};
+use lockstep_runtime::{Event, Failure, Mode, Status as Progress, Watcher, wait};
 use smallvec::SmallVec;
 
 use crate::error::{Report, Result, Status, or_default, status};
@@ -122,6 +122,7 @@ extern "C" fn lockstep_queue_wait(queue: &Queue) -> Status {
 extern "C" fn lockstep_queue_is_empty(queue: &Queue) -> u32 {
     or_default(|| {
         queue.listener.tell_of_fork();
-        queue.unfinished().is_empty().into()
+        let has_ended = |event: &Event| matches!(event.reveal(), Progress::Ended(_));
+        queue.unfinished().iter().all(has_ended).into()
     })
 }

@@ -55,10 +55,16 @@ fn block_holding(address: usize) -> Option<Block> {
     })
 }
 
-fn allocate(device: Device, kind: MemoryKind, size: usize, align: usize) -> Option<Allocation> {
+fn allocate(device: Device, number: u32, size: usize, align: usize) -> Option<Allocation> {
+    let kind = match number {
+        header::LOCKSTEP_MEMORY_HOST => MemoryKind::Host,
+        header::LOCKSTEP_MEMORY_SHARED => MemoryKind::Shared,
+        header::LOCKSTEP_MEMORY_DEVICE => MemoryKind::Device,
+        _ => return Allocation::on(device, MemoryKind::Device, size, align).ok(),
+    };
     // After a fault or a fork the GPU gives nothing, and its context's CPU still needs host memory.
     let is_lost = || device.is_gpu() && Allocation::on(device, kind, 1, 1).is_err();
-    match Allocation::on(device, kind, size, align) {
+    match Allocation::unified(device, kind, size, align) {
         Err(_) if kind == MemoryKind::Host && is_lost() => Allocation::new(size, align).ok(),
         allocated => allocated.ok(),
     }
@@ -71,12 +77,7 @@ extern "C" fn lockstep_allocate(origin: &Origin, size: usize, align: usize) -> u
         if size == 0 || !(align == 0 || align.is_power_of_two()) {
             return None;
         }
-        let kind = match origin.kind {
-            header::LOCKSTEP_MEMORY_HOST => MemoryKind::Host,
-            header::LOCKSTEP_MEMORY_SHARED => MemoryKind::Shared,
-            _ => MemoryKind::Device,
-        };
-        let memory = Arc::new(allocate(device, kind, size, align)?);
+        let memory = Arc::new(allocate(device, origin.kind, size, align)?);
         let address = memory.address();
         let block = Block { memory, origin: *origin, serial: next_serial() };
         LIVE.with(|live| live.insert(address, block));

@@ -41,6 +41,8 @@ pub use target::{Target, host_vector_bytes};
 #[allow(missing_docs)]
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
+    #[error("kernels cannot be checked and debugged in one run")]
+    CheckAndDebug,
     #[error(transparent)]
     Module(#[from] lockstep_module::Error),
     #[error(transparent)]

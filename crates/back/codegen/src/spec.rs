@@ -144,7 +144,9 @@ impl VariantSpec {
         if trace.verifies {
             verify(&kernel)?;
         }
-        let sites = prepared.is_checked().then(|| Arc::new(instrument(&mut kernel)));
+        let sites = prepared
+            .is_checked()
+            .then(|| Arc::new(instrument(&mut kernel, prepared.signature().argument_bytes)));
         let uses = buffer_uses(&kernel, &facts.separate_buffers);
         if self.floods_cache {
             let written = uses.iter().filter(|(_, how)| *how == BufferUse::Written);

@@ -6,7 +6,8 @@ use std::process::Command;
 
 use crate::{Folder, TESTS, fails, succeeds};
 
-const KINDS: [&str; 4] = ["data race", "barrier divergence", "out of bounds", "uninitialized"];
+const KINDS: [&str; 5] =
+    ["data race", "barrier divergence", "out of bounds", "uninitialized", "host memory"];
 
 /// A folder with those files, saved as on Windows, and with `program` built from one of them.
 fn project(main: &str) -> Folder {
@@ -15,7 +16,7 @@ fn project(main: &str) -> Folder {
         let text = fs::read_to_string(file.path()).unwrap().replace('\n', "\r\n");
         fs::write(folder.0.path().join(file.file_name()), text).unwrap();
     }
-    succeeds(&mut folder.command(&format!("c++ -w -O1 {main} -o program -lOpenCL")));
+    succeeds(&mut folder.command(&format!("c++ -w -O1 -g {main} -o program -lOpenCL")));
     folder
 }
 
@@ -52,6 +53,7 @@ fn faults_in_opencl_c_and_spirv_are_found() {
     let folder = project("host.cpp");
     let log = reports_as_marked(&folder, "./program faulty.cl", "faulty.cl", "<source>");
     assert!(log.contains("note: in kernel `sub_buffer`, 64 times in this launch"), "{log}");
+    reports_as_marked(&folder, "./program faulty_memory.cl", "faulty_memory.cl", "<source>");
 
     let assemble = || {
         succeeds(Command::new("spirv-as").current_dir(&folder.0).args([
@@ -74,6 +76,29 @@ fn faults_in_sycl_are_found() {
         let log = reports_as_marked(&project(file), "./program", file, file);
         assert!(log.contains("in kernel `main::{lambda#1}") && !log.contains("operator"), "{log}");
     }
+}
+
+#[test]
+fn races_between_commands_are_found_and_can_be_accepted() {
+    reports_as_marked(&project("two_queues.cpp"), "./program", "two_queues.cpp", "two_queues.cpp");
+    let folder = project("unordered.cpp");
+    reports_as_marked(&folder, "./program", "unordered.cpp", "unordered.cpp");
+
+    let run = "run --check --allow-host-memory --suppressions accepted ./program";
+    let mut rules = "\u{feff}# Known\r\ndata race: unord*.cpp\r\n*: unordered.cpp:5\r\n".to_owned();
+    fs::write(folder.path("accepted"), &rules).unwrap();
+    fails(&mut folder.command(run), 1, "findings: 1,");
+    rules += "uninitialized: main::{lambda\n";
+    fs::write(folder.path("accepted"), &rules).unwrap();
+    succeeds(&mut folder.command(run));
+    fs::write(folder.path("accepted"), rules + "race: main").unwrap();
+    fails(&mut folder.command(run), 1, "accepted:5: expected a kind");
+}
+
+#[test]
+fn ordered_commands_get_no_report() {
+    let output = project("ordered.cpp").command("run --check ./program").output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
 }
 
 #[test]

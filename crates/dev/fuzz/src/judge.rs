@@ -30,7 +30,7 @@ impl<'a> Judge<'a> {
             Runner::Checker => {
                 let (findings, outcomes) = case.check()?;
                 if let Some(finding) = findings.first() {
-                    return Err(Failure::Finding(finding.report(|_| None)));
+                    return Err(Failure::Finding(finding.report(|_, _| None)));
                 }
                 outcomes
             }

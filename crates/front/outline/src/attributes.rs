@@ -163,7 +163,7 @@ fn checked_sizes(annotation: &Annotation, most: usize) -> Result<&[u64], Box<Dia
             annotation,
             if most == 1 { "takes one size" } else { "takes one to three sizes" },
         ))
-    } else if sizes.iter().any(|&size| size.cast_signed() <= 0) {
+    } else if sizes.contains(&0) {
         Err(refuse(annotation, "needs positive sizes"))
     } else {
         Ok(sizes)

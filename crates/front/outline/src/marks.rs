@@ -114,12 +114,18 @@ fn read_annotation(entry: Value<'_>) -> Option<Annotation> {
     let name = read_string(entry.member(1)?)?.strip_prefix("lockstep.")?.to_owned();
     let numbers = entry.member(4).and_then(content).map(|arguments| {
         (0..arguments.ty().member_count() as u32)
-            .filter_map(|index| arguments.member(index)?.as_unsigned())
+            .filter_map(|index| number(arguments.member(index)?))
             .collect()
     });
     let (path, line) = (read_string(entry.member(2)?), entry.member(3)?.as_unsigned()?);
     let place = path.map(|path| Location::on_line(&path, line));
     Some(Annotation { name, numbers: numbers.unwrap_or_default(), place })
+}
+
+/// An attribute's has 128 bits, so that a negative one can be told from a large one. It gives 0.
+fn number(constant: Value<'_>) -> Option<u64> {
+    let words = constant.as_words()?;
+    Some(if words[1..].iter().all(|&word| word == 0) { words[0] } else { 0 })
 }
 
 fn read_string(pointer: Value<'_>) -> Option<String> {

@@ -1,17 +1,26 @@
 //! A fault in a kernel, and its report.
 
 use std::fmt::{self, Display, Write};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 /// The kinds of fault.
 #[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString,
+)]
 pub enum FindingKind {
+    #[strum(serialize = "data race")]
     DataRace,
+    #[strum(serialize = "barrier divergence")]
     BarrierDivergence,
+    #[strum(serialize = "out of bounds")]
     OutOfBounds,
+    #[strum(serialize = "uninitialized")]
     Uninitialized,
+    #[strum(serialize = "host memory")]
+    HostMemory,
 }
 
 /// A place in the user's source.
@@ -33,7 +42,7 @@ pub struct Finding {
     pub place: Option<SourceLocation>,
     /// One sentence.
     pub message: String,
-    /// The kernel's name.
+    /// The kernel's name; empty if no kernel is involved.
     pub kernel: String,
     /// The global ids of the work-item at fault, and of the other one if there are two.
     pub work_items: Vec<Vec<u64>>,
@@ -48,17 +57,9 @@ pub struct Finding {
     /// Tells sites apart that have no place.
     #[serde(skip)]
     pub site: usize,
-}
-
-impl Display for FindingKind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::DataRace => "data race",
-            Self::BarrierDivergence => "barrier divergence",
-            Self::OutOfBounds => "out of bounds",
-            Self::Uninitialized => "uninitialized",
-        })
-    }
+    /// For each of the two places, the source that came through the API.
+    #[serde(skip)]
+    pub sources: [Option<Arc<[u8]>>; 2],
 }
 
 impl Serialize for FindingKind {
@@ -74,33 +75,52 @@ impl Display for SourceLocation {
 }
 
 impl Finding {
-    /// The report. `source_of` gives the text of a file.
-    pub fn report(&self, source_of: impl Fn(&str) -> Option<String>) -> String {
-        let Self { kind, message, kernel, count, .. } = self;
-        let mut text = String::new();
-        // Writing to a string cannot fail.
-        let mut say = |place: Option<&SourceLocation>, words: fmt::Arguments| {
-            let _ = match place {
-                Some(place) => write!(text, "{place}: {words}\n{}", excerpt(place, &source_of)),
-                None => writeln!(text, "{words}"),
-            };
-        };
-        say(self.place.as_ref(), format_args!("error: {kind}: {message}"));
-        if let Some(other) = &self.other {
-            say(Some(other), format_args!("note: the other access is here"));
+    /// One that has happened once, with no more said about it.
+    pub fn new(kind: FindingKind, place: Option<SourceLocation>, message: String) -> Self {
+        Self {
+            kind,
+            place,
+            message,
+            kernel: String::new(),
+            work_items: Vec::new(),
+            variable: None,
+            offset: None,
+            other: None,
+            count: 1,
+            site: 0,
+            sources: [None, None],
         }
-        let times = if *count == 1 { "once".into() } else { format!("{count} times") };
-        say(None, format_args!("note: in kernel `{kernel}`, {times} in this launch"));
+    }
+
+    /// The report. `text_of` gives the text of a file, from its name and its entry of `sources`.
+    pub fn report(&self, text_of: impl Fn(&str, Option<&[u8]>) -> Option<String>) -> String {
+        let Self { kind, message, kernel, count, sources, .. } = self;
+        let at = |place: &Option<SourceLocation>, source: &Option<Arc<[u8]>>, words: &str| {
+            let Some(place) = place else { return format!("{words}\n") };
+            let text = text_of(&place.file, source.as_deref()).unwrap_or_default();
+            format!("{place}: {words}\n{}", excerpt(place, &text))
+        };
+        let mut text = at(&self.place, &sources[0], &format!("error: {kind}: {message}"));
+        if self.other.is_some() {
+            let what =
+                if *kind == FindingKind::DataRace { "the other access is" } else { "it is read" };
+            text += &at(&self.other, &sources[1], &format!("note: {what} here"));
+        }
+        if !kernel.is_empty() {
+            let times = if *count == 1 { "once".into() } else { format!("{count} times") };
+            // Writing to a string cannot fail.
+            let _ = writeln!(text, "note: in kernel `{kernel}`, {times} in this launch");
+        }
         if self.place.is_none() {
-            say(None, format_args!("note: to see the line, compile the kernel with -g"));
+            let subject = if kernel.is_empty() { "program" } else { "kernel" };
+            let _ = writeln!(text, "note: to see the line, compile the {subject} with -g");
         }
         text
     }
 }
 
 /// The line, with a mark under the column.
-fn excerpt(place: &SourceLocation, source_of: impl Fn(&str) -> Option<String>) -> String {
-    let source = source_of(&place.file).unwrap_or_default();
+fn excerpt(place: &SourceLocation, source: &str) -> String {
     let mut lines = source.trim_start_matches('\u{feff}').lines();
     let Some(line) = lines.nth((place.line as usize).saturating_sub(1)) else {
         return String::new();

@@ -1,18 +1,25 @@
 //! Adds the checks to a kernel, in one walk over its blocks.
 
 mod access;
-mod roots;
+mod meetings;
+mod origins;
+mod places;
+mod pointers;
+mod quiet;
 mod shadow;
+mod survey;
+mod suspects;
 
 use cranelift_entity::SecondaryMap;
-use lockstep_ir::{
-    Block, Builder, Collective, Function, Kernel, Object, Op, Scope, Terminator, Type, Value,
-    reverse_postorder,
-};
-use lockstep_passes::roots::Roots;
+use lockstep_ir::reverse_postorder;
+use lockstep_ir::{Block, Builder, Function, Kernel, Object, Odds, Op, Terminator, Type, Value};
+use rustc_hash::FxHashMap;
 
-use self::shadow::Suspects;
-use crate::site::{Action, Ordering, Site};
+use self::origins::{Origin, Origins};
+use self::survey::Survey;
+use self::suspects::Suspects;
+use crate::pattern::Pattern;
+use crate::site::{Action, Site};
 use crate::{Sites, SourceLocation};
 
 struct Instrumenter<'k> {
@@ -20,31 +27,49 @@ struct Instrumenter<'k> {
     /// All of the kernel but its function.
     kernel: &'k mut Kernel,
     sites: Sites,
-    roots: Roots,
+    origins: Origins,
+    survey: Survey,
+    /// The accesses that can race with no other.
+    quiet: FxHashMap<Value, Option<Pattern>>,
     suspects: Suspects,
     /// For each value that may be undefined, the bits that are.
     shadows: SecondaryMap<Value, Option<Value>>,
-    /// For each pointer, what [`roots`] says.
+    /// For each pointer, what [`pointers`] says.
     companions: SecondaryMap<Value, Option<Value>>,
     /// For each private object, the one that holds its undefined bits.
     twins: SecondaryMap<Object, Option<Object>>,
+    /// The origins of the windows, and the objects of the local variables, by their numbers.
+    windows: Vec<Origin>,
+    locals: Vec<Object>,
 }
 
 /// Makes a kernel check itself. Its stores must be volatile, but for those that copy memory.
-pub fn instrument(kernel: &mut Kernel) -> Sites {
+pub fn instrument(kernel: &mut Kernel, argument_bytes: u32) -> Sites {
     let mut function = std::mem::take(&mut kernel.function);
-    let roots = Roots::new(&function);
+    let origins = Origins::new(&function, kernel);
+    let survey = Survey::new(&function);
     let order = reverse_postorder(&function);
-    let sites = Sites { sub_group_size: kernel.sub_group_size, ..Sites::default() };
+    let sites = Sites {
+        appendix: argument_bytes.next_multiple_of(8),
+        sub_group_size: kernel.sub_group_size,
+        synchronizes: survey.synchronizes(),
+        signals_host: survey.signals_host,
+        acquires_widely: survey.orderings().any(|it| it.acquires && it.is_wide),
+        ..Sites::default()
+    };
     let mut instrumenter = Instrumenter {
-        suspects: Suspects::new(&function, kernel, &roots),
+        suspects: Suspects::new(&function, kernel, &origins),
+        quiet: quiet::quiet_accesses(&function, &origins, &survey),
         b: Builder::new(&mut function, Function::ENTRY),
         kernel,
         sites,
-        roots,
+        origins,
+        survey,
         shadows: SecondaryMap::new(),
         companions: SecondaryMap::new(),
         twins: SecondaryMap::new(),
+        windows: Vec::new(),
+        locals: Vec::new(),
     };
     instrumenter.run(&order);
     let sites = instrumenter.sites;
@@ -62,13 +87,12 @@ impl Instrumenter<'_> {
                 self.add_companion_param(block, param);
             }
         }
-        let announcements = self.announcements(order);
         for &block in order {
             let insts = std::mem::take(&mut self.b.function[block].insts);
             let terminator = std::mem::take(&mut self.b.function[block].terminator);
             self.b.block = block;
             if block == Function::ENTRY {
-                announcements.iter().for_each(|&(object, part)| self.announce(object, part));
+                self.announce_variables();
             }
             insts.into_iter().for_each(|value| self.instruction(value));
             self.end_block(terminator, &params);
@@ -80,23 +104,14 @@ impl Instrumenter<'_> {
         self.b.location = inst.location;
         match inst.op {
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) => self.access(value),
-            Op::Barrier(scope, _) | Op::Collective(scope, ..) if scope != Scope::SubGroup => {
-                self.call(Action::Arrive, &[]);
-                self.keep(value);
-                self.call(Action::Depart, &[]);
-            }
-            Op::Barrier(..) => {
-                self.call(Action::SubGroupBarrier, &[]);
+            Op::Barrier(scope, _) | Op::Collective(scope, ..) => self.meet(value, scope),
+            Op::Fence(..) => {
+                let ordering = self.survey.ordering(value).unwrap_or_default();
+                self.call(Action::Fence(ordering), &[]);
                 self.keep(value);
             }
-            Op::Fence(scope, order) => {
-                self.call(Action::Fence(ordering(order, scope)), &[]);
-                self.keep(value);
-            }
+            Op::Note(note) => self.heed(value, note),
             _ => self.keep(value),
-        }
-        if let Op::Collective(Scope::Group, Collective::Shuffle, _) = inst.op {
-            self.require_defined(inst.args[1], false);
         }
         self.derive_companion(value);
     }
@@ -122,41 +137,41 @@ impl Instrumenter<'_> {
         self.b.function[self.b.block].terminator = terminator;
     }
 
-    /// Calls the monitor from a new site.
-    fn call(&mut self, action: Action, operands: &[Value]) -> Value {
-        let place = self.b.location.map(|at| SourceLocation {
+    fn place(&self) -> Option<SourceLocation> {
+        self.b.location.map(|at| SourceLocation {
             file: self.kernel.files[at.file].clone(),
             line: at.line,
             column: at.column,
-        });
+        })
+    }
+
+    /// Calls the monitor from a new site.
+    fn call(&mut self, action: Action, operands: &[Value]) -> Value {
+        let place = self.place();
         self.sites.list.push(Site { action, place });
         self.b.emit(Op::Check(self.sites.list.len() as u32 - 1), Type::I64, operands)
     }
 
-    /// Calls the monitor for the work-items whose bit is set.
-    fn call_if(&mut self, bit: Value, action: Action, operands: &[Value]) {
+    /// Adds code for the work-items whose bit is set.
+    fn when(&mut self, bit: Value, odds: Odds, add: impl FnOnce(&mut Self)) {
         let (then, after) = (self.b.function.add_block(), self.b.function.add_block());
-        self.b.function[then].odds = lockstep_ir::Odds::Rare;
+        self.b.function[then].odds = odds;
         self.b.branch(bit, then, after);
         self.b.block = then;
-        self.call(action, operands);
+        add(self);
         self.b.jump(after);
         self.b.block = after;
     }
 
+    /// Calls the monitor for the work-items whose bit is set.
+    fn call_if(&mut self, bit: Value, action: Action, operands: &[Value]) {
+        self.when(bit, Odds::Rare, |this| _ = this.call(action, operands));
+    }
+
     fn require_defined(&mut self, value: Value, decides_branch: bool) {
         if let Some(shadow) = self.shadows[value] {
-            let (origin, is_undefined) = (self.suspects.origin(value), self.any_bit(shadow));
-            self.call_if(is_undefined, Action::Undefined { origin, decides_branch }, &[]);
+            let (blame, is_undefined) = (self.suspects.blame(value), self.any_bit(shadow));
+            self.call_if(is_undefined, Action::Undefined { blame, decides_branch }, &[]);
         }
-    }
-}
-
-fn ordering(order: lockstep_ir::Ordering, scope: Scope) -> Ordering {
-    use lockstep_ir::Ordering::{Acquire, Relaxed, Release};
-    Ordering {
-        acquires: !matches!(order, Relaxed | Release),
-        releases: !matches!(order, Relaxed | Acquire),
-        is_wide: scope >= Scope::Device,
     }
 }

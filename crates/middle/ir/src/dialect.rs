@@ -39,6 +39,7 @@ impl Dialect {
             Op::Barrier(..) | Op::Collective(..) | Op::Host(_) | Op::Check(_) | Op::Undefined => {
                 &[Item, Paused]
             }
+            Op::Note(_) => &[Item],
             Op::Pause(..) => &[Paused],
             Op::Load(_) | Op::Store(_) => &[Item, Paused, Vector, Tile, Group],
             Op::Atomic(..) => &[Item, Paused, Tile, Group],

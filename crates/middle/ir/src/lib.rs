@@ -31,8 +31,8 @@ pub use interpret::{Fault, Host, Launch, Memory, Trap, interpret};
 pub use kernel::{File, Kernel, Location, Object, ObjectData, Storage};
 pub use launch::{Facts, Grid, KnownInteger};
 pub use op::{
-    Access, AtomicOp, BinaryOp, CastOp, Collective, Dim, Op, Ordering, Predicate, Query, Scope,
-    Service, Space, TernaryOp, UnaryOp, Until,
+    Access, AtomicOp, BinaryOp, CastOp, Collective, Dim, Note, Op, Ordering, Predicate, Query,
+    Scope, Service, Space, TernaryOp, UnaryOp, Until,
 };
 pub use text::ParseError;
 pub use types::{Scalar, Type};

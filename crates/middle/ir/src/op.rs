@@ -103,6 +103,8 @@ pub enum Op {
     Host(Service),
     /// Zero, in place of a value that the program has not set. Only in kernels that are checked.
     Undefined,
+    /// Says what the source meant. Only in kernels that are about to be checked.
+    Note(Note),
     /// `[i64...]`, up to four: tells the checker of the site with this number, and gives its answer.
     Check(u32),
     /// `[function, argument...]`: calls a C function. Only in the vectorizer's output.
@@ -150,6 +152,7 @@ impl Op {
             | Self::Collective(..)
             | Self::Pause(..)
             | Self::Host(_)
+            | Self::Note(_)
             | Self::Check(_)
             | Self::Call
             | Self::Set(_) => true,
@@ -460,6 +463,23 @@ pub enum Until {
     /// None of the sub-group is at a pause of the first kind, or at one of a lower rank.
     #[strum(serialize = "sub_group")]
     SubGroupCame,
+}
+
+/// What only the checker needs to know. Numbers are `i64`s.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Note {
+    /// `[spaces]`: the next barrier promises order only in local (1) or global (2) memory.
+    Fenced,
+    /// `[event, target, source, count, target step, source step, size]`, the last three in bytes:
+    /// the group starts an asynchronous copy. Gives its event, which is new if the operand is 0.
+    Copy,
+    /// The work-item has done its share of that copy.
+    Copied,
+    /// `[events, count]`: the group has waited for the events in this array.
+    Waited,
+    /// `[index, length, size]`: the next access is to an element of an array within a structure.
+    Index,
 }
 
 /// What a kernel can ask of the runtime.

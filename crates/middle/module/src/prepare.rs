@@ -15,6 +15,7 @@ mod host;
 mod item_parts;
 mod library;
 mod local;
+mod members;
 pub(crate) mod polling;
 mod retries;
 mod scopes;
@@ -96,6 +97,8 @@ pub struct Usage {
     pub dimensions: u32,
     /// It reads memory atomically or as `volatile`, so it may wait for the host or another kernel.
     pub polls: bool,
+    /// It does so in a loop.
+    pub may_wait: bool,
 }
 
 impl std::hash::Hash for Prepared {
@@ -196,6 +199,7 @@ pub(crate) fn prepare(
     let local_bytes = local::bytes(&module).map_err(refuse)?;
     aliasing::describe(&module, kernel);
     let mut usage = usage(&module, kernel);
+    usage.may_wait = may_wait;
     // Those that wait for each other must be in the groups that the program put them in.
     usage.groups |= may_wait && !matches!(purpose, Purpose::Gpu { .. });
     let size_matters = signature.is_sub_group_size_fixed
@@ -275,6 +279,7 @@ fn promote_variables(
     if is_checked {
         module.run_passes("function(sccp)", None)?;
         checking::poison(module, entry(module), true);
+        members::note_indices(module, entry(module));
         checking::keep_strays(module, entry(module));
     }
     module.run_passes("function(sroa)", None)?;

@@ -8,6 +8,7 @@
 //! | `SCOPE_shuffle_T` | `T (T, i32)` |
 //! | `sub_group_ballot` | `i64 (i32)` |
 //! | `sub_group_together` | `void ()`: all of the sub-group must come here, which only the checker heeds |
+//! | `note_NOTE`, `note_NOTE_T` | As [`Note`] says, with any kind of pointer or event. Only the checker heeds them. |
 //! | `address_space` | `i32 (ptr)`, in any address space |
 //! | `scoped_SPACE` | `ptr (ptr, i32 scope)`: the same pointer, for an atomic of that `sycl::memory_scope` |
 //! | `fence` | `void (i32 order, i32 scope)`, with C's numbers for the order |
@@ -31,7 +32,7 @@
 //! assertions into calls to `host_print` and `host_assert_fail`. For the checker it adds `undefined.N`
 //! and `zero`, which give such values of any type.
 
-use lockstep_ir::{BinaryOp, Collective, Query, Scope, Service, UnaryOp};
+use lockstep_ir::{BinaryOp, Collective, Note, Query, Scope, Service, UnaryOp};
 use lockstep_llvm::{Context, Type, Value, ValueKind};
 
 use crate::pointee::CONSTANT;
@@ -57,6 +58,7 @@ pub enum Builtin {
     Scoped,
     Fence,
     Together,
+    Note(Note),
     Undefined,
     Zero,
     Unary(UnaryOp),
@@ -155,6 +157,7 @@ impl Builtin {
             "host_print" => Self::Host(Service::Print),
             "host_assert_fail" => Self::Host(Service::AssertFail),
             "sampler_mode" => Self::SamplerMode,
+            _ if name.starts_with("note_") => Self::Note(name.split('_').nth(1)?.parse().ok()?),
             _ if name.starts_with("scoped_") => Self::Scoped,
             _ if name.starts_with("descriptor_") => Self::Descriptor,
             _ => match name.rsplit_once('_')? {
@@ -188,6 +191,19 @@ impl Builtin {
             Self::Mark(Mark::ItemVariable) => is(context.void(), &[context.pointer(0)]),
             Self::Barrier(..) | Self::Mark(_) | Self::Together => is(context.void(), &[]),
             Self::Undefined | Self::Zero => false,
+            Self::Note(Note::Fenced) => is(context.void(), &[long]),
+            Self::Note(Note::Copy) => {
+                matches!(result.kind(), Int(64) | Pointer(_) | Handle)
+                    && arguments.len() == 7
+                    && call.operand(0).ty() == result
+                    && matches!(arguments[1..3], [Pointer(_), Pointer(_)])
+                    && arguments[3..] == [Int(64); 4]
+            }
+            Self::Note(Note::Copied) => is(context.void(), &[]),
+            Self::Note(Note::Waited) => {
+                result.kind() == Void && matches!(arguments[..], [Pointer(_), Int(64)])
+            }
+            Self::Note(Note::Index) => is(context.void(), &[long; 3]),
             Self::Collective(_, Collective::Ballot, _) => is(long, &[int]),
             Self::Collective(_, Collective::Shuffle, _) => is_number && is(result, &[result, int]),
             Self::Collective(..) => is_number && is(result, &[result]),

@@ -1,21 +1,37 @@
-//! Checked launches: the monitor's view of the process, and the place that findings go to.
+//! The checker's part in the runtime.
+//!
+//! A checked command runs within the call that submits it, if it is ready. It still counts as
+//! unfinished until the host has waited for it, so the graph keeps all its edges, and the pages that
+//! it has used are protected meanwhile.
 
+mod caller;
+mod faults;
+mod host_tasks;
+mod launch;
+mod ledger;
 mod log;
 mod quarantine;
+mod transfers;
 
-use std::cell::RefCell;
-use std::ops::Range;
-use std::sync::{LazyLock, Mutex};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 
-use lockstep_check::{Allocation, Call, History, Launch, Memory, Monitor, Operands};
-use lockstep_codegen::{Dispatch, Host, Settings};
+use lockstep_check::{POISON, Rank};
+use lockstep_codegen::{Settings, is_on};
 
+pub use self::faults::unwatched;
+pub(crate) use self::host_tasks::waiting;
+pub(crate) use self::launch::CheckedLaunch;
+pub(crate) use self::ledger::{forget, lend, page_bytes};
 pub(crate) use self::quarantine::QUARANTINE;
-use crate::services::Services;
-use crate::{Arguments, Kernel, allocation_holding, lock};
+pub use self::transfers::CheckedTransfer;
+use crate::{Command, Mode};
 
-/// The memory that the last launch kept its records in.
-static HISTORY: Mutex<Option<History>> = Mutex::new(None);
+/// The rest of a larger allocation counts as set, so that its pages need not be touched.
+const MAX_POISONED_BYTES: usize = 1 << 30;
+
+/// The process has, or had, a second queue or one that is out of order.
+static MAY_OVERLAP: AtomicBool = AtomicBool::new(false);
 
 /// Whether kernels are checked in this process.
 pub fn is_checking() -> bool {
@@ -23,98 +39,55 @@ pub fn is_checking() -> bool {
     *CHECKS
 }
 
-/// The sizes that the program gave a launch's memory.
-pub(crate) struct Extents {
-    buffers: Vec<Range<u64>>,
-    /// Of each local argument, by its offset in the argument block.
-    pub locals: Vec<(u32, u64)>,
-    all_locals: u64,
+/// Whether the program means to mix the host's memory with the device's.
+fn allows_host_memory() -> bool {
+    static ALLOWS: LazyLock<bool> = LazyLock::new(|| is_on("LOCKSTEP_ALLOW_HOST_MEMORY"));
+    *ALLOWS
 }
 
-struct Watched<'a> {
-    services: &'a Services<'a>,
-    monitor: RefCell<Monitor<'a>>,
+/// Notes a new queue of the program's, or a new mode for one.
+pub(crate) fn note_queue(mode: Mode, is_new: bool) {
+    static HAS_QUEUE: AtomicBool = AtomicBool::new(false);
+    let is_second = is_new && HAS_QUEUE.swap(true, Relaxed);
+    MAY_OVERLAP.fetch_or(is_second || mode.out_of_order, Relaxed);
 }
 
-struct Process;
-
-impl Extents {
-    pub fn new(
-        addresses: impl Iterator<Item = usize>,
-        all_locals: u64,
-        size_at: impl Fn(usize) -> Option<usize>,
-    ) -> Self {
-        let buffer_at = |start| Some(start as u64..(start + size_at(start)?) as u64);
-        let buffers = addresses.filter_map(buffer_at);
-        Self { buffers: buffers.collect(), locals: Vec::new(), all_locals }
-    }
-
-    /// Calls `run` with the host of a checked launch, and reports what that finds.
-    pub fn watch(
-        &self,
-        (kernel, dispatch, arguments): (&Kernel, &Dispatch, &Arguments),
-        scratch: &crate::Allocation,
-        services: &Services,
-        run: impl FnOnce(&dyn Host),
-    ) {
-        let Some(sites) = dispatch.sites() else { return run(services) };
-        let (symbol, start) = (&kernel.signature().name, scratch.address() as u64);
-        let local_size = |offset| {
-            self.locals.iter().find(|it| it.0 == offset).map_or(self.all_locals, |it| it.1)
-        };
-        let launch = Launch {
-            kernel: &lockstep_module::brief(symbol),
-            sites,
-            grid: dispatch.grid(),
-            is_reversed: symbol.starts_with("_ZTS"),
-            arguments: arguments.bytes(),
-            buffers: &self.buffers,
-            local_size: &local_size,
-            scratch: start..start + scratch.size() as u64,
-        };
-        let mut history = lock(&HISTORY).take().unwrap_or_default();
-        let monitor = RefCell::new(Monitor::new(&launch, &Process, &mut history));
-        let watched = Watched { services, monitor };
-        run(&watched);
-        log::report(watched.monitor.into_inner().finish(), kernel.source());
-        *lock(&HISTORY) = Some(history);
+/// Notes that the host has waited for some commands.
+pub(crate) fn make_known<'a>(ranks: impl Iterator<Item = &'a Rank>) {
+    if ranks.filter(|rank| !rank.is_known()).map(Rank::make_known).count() > 0 {
+        ledger::release_known();
     }
 }
 
-impl Host for Watched<'_> {
-    fn print(&self, format: u64, arguments: u64) -> i64 {
-        self.services.print(format, arguments)
-    }
-
-    fn assert_fail(&self, report: u64) {
-        self.services.assert_fail(report);
-    }
-
-    fn check(&self, call: Call, operands: &mut Operands) {
-        self.monitor.borrow_mut().serve(call, operands);
-    }
+/// Marks new memory as unset.
+///
+/// # Safety
+/// The memory is aligned, is this thread's own, and has room up to the next multiple of 4 bytes.
+pub(crate) unsafe fn poison(address: usize, size: usize) {
+    let words = size.min(MAX_POISONED_BYTES).div_ceil(4);
+    // SAFETY: by the caller.
+    unsafe { std::slice::from_raw_parts_mut(address as *mut u32, words) }.fill(POISON);
 }
 
-impl Memory for Process {
-    fn allocation(&self, address: u64) -> Option<Allocation> {
-        let live = allocation_holding(address as usize).map(|range| (range, false));
-        let freed = || lock(&QUARANTINE).holding(address as usize).map(|range| (range, true));
-        let (range, is_freed) = live.or_else(freed)?;
-        Some(Allocation { addresses: range.start as u64..range.end as u64, is_freed })
-    }
-
-    fn is_mapped(&self, address: u64) -> bool {
-        // SAFETY: an asynchronous `msync` only checks its range, and `sysconf` touches nothing.
-        unsafe {
-            let page = libc::sysconf(libc::_SC_PAGESIZE) as u64;
-            libc::msync((address / page * page) as *mut _, 1, libc::MS_ASYNC) == 0
+/// The command as it is to run at this place in the graph.
+pub(crate) fn ranked<'a>(command: Command<'a>, rank: &Arc<Rank>) -> Command<'a> {
+    match command {
+        Command::Launch(mut launch) => {
+            launch.checked.iter_mut().for_each(|checked| checked.rank = Some(Arc::clone(rank)));
+            Command::Launch(launch)
         }
-    }
-
-    fn read(&self, address: u64, size: usize) -> u64 {
-        let mut bytes = [0; 8];
-        // SAFETY: the monitor has let the kernel access these bytes.
-        unsafe { bytes.as_mut_ptr().copy_from(address as *const u8, size.min(bytes.len())) };
-        u64::from_le_bytes(bytes)
+        Command::Transfer(copy) => Command::Checked(CheckedTransfer::of_copy(copy, rank)),
+        Command::Fill(fill) => Command::Checked(CheckedTransfer::of_fill(fill, rank)),
+        Command::Host(function) => {
+            let (function, rank) = (crate::lock(&function).take(), Arc::clone(rank));
+            Command::host(move || {
+                host_tasks::hold_back();
+                // The task may tell the host's other threads of what it has seen.
+                rank.make_past_known();
+                ledger::release_known();
+                function.into_iter().for_each(|function| function());
+            })
+        }
+        other => other,
     }
 }

@@ -7,9 +7,10 @@ use std::sync::Mutex;
 
 use lockstep_codegen::Timing;
 
+use crate::check::CheckedTransfer;
 use crate::launch::Cost;
 use crate::scratch::Scratch;
-use crate::{Device, Failure, Fill, GpuLaunch, Launch, Mode, Queue, Status, Submission, Transfer};
+use crate::{Failure, Fill, GpuLaunch, Launch, Queue, Status, Submission, Transfer};
 use crate::{lock, now};
 
 /// Work that takes less than this is cheaper to do than to hand to other threads.
@@ -31,6 +32,8 @@ pub enum Command<'a> {
     Transfer(Transfer),
     /// A fill.
     Fill(Fill),
+    /// What a queue makes of a copy or a fill, if commands are checked.
+    Checked(Box<CheckedTransfer>),
     /// A launch on the CPU.
     Launch(Launch<'a>),
     /// A launch on the GPU.
@@ -54,7 +57,7 @@ impl Command<'_> {
 
     /// Does a copy or a fill before it returns, outside any queue, on as many threads as pay.
     pub fn run_now(self) -> Result<(), Failure> {
-        let queue = Queue::new(Device::cpu(), Mode::default(), None);
+        let queue = Queue::own();
         let event = queue.submit(self, Submission::default(), || Box::new(()));
         queue.finish();
         match event.map(|event| event.status()) {
@@ -65,14 +68,14 @@ impl Command<'_> {
 
     /// Starts the command outside any queue, and leaves it to run.
     pub(crate) fn detach(self) {
-        let queue = Queue::new(Device::cpu(), Mode::default(), None);
+        let queue = Queue::own();
         queue.submit(self, Submission::default(), || Box::new(()));
     }
 
     /// Adds the addresses that it is given to a list.
     pub fn list_addresses(&self, list: &mut impl Extend<usize>) {
         match self {
-            Self::Marker | Self::Host(_) => {}
+            Self::Marker | Self::Host(_) | Self::Checked(_) => {}
             Self::Transfer(copy) => list.extend([copy.from.address, copy.to.address]),
             Self::Fill(fill) => list.extend([fill.address]),
             Self::Launch(launch) => list.extend(launch.arguments.addresses(&launch.kernel)),
@@ -94,6 +97,7 @@ impl Command<'_> {
             Self::Marker => Command::Marker,
             Self::Transfer(transfer) => Command::Transfer(transfer),
             Self::Fill(fill) => Command::Fill(fill),
+            Self::Checked(transfer) => Command::Checked(transfer),
             Self::Launch(launch) => Command::Launch(launch.into_owned()),
             Self::GpuLaunch(launch) => Command::GpuLaunch(launch),
             Self::Host(function) => Command::Host(function),
@@ -106,13 +110,13 @@ impl Command<'_> {
             Self::Transfer(transfer) => transfer.units(),
             Self::Fill(fill) => fill.units(),
             Self::Launch(launch) => launch.units(),
-            Self::GpuLaunch(_) | Self::Host(_) => 1,
+            Self::Checked(_) | Self::GpuLaunch(_) | Self::Host(_) => 1,
         }
     }
 
     fn cost(&self) -> Cost {
         match self {
-            Self::Marker => Cost::Short,
+            Self::Marker | Self::Checked(_) => Cost::Short,
             Self::Transfer(transfer) if transfer.bytes() <= SHORT_BYTES => Cost::Short,
             Self::Fill(fill) if fill.bytes() <= SHORT_BYTES => Cost::Short,
             Self::Launch(launch) => launch.cost(),
@@ -137,6 +141,7 @@ impl Command<'_> {
                 Self::Marker => {}
                 Self::Transfer(transfer) => pieces.by_ref().for_each(|piece| transfer.run(piece)),
                 Self::Fill(fill) => pieces.by_ref().for_each(|piece| fill.run(piece)),
+                Self::Checked(transfer) => pieces.by_ref().for_each(|_| transfer.run()),
                 Self::Launch(launch) => {
                     let scratch = scratch?.ok_or(Failure::Internal)?;
                     return launch.run(scratch.block(), &mut pieces);

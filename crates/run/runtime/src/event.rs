@@ -8,7 +8,9 @@ mod wait;
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError, Weak};
+use std::time::Duration;
 
+use lockstep_check::Rank;
 use smallvec::SmallVec;
 
 pub(crate) use self::wait::Runner;
@@ -18,6 +20,7 @@ use crate::gpu::{QueueStream, Route};
 use crate::job::Job;
 use crate::pool::Pool;
 use crate::{Command, Device, Failure, Keep, Use, Watcher, failure_count, fork, lock, now};
+use crate::{check, is_checking};
 
 /// How far an event has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +66,8 @@ struct Node {
     ended: AtomicU64,
     /// The [`failure_count`] when it ended.
     failures_before: AtomicU64,
+    /// Its place in the graph, if commands are checked.
+    rank: OnceLock<Arc<Rank>>,
     links: Mutex<Links>,
     wake: Condvar,
 }
@@ -126,6 +131,7 @@ impl Event {
     /// `keep` until then.
     pub fn after_all(events: &[Event], keep: Keep) -> Self {
         let event = Self::new(None, Links { keep: Some(keep), ..Links::default() });
+        event.set_rank(is_checking().then(|| Self::rank_after(events.iter())));
         events.iter().for_each(|earlier| event.follow(earlier, Edge::Order));
         event.release();
         event
@@ -171,6 +177,7 @@ impl Event {
             started: AtomicU64::new(0),
             ended: AtomicU64::new(0),
             failures_before: AtomicU64::new(failure_count()),
+            rank: OnceLock::new(),
             links: Mutex::new(links),
             wake: Condvar::new(),
         }))
@@ -186,9 +193,39 @@ impl Event {
         }
     }
 
-    /// Whether it has completed or failed.
+    /// The status, for the program to see. If that is an end, it counts as having waited.
+    pub fn reveal(&self) -> Status {
+        let status = self.status();
+        if let Status::Ended(_) = status {
+            check::make_known(self.rank().into_iter());
+        }
+        status
+    }
+
+    /// Whether it has completed or failed, so that nothing need follow it any more. To the checker
+    /// that is only so once the program has waited for it.
     pub fn has_ended(&self) -> bool {
+        self.is_over()
+            && (self.rank().is_none_or(Rank::is_known) || self.0.generation != fork::generation())
+    }
+
+    pub(crate) fn is_over(&self) -> bool {
         matches!(self.status(), Status::Ended(_))
+    }
+
+    fn rank(&self) -> Option<&Rank> {
+        self.0.rank.get().map(|rank| &**rank)
+    }
+
+    /// The rank of a command that follows these.
+    pub(crate) fn rank_after<'a>(events: impl Iterator<Item = &'a Self>) -> Arc<Rank> {
+        Arc::new(Rank::after(events.filter_map(Self::rank)))
+    }
+
+    pub(crate) fn set_rank(&self, rank: Option<Arc<Rank>>) {
+        if let Some(rank) = rank {
+            self.0.rank.get_or_init(|| rank);
+        }
     }
 
     /// What [`failure_count`] was when it ended.
@@ -224,7 +261,7 @@ impl Event {
     pub fn waits(&self) -> Vec<Event> {
         let Some(links) = self.links_unless_ended() else { return Vec::new() };
         let earlier = links.before.iter().filter_map(Weak::upgrade).map(Event);
-        earlier.filter(|event| !event.has_ended()).collect()
+        earlier.filter(|event| !event.is_over()).collect()
     }
 
     /// What tells it from every other event that exists.
@@ -248,7 +285,7 @@ impl Event {
 
     /// Ends an event made by [`Event::user`]. Returns false if it was ended before.
     pub fn resolve(&self, outcome: Result<(), Failure>) -> bool {
-        let first = !self.has_ended() && !std::mem::replace(&mut lock(&self.0.links).claimed, true);
+        let first = !self.is_over() && !std::mem::replace(&mut lock(&self.0.links).claimed, true);
         if first {
             self.end(outcome, Runner::Waiter);
         }
@@ -277,7 +314,7 @@ impl Event {
     /// The event cannot end while the guard is held.
     fn links_unless_ended(&self) -> Option<std::sync::MutexGuard<'_, Links>> {
         // The first test keeps a forked child away from locks that vanished threads may hold.
-        (!self.has_ended()).then(|| lock(&self.0.links)).filter(|_| !self.has_ended())
+        (!self.is_over()).then(|| lock(&self.0.links)).filter(|_| !self.is_over())
     }
 
     /// Makes this event, which is not released yet, wait for `earlier`.
@@ -444,10 +481,18 @@ impl Event {
         }
     }
 
+    /// Sleeps until it has ended, or for this long.
+    pub(crate) fn linger(&self, limit: Duration) {
+        if let Some(mut links) = self.links_unless_ended() {
+            links.has_sleepers = true;
+            drop(self.0.wake.wait_timeout_while(links, limit, |_| !self.is_over()));
+        }
+    }
+
     pub(crate) fn sleep_until_ended(&self) {
         if let Some(mut links) = self.links_unless_ended() {
             links.has_sleepers = true;
-            drop(self.0.wake.wait_while(links, |_| !self.has_ended()));
+            drop(self.0.wake.wait_while(links, |_| !self.is_over()));
         }
     }
 }

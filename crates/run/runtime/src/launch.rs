@@ -6,7 +6,7 @@ use std::ops::Range;
 use lockstep_codegen::{Dispatch, Environment, Host, Request, Timing, gpu, log};
 use lockstep_module::FieldKind;
 
-use crate::check::Extents;
+use crate::check::CheckedLaunch;
 use crate::command::SHORT_NANOSECONDS;
 use crate::scratch::KEPT_BYTES;
 use crate::services::Services;
@@ -97,7 +97,7 @@ pub struct Launch<'a> {
     /// last time.
     pub(crate) may_wait: bool,
     /// Present if it is checked.
-    extents: Option<Box<Extents>>,
+    pub(crate) checked: Option<Box<CheckedLaunch>>,
     pub(crate) watcher: Option<Cow<'a, Watcher>>,
 }
 
@@ -152,15 +152,12 @@ impl<'a> Command<'a> {
         }
         let dispatch = kernel.plan(&request)?;
         check_scratch(dispatch.scratch_bytes(), device)?;
-        let extents = || {
-            Box::new(Extents::new(
-                arguments.addresses(kernel),
-                grid.local_argument_bytes,
-                &borrowed,
-            ))
+        let checked = || {
+            let (addresses, locals) = (arguments.addresses(kernel), grid.local_argument_bytes);
+            Box::new(CheckedLaunch::new(addresses, locals, usage.may_wait, &borrowed))
         };
         Ok(Self::Launch(Launch {
-            extents: dispatch.sites().map(|_| extents()),
+            checked: dispatch.sites().map(|_| checked()),
             dispatch,
             variables: kernel.variables_address(device)?,
             kernel: Cow::Borrowed(kernel),
@@ -173,8 +170,8 @@ impl<'a> Command<'a> {
 
     /// Tells a checked launch the size of each local argument, by its offset in the argument block.
     pub fn set_local_sizes(&mut self, sizes: impl Iterator<Item = (u32, u64)>) {
-        if let Self::Launch(Launch { extents: Some(extents), .. }) = self {
-            extents.locals = sizes.collect();
+        if let Self::Launch(Launch { checked: Some(checked), .. }) = self {
+            checked.locals = sizes.collect();
         }
     }
 }
@@ -199,14 +196,14 @@ impl Launch<'_> {
             variables: self.variables,
             items: self.items,
             may_wait: self.may_wait,
-            extents: self.extents,
+            checked: self.checked,
             watcher: self.watcher.map(|watcher| Cow::Owned(watcher.into_owned())),
         }
     }
 
     /// A checked launch is one unit, since its groups must run in order.
     pub(crate) fn units(&self) -> u64 {
-        if self.extents.is_some() { 1 } else { self.dispatch.groups() }
+        if self.checked.is_some() { 1 } else { self.dispatch.groups() }
     }
 
     pub(crate) fn scratch_bytes(&self) -> usize {
@@ -214,7 +211,10 @@ impl Launch<'_> {
     }
 
     pub(crate) fn cost(&self) -> Cost {
-        if self.extents.is_some() || self.scratch_bytes() > KEPT_BYTES {
+        if let Some(checked) = &self.checked {
+            // The host must not go on while the launch has its pages open.
+            if checked.may_wait { Cost::Long } else { Cost::Short }
+        } else if self.scratch_bytes() > KEPT_BYTES {
             Cost::Long
         } else if self.dispatch.work() <= SHORT_INSTRUCTIONS {
             Cost::Short
@@ -238,13 +238,13 @@ impl Launch<'_> {
         mut pieces: impl Iterator<Item = Range<u64>>,
     ) -> Result<(), Failure> {
         let services = Services::new(self.watcher.as_deref());
-        match &self.extents {
-            None => self.run_groups(&services, scratch, pieces),
-            Some(extents) => {
+        match &self.checked {
+            None => self.run_groups(&services, &self.arguments, scratch, pieces),
+            Some(checked) => {
                 let all = pieces.next().map(|_| 0..self.dispatch.groups());
                 let launch = (&*self.kernel, &self.dispatch, &*self.arguments);
-                extents.watch(launch, scratch, &services, |host| {
-                    self.run_groups(host, scratch, all.into_iter())
+                checked.watch(launch, scratch, &services, |host, arguments| {
+                    self.run_groups(host, arguments, scratch, all.into_iter())
                 });
             }
         }
@@ -254,10 +254,11 @@ impl Launch<'_> {
     fn run_groups(
         &self,
         host: &dyn Host,
+        arguments: &Arguments,
         scratch: &Allocation,
         pieces: impl Iterator<Item = Range<u64>>,
     ) {
-        let (arguments, variables) = (self.arguments.bytes().as_ptr(), self.variables as *mut u8);
+        let (arguments, variables) = (arguments.bytes().as_ptr(), self.variables as *mut u8);
         let environment = Environment { arguments, variables, host };
         // SAFETY: the dispatch was made for these arguments, the scratch memory is large enough and
         // this thread's own, and the caller of `launch` vouched for the rest.

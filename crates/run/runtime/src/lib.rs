@@ -40,7 +40,7 @@ use std::any::Any;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use callbacks::call_back;
-pub use check::is_checking;
+pub use check::{is_checking, unwatched};
 pub use command::{Command, Keep};
 pub use device::{Device, DeviceKind, Hardware, NoGpu, now};
 pub use event::{Event, Status, Times, wait};

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use lockstep_cuda::{Block, Placement};
 
-use crate::check::{QUARANTINE, is_checking};
+use crate::check::{self, QUARANTINE, is_checking};
 use crate::gpu::Gpu;
 use crate::pages::{HUGE_PAGE, Pages};
 use crate::{Device, lock};
@@ -102,6 +102,10 @@ impl Allocation {
         let large = size >= HUGE_PAGE && align <= STAGGER_SPAN;
         let placed = if large { in_pages(size, align) } else { on_heap(size, align) };
         let (address, source) = placed.ok_or(OutOfMemory(size))?;
+        if is_checking() {
+            // SAFETY: the block is new, and is padded to its alignment.
+            unsafe { check::poison(address, size) };
+        }
         lock(&REGISTRY).insert(address, (size, None));
         Ok(Self { address, size, source, is_quarantined: false })
     }
@@ -129,6 +133,21 @@ impl Allocation {
         Ok(Self { address, size, source: Source::Gpu(block), is_quarantined: false })
     }
 
+    /// As [`Allocation::on`], for memory whose address the program gets.
+    pub fn unified(
+        device: Device,
+        kind: MemoryKind,
+        size: usize,
+        align: usize,
+    ) -> Result<Self, OutOfMemory> {
+        if !is_checking() {
+            return Self::on(device, kind, size, align);
+        }
+        let memory = Self::new(size, align.max(check::page_bytes()))?;
+        check::lend(memory.address..memory.address + size, kind);
+        Ok(memory)
+    }
+
     /// The address of the first byte.
     pub fn address(&self) -> usize {
         self.address
@@ -145,6 +164,7 @@ impl Drop for Allocation {
         lock(&REGISTRY).remove(&self.address);
         FREES.fetch_add(1, Relaxed);
         if !self.is_quarantined && is_checking() {
+            check::forget(self.address);
             let (address, size) = (self.address, self.size);
             let source = std::mem::replace(&mut self.source, Source::Pages(None));
             let block = Self { address, size, source, is_quarantined: true };

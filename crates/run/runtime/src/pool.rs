@@ -178,12 +178,12 @@ impl Pool {
             WORKER.set(Some(0));
         }
         if let Some(worker) = WORKER.get() {
-            self.work_until(worker, Runner::Waiter, || event.has_ended());
+            self.work_until(worker, Runner::Waiter, || event.is_over());
         }
         if is_first_worker {
             WORKER.set(None);
         }
-        let sleeps = !event.has_ended();
+        let sleeps = !event.is_over();
         let mut state = lock(&self.state);
         state.has_first_worker &= !is_first_worker;
         state.sleeping_waiters += usize::from(sleeps);

@@ -24,7 +24,7 @@ pub struct Program {
     /// The CPU's and the GPU's.
     variables: [OnceLock<Allocation>; 2],
     kernels: Box<[OnceLock<Compiled>]>,
-    source: OnceLock<Box<[u8]>>,
+    source: OnceLock<Arc<[u8]>>,
 }
 
 struct Compiled {
@@ -166,8 +166,8 @@ impl Kernel {
         &self.program
     }
 
-    pub(crate) fn source(&self) -> Option<&[u8]> {
-        self.program.source.get().map(|text| &**text)
+    pub(crate) fn source(&self) -> Option<Arc<[u8]>> {
+        self.program.source.get().cloned()
     }
 
     pub(crate) fn prepared(&self, device: Device) -> Result<&Prepared, CompileError> {

@@ -1,6 +1,7 @@
 //! Queues: the edges that a command gets from its place in line, and the fast path around the graph.
 
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use smallvec::SmallVec;
 
@@ -8,6 +9,10 @@ use crate::command::Progress;
 use crate::event::{Edge, Work};
 use crate::gpu::{QueueStream, Route};
 use crate::{Command, Device, Event, Failure, Keep, Status, Use, Watcher, fork, lock, now, wait};
+use crate::{check, is_checking};
+
+/// How long the host stays with a checked launch that might be waiting for it.
+const CHECKED_PATIENCE: Duration = Duration::from_millis(200);
 
 /// How a queue treats its commands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,6 +53,8 @@ pub struct Queue {
     stream: Option<Arc<QueueStream>>,
     watcher: Option<Watcher>,
     line: Arc<Mutex<Line>>,
+    /// Its commands are checked against each other.
+    is_ranked: bool,
 }
 
 /// Every unfinished command of the queue is one of these events, or comes before one.
@@ -67,18 +74,31 @@ struct Line {
 impl Queue {
     /// An empty queue. `watcher` is told when one of its commands fails.
     pub fn new(device: Device, mode: Mode, watcher: Option<Watcher>) -> Self {
+        check::note_queue(mode, true);
         Self {
             device,
             stream: device.gpu.map(QueueStream::new),
             watcher,
             line: Arc::new(Mutex::new(Line { mode, ..Line::default() })),
+            is_ranked: is_checking(),
+        }
+    }
+
+    /// One for the runtime's own work, on the CPU.
+    pub(crate) fn own() -> Self {
+        Self {
+            device: Device::cpu(),
+            stream: None,
+            watcher: None,
+            line: Arc::default(),
+            is_ranked: false,
         }
     }
 
     /// The same line, for another interface. `watcher` hears of the commands that enter this way.
     pub fn share(&self, watcher: Option<Watcher>) -> Self {
         let (stream, line) = (self.stream.clone(), Arc::clone(&self.line));
-        Self { device: self.device, stream, watcher, line }
+        Self { stream, watcher, line, ..*self }
     }
 
     /// The device that runs its commands.
@@ -93,6 +113,7 @@ impl Queue {
 
     /// Changes how it treats new commands.
     pub fn set_mode(&self, mode: Mode) {
+        check::note_queue(mode, false);
         lock(&self.line).mode = mode;
     }
 
@@ -115,22 +136,34 @@ impl Queue {
         let after_earlier = submission.order.after_earlier || in_order;
         let queued = (line.mode.profiled || submission.is_timed).then(now);
 
+        let earlier = || line.barrier.iter().chain(line.loose.iter().take_while(|_| after_earlier));
+        let rank =
+            self.is_ranked.then(|| Event::rank_after(submission.needs.iter().chain(earlier())));
+        if let Some(rank) = &rank {
+            command = check::ranked(command, rank);
+        }
+
         let ready = matches!(route, Route::Cpu)
             && submission.uses.is_empty()
-            && line.barrier.is_none()
-            && (!after_earlier || line.loose.is_empty())
+            && earlier().all(|event| self.is_ranked && event.is_over())
             && submission.needs.iter().all(|event| event.status() == Status::Ended(Ok(())));
         // The lock keeps the queue's order while the command runs here, with no event to stand for it.
         let first_unit = match if ready { command.run_if_short() } else { Progress::ResumeAt(0) } {
-            Progress::Ended(Ok(())) if !submission.wants_event => return None,
+            Progress::Ended(Ok(())) if !submission.wants_event && !self.is_ranked => return None,
             Progress::Ended(outcome) => {
+                let event = Event::finished(outcome, queued);
+                if self.is_ranked {
+                    event.set_rank(rank);
+                    line.add(&event, submission.order);
+                }
                 drop(line);
-                let outcome = outcome.inspect_err(|failure| failure.tell(self.watcher.as_ref()));
-                return Some(Event::finished(outcome, queued));
+                outcome.err().into_iter().for_each(|failure| failure.tell(self.watcher.as_ref()));
+                return Some(event);
             }
             Progress::ResumeAt(unit) => unit,
         };
 
+        let lingers = self.is_ranked && ready && command.may_wait();
         let work = Work {
             command: command.into_owned(),
             first_unit,
@@ -139,18 +172,15 @@ impl Queue {
             uses: submission.uses.to_vec(),
         };
         let event = Event::pending(work, keep(), self.watcher.clone(), queued);
+        event.set_rank(rank);
         submission.needs.iter().for_each(|earlier| event.follow(earlier, Edge::Needs));
-        line.barrier.iter().for_each(|earlier| event.follow(earlier, Edge::Order));
-        if after_earlier {
-            line.loose.drain(..).for_each(|earlier| event.follow(&earlier, Edge::Order));
-        }
-        if submission.order.before_later || in_order {
-            line.barrier = Some(event.clone());
-        } else {
-            line.loose.push(event.clone());
-        }
+        earlier().for_each(|earlier| event.follow(earlier, Edge::Order));
+        line.add(&event, submission.order);
         drop(line);
         event.release();
+        if lingers {
+            event.linger(CHECKED_PATIENCE);
+        }
         Some(event)
     }
 
@@ -192,6 +222,19 @@ impl Queue {
 }
 
 impl Line {
+    /// Takes an event that follows all that it must.
+    fn add(&mut self, event: &Event, order: Order) {
+        let in_order = !self.mode.out_of_order;
+        if order.after_earlier || in_order {
+            self.loose.clear();
+        }
+        if order.before_later || in_order {
+            self.barrier = Some(event.clone());
+        } else {
+            self.loose.push(event.clone());
+        }
+    }
+
     fn events(&self) -> SmallVec<[Event; 2]> {
         self.barrier.iter().chain(&self.loose).cloned().collect()
     }
@@ -200,9 +243,8 @@ impl Line {
     /// doubles it: a submission costs constant time on average.
     fn forget_ended(&mut self, thorough: bool) {
         let mut has_ended = |event: &Event| {
-            let status = event.status();
-            self.has_lost_commands |= status == Status::Ended(Err(Failure::Forked));
-            matches!(status, Status::Ended(_))
+            self.has_lost_commands |= event.status() == Status::Ended(Err(Failure::Forked));
+            event.has_ended()
         };
         self.barrier.take_if(|event| has_ended(event));
         let is_stale = self.generation != fork::generation();

@@ -1,9 +1,12 @@
 //! Runs a case under the checker.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::sync::Arc;
 
-use lockstep_check::{Allocation, Call, Finding, History, Memory, Monitor, Operands};
+use lockstep_check::{
+    Allocation, Call, Finding, History, Memory, Monitor, Operands, Trail, Visitor,
+};
 use lockstep_codegen::{CpuKernel, Environment, Host, Request, Settings};
 use lockstep_module::ARGUMENT_ALIGN;
 
@@ -26,11 +29,21 @@ impl Host for Watcher<'_> {
     }
 }
 
-/// A case has no memory but its buffers and its variables.
+/// A case has no memory but its buffers, which are all set, and its variables.
 impl Memory for Placed<'_> {
     fn allocation(&self, address: u64) -> Option<Allocation> {
         self.allocation(address).map(|addresses| Allocation { addresses, is_freed: false })
     }
+
+    fn open(&self, _: &Range<u64>) -> Option<Trail> {
+        None
+    }
+
+    fn find_poison(&self, _: Range<u64>) -> Option<u64> {
+        None
+    }
+
+    fn clear(&self, _: Range<u64>) {}
 
     fn is_mapped(&self, _: u64) -> bool {
         false
@@ -69,13 +82,23 @@ impl Case {
         })?;
         let size = dispatch.scratch_bytes().next_multiple_of(ARGUMENT_ALIGN as usize);
         let scratch = Guarded::holding(&vec![0; size], true);
-        let block = Guarded::holding(&memory.arguments, false);
+        let visitor = Visitor {
+            rank: None,
+            name: String::new(),
+            kernel: self.name().into(),
+            source: None,
+            caller: Box::new(|| None),
+            signals_host: false,
+        };
         let local_size = |at| launch.local_sizes.iter().find(|it| it.0 == at).map_or(0, |it| it.1);
         let watched = lockstep_check::Launch {
-            kernel: self.name(),
+            visitor: Arc::new(visitor),
+            symbol: self.name(),
             sites: dispatch.sites().ok_or_else(|| Failure::invalid("the kernel has no checks"))?,
             grid: dispatch.grid(),
-            is_reversed: false,
+            marks_all: false,
+            may_wait: false,
+            allows_host_memory: false,
             arguments: &memory.arguments,
             buffers: &memory.ranges,
             local_size: &local_size,
@@ -83,6 +106,7 @@ impl Case {
         };
         let mut history = History::default();
         let host = Watcher(RefCell::new(Monitor::new(&watched, memory, &mut history)));
+        let block = Guarded::holding(host.0.borrow().arguments(), false);
         let environment = Environment {
             arguments: block.address(),
             variables: std::ptr::null_mut(),
@@ -93,6 +117,6 @@ impl Case {
         unsafe {
             dispatch.run(&environment, scratch.address(), std::iter::once(0..dispatch.groups()))
         };
-        Ok(host.0.into_inner().finish())
+        Ok(host.0.into_inner().finish().0)
     }
 }

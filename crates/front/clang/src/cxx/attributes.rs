@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! [=](item it) [[sycl::reqd_sub_group_size(N)]] {
-//! [=] [[clang::annotate("lockstep.reqd_sub_group_size", static_cast<long long>(N))]] (item it) [[]] {
+//! [=] [[clang::annotate("lockstep.reqd_sub_group_size", static_cast<__int128_t>(N))]] (item it) [[]] {
 //! ```
 
 mod syntax;
@@ -171,8 +171,8 @@ fn annotation(words: &Words, item: &Item, name: &str, is_gnu: bool) -> String {
     let cast = |argument: Range<usize>| {
         let spelled = words.spell(argument);
         match spelled.strip_suffix("...") {
-            Some(pack) => format!(", static_cast<long long>({pack})..."),
-            None => format!(", static_cast<long long>({spelled})"),
+            Some(pack) => format!(", static_cast<__int128_t>({pack})..."),
+            None => format!(", static_cast<__int128_t>({spelled})"),
         }
     };
     let numbers: String =
@@ -193,7 +193,7 @@ mod tests {
             "clang::",
             "annotate",
             "lockstep.",
-            "static_cast<long long>",
+            "static_cast<__int128_t>",
             ", gnu::no_split_stack",
             ", no_split_stack",
             "\"",

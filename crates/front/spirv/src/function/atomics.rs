@@ -158,8 +158,19 @@ impl<'m> Function<'_, 'm> {
         if meeting == Some(Scope::Invocation as u64) {
             return Ok(());
         }
+        if let Some(semantics) = self.known(inst, 2) {
+            self.note_fenced(Semantics::from_bits_retain(semantics as u32));
+        }
         self.barrier(inst)?;
         if covered { Ok(()) } else { self.memory_barrier(inst.skip(1)) }
+    }
+
+    fn note_fenced(&mut self, semantics: Semantics) {
+        let global = Semantics::CROSS_WORKGROUP_MEMORY | Semantics::IMAGE_MEMORY;
+        let is_local = semantics.contains(Semantics::WORKGROUP_MEMORY);
+        let spaces = Value::i32(u32::from(is_local) | u32::from(semantics.intersects(global)) << 1);
+        let spaces = self.resize(&spaces, 64, false);
+        self.call(&Type::Void, "__lockstep_note_fenced", &[&spaces], Effects::Any);
     }
 
     /// Waits for the others in the execution scope, which is the first operand.

@@ -216,9 +216,18 @@ impl<'m> Function<'_, 'm> {
             let size = self.library(&Type::I32, "get_sub_group_size", "v", &[]);
             (self.query("sub_group_local_id"), self.resize(&size, 64, false))
         };
+        let gathers = matches!(target.ty, Type::Pointer(Space::Local, _));
+        let mut event = self.operand(args, 5)?;
+        if level == Level::Group {
+            let size = self.size_of(&element);
+            let far = self.binary("mul", &size, &stride);
+            let [to, from] = if gathers { [&size, &far] } else { [&far, &size] };
+            let name = format!("__lockstep_note_copy_{}", if gathers { "in" } else { "out" });
+            let operands = [&event, &target, &source, &count, to, from, &size];
+            event = self.call(&event.ty, &name, &operands, Effects::Any);
+        }
         self.count([&start, &count, &step], |function, dense| {
             let strided = function.binary("mul", dense, &stride);
-            let gathers = matches!(target.ty, Type::Pointer(Space::Local, _));
             let (to, from) = if gathers { (dense, &strided) } else { (&strided, dense) };
             let from = function.offset(&element, &source, from);
             let (value, to) =
@@ -226,6 +235,21 @@ impl<'m> Function<'_, 'm> {
             function.store(&value, &to);
             Ok(())
         })?;
-        self.operand(args, 5)
+        self.call(&Type::Void, "__lockstep_note_copied", &[], Effects::Any);
+        Ok(event)
+    }
+
+    fn size_of(&mut self, ty: &Type) -> Value {
+        let end = format_args!("ptrtoint ptr getelementptr ({ty}, ptr null, i32 1) to i64");
+        self.compute(&Type::I64, end)
+    }
+
+    pub(super) fn wait_for_events(&mut self, inst: Inst<'m>) -> Result<()> {
+        self.barrier(inst)?;
+        let (count, events) = (self.index(inst, 1, 64)?, self.pointer(inst, 2)?);
+        let is_private = matches!(events.ty, Type::Pointer(Space::Private, _));
+        let name = format!("__lockstep_note_waited_{}", if is_private { "own" } else { "any" });
+        self.call(&Type::Void, &name, &[&events, &count], Effects::Any);
+        Ok(())
     }
 }

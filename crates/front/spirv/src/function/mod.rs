@@ -193,7 +193,7 @@ impl<'t, 'm> Function<'t, 'm> {
             Op::ImageWrite => self.write_image(inst),
             Op::MemoryBarrier => self.memory_barrier(inst),
             Op::ControlBarrier | Op::ControlBarrierWaitINTEL => self.control_barrier(inst),
-            Op::GroupWaitEvents => self.barrier(inst),
+            Op::GroupWaitEvents => self.wait_for_events(inst),
             Op::SubgroupBlockWriteINTEL => self.block_write(inst),
             Op::SubgroupImageBlockWriteINTEL => self.image_block(inst, None).map(drop),
             Op::AssumeTrueKHR => {

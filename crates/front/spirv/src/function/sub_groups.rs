@@ -183,12 +183,15 @@ impl<'m> Function<'_, 'm> {
         let (second, delta, lane) =
             (self.typed(args, 1, ty)?, self.index(args, 2, 32)?, self.lane());
         let source = self.binary(if down { "add" } else { "sub" }, &lane, &delta);
-        let from_first = self.shuffle(Level::SubGroup, &first, &source)?;
+        let size = self.full_size();
+        let last = self.binary_with("sub", &size, 1);
+        let wrapped = self.binary("and", &source, &last);
+        let from_first = self.shuffle(Level::SubGroup, &first, &wrapped)?;
         if first.name == second.name {
             return Ok(from_first);
         }
-        let from_second = self.shuffle(Level::SubGroup, &second, &source)?;
-        let boundary = if down { self.full_size() } else { Value::i32(0) };
+        let from_second = self.shuffle(Level::SubGroup, &second, &wrapped)?;
+        let boundary = if down { size } else { Value::i32(0) };
         let in_first = self.compare("icmp slt", &source, &boundary);
         Ok(self.select(&in_first, &from_first, &from_second))
     }

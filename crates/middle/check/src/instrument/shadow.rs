@@ -1,110 +1,14 @@
 //! Tracks undefined bits. The *shadow* of a value is an integer of its size with those bits set.
 //!
-//! Most values can be shown to be defined, and have none.
+//! A value that is shown to be defined has none.
 
-use cranelift_entity::SecondaryMap;
-use lockstep_ir::{
-    BinaryOp, Block, CastOp, Collective, Function, Inst, Kernel, Op, Predicate, Space, Storage,
-    Type, Value, reverse_postorder,
-};
-use lockstep_passes::roots::{Root, Roots};
-use lockstep_passes::used_values;
+use lockstep_ir::{BinaryOp, Block, CastOp, Collective, Inst, Op, Predicate, Scope, Type, Value};
 
 use super::Instrumenter;
-use super::roots::shown_name;
 
-/// Keeps the sites of the collectives on shadows apart from the kernel's own.
+/// These keep the sites of the checker's own collectives apart from the kernel's.
 const SHADOW_SITE: u32 = 1 << 30;
-
-/// The values that may be undefined.
-pub struct Suspects {
-    /// The names of the variables that may be to blame, up to two.
-    causes: SecondaryMap<Value, Option<Vec<String>>>,
-    used: SecondaryMap<Value, bool>,
-}
-
-impl Suspects {
-    pub fn new(function: &Function, kernel: &Kernel, roots: &Roots) -> Self {
-        let mut suspects = Self { causes: SecondaryMap::new(), used: used_values(function) };
-        let order = reverse_postorder(function);
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &block in &order {
-                for &value in &function[block].insts {
-                    let inst = &function[value];
-                    match inst.op {
-                        Op::Undefined => {
-                            let name = function.names.get(&value).cloned().unwrap_or_default();
-                            changed |= suspects.blame(value, vec![name]);
-                        }
-                        Op::Load(_) | Op::Atomic(..) if has_shadow(inst, kernel, roots) => {
-                            let name = match roots.root(inst.args[0]) {
-                                Some(Root::Object(object)) => shown_name(&kernel.objects[object]),
-                                _ => String::new(),
-                            };
-                            changed |= suspects.blame(value, vec![name]);
-                        }
-                        ref op if op.is_pure() || matches!(op, Op::Collective(..)) => {
-                            inst.args.iter().for_each(|&arg| changed |= suspects.pass(arg, value));
-                        }
-                        _ => {}
-                    }
-                }
-                for edge in function[block].terminator.edges() {
-                    for (&param, &arg) in function[edge.target].params.iter().zip(&edge.args) {
-                        changed |= suspects.pass(arg, param);
-                    }
-                }
-            }
-        }
-        suspects
-    }
-
-    fn pass(&mut self, from: Value, to: Value) -> bool {
-        self.causes[from].clone().is_some_and(|names| self.blame(to, names))
-    }
-
-    /// Says whether that is news.
-    fn blame(&mut self, value: Value, names: Vec<String>) -> bool {
-        let known = self.causes[value].get_or_insert_default();
-        let before = known.len();
-        for name in names {
-            if known.len() < 2 && !known.contains(&name) {
-                known.push(name);
-            }
-        }
-        known.len() > before
-    }
-
-    /// The variable that an undefined value comes from, if only one can be to blame.
-    pub fn origin(&self, value: Value) -> Option<String> {
-        match self.causes[value].as_deref()? {
-            [only] if !only.is_empty() => Some(only.clone()),
-            _ => None,
-        }
-    }
-
-    pub fn is_used(&self, value: Value) -> bool {
-        self.used[value]
-    }
-}
-
-/// Whether an access may be to private or local memory.
-pub fn has_shadow(access: &Inst, kernel: &Kernel, roots: &Roots) -> bool {
-    match (roots.root(access.args[0]), &access.op) {
-        (Some(Root::Object(object)), _) => matches!(
-            kernel.objects[object].storage,
-            Storage::Private | Storage::Local | Storage::LocalArgument(_)
-        ),
-        (None, Op::Load(how) | Op::Store(how)) => !is_global(how.space),
-        (None, &Op::Atomic(_, space, ..)) => !is_global(space),
-        _ => false,
-    }
-}
-
-fn is_global(space: Space) -> bool {
-    matches!(space, Space::Global | Space::Constant)
-}
+const PRESENCE_SITE: u32 = 1 << 29;
 
 pub fn shadow_type(ty: Type) -> Type {
     Type::int(ty.bits()).with_len(ty.len)
@@ -112,7 +16,7 @@ pub fn shadow_type(ty: Type) -> Type {
 
 impl Instrumenter<'_> {
     pub(super) fn add_shadow_param(&mut self, block: Block, param: Value) {
-        if self.suspects.causes[param].is_some() {
+        if self.suspects.has(param) {
             let ty = shadow_type(self.b.ty(param));
             self.shadows[param] = Some(self.b.function.add_param(block, ty));
         }
@@ -144,7 +48,7 @@ impl Instrumenter<'_> {
 
     pub(super) fn propagate(&mut self, value: Value) {
         let inst = self.b.function[value].clone();
-        if self.suspects.causes[value].is_none() {
+        if !self.suspects.has(value) {
             return;
         }
         let ty = shadow_type(inst.ty);
@@ -166,6 +70,18 @@ impl Instrumenter<'_> {
     fn smeared_constant(&mut self, ty: Type) -> Value {
         let set = self.b.int(Type::BOOL.with_len(ty.len), 1);
         self.b.cast(CastOp::SExt, set, ty)
+    }
+
+    /// Whether the sub-group has no active work-item with this index.
+    fn is_absent(&mut self, index: Value, site: u32) -> Value {
+        let ballot = Op::Collective(Scope::SubGroup, Collective::Ballot, site | PRESENCE_SITE);
+        let (everyone, lane) = (self.b.int(Type::BOOL, 1), self.b.resize(index, Type::I64));
+        let active = self.b.emit(ballot, Type::I64, &[everyone]);
+        let shifted = self.b.binary(BinaryOp::LShr, active, lane);
+        let bit = self.b.binary_int(BinaryOp::And, shifted, 1);
+        let is_inactive = self.b.compare_int(Predicate::Eq, bit, 0);
+        let is_outside = self.b.compare_int(Predicate::UGe, index, self.kernel.sub_group_size);
+        self.b.binary(BinaryOp::Or, is_inactive, is_outside)
     }
 
     fn rule(&mut self, inst: &Inst, shadows: &[Value], ty: Type) -> Value {
@@ -216,7 +132,13 @@ impl Instrumenter<'_> {
                 let or = match collective {
                     Collective::Ballot => return self.b.emit(across(collective), ty, shadows),
                     Collective::Shuffle => {
-                        return self.b.emit(across(collective), ty, &[shadows[0], args[1]]);
+                        let moved = self.b.emit(across(collective), ty, &[shadows[0], args[1]]);
+                        if scope != Scope::SubGroup {
+                            return moved;
+                        }
+                        let is_absent = self.is_absent(args[1], site);
+                        let missing = self.b.cast(SExt, is_absent, ty);
+                        return self.union(&[moved, missing]);
                     }
                     Collective::Reduce(_) => Collective::Reduce(Or),
                     Collective::InclusiveScan(_) => Collective::InclusiveScan(Or),

@@ -1,11 +1,11 @@
 //! The memory that a kernel may access, in the pieces that it was given out in.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::visits::Visits;
 use super::{Call, Launch, Memory, Operands};
-use crate::site::{Action, Extent, Home, Target, Variable};
+use crate::site::{Action, Extent, Home, Source, Target, Variable};
 
 /// The smallest size of a page.
 const PAGE: u64 = 4096;
@@ -19,8 +19,12 @@ pub struct Span<'a> {
     pub state: State,
     /// Two work-items could race in it.
     pub is_watched: bool,
+    /// It is global memory, some of which holds the poison.
+    pub may_be_unset: bool,
     /// The address of the shadow of its first byte.
-    shadow: Option<u64>,
+    pub shadow: Option<u64>,
+    /// The number of its allocation's trail.
+    pub trail: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,27 +38,39 @@ pub enum State {
 }
 
 pub struct Spans<'a> {
-    launch: &'a Launch<'a>,
+    pub launch: &'a Launch<'a>,
     memory: &'a dyn Memory,
+    pub visits: Visits<'a>,
     /// By their addresses.
     variables: BTreeMap<u64, Span<'a>>,
-    /// Those that pointers in the argument block lead to, by the offsets of these.
-    arguments: Vec<(u32, Span<'a>)>,
+    /// Absent for a pointer that leads to no allocation.
+    pub windows: Vec<Option<Span<'a>>>,
     /// What the kernel may write of global memory; anything, if absent.
-    written: Option<Vec<Range<u64>>>,
+    pub written: Option<Vec<Range<u64>>>,
     /// For each site, the span that it last had to do with.
     recent: Vec<Span<'a>>,
-    /// The kernel's code writes these through their addresses.
-    local_shadows: Vec<Box<[Cell<u8>]>>,
-    /// For loads and for stores, of memory that is always defined.
-    dummies: [Vec<Cell<u8>>; 2],
+    /// The kernel's code writes these through their addresses, and the next ones too.
+    pub local_shadows: Vec<Vec<u8>>,
+    /// For loads and for stores of memory that is defined, and for loads of memory that is not.
+    dummies: [Vec<u8>; 3],
+    pub forbids_host_memory: bool,
 }
 
 impl<'a> Span<'a> {
     const NOTHING: Self = Self::global(0..0, State::Nothing);
 
     const fn global(Range { start, end }: Range<u64>, state: State) -> Self {
-        Self { start, end, name: "", home: Home::Global, state, is_watched: true, shadow: None }
+        Self {
+            start,
+            end,
+            name: "",
+            home: Home::Global,
+            state,
+            is_watched: true,
+            may_be_unset: false,
+            shadow: None,
+            trail: None,
+        }
     }
 
     /// A variable, as if it were at address 0.
@@ -65,7 +81,7 @@ impl<'a> Span<'a> {
         Self { name, home, is_watched, ..Self::global(0..end, State::Live) }
     }
 
-    fn holds(&self, address: u64) -> bool {
+    pub fn holds(&self, address: u64) -> bool {
         (self.start..self.end).contains(&address)
     }
 
@@ -76,141 +92,148 @@ impl<'a> Span<'a> {
                 || self.state == State::Foreign)
     }
 
-    pub fn shadow_of(&self, address: u64) -> Option<u64> {
-        self.shadow.map(|shadow| shadow + (address - self.start))
+    fn moved_by(self, bytes: u64) -> Self {
+        Self { start: self.start + bytes, end: self.end + bytes, ..self }
     }
 }
 
 impl<'a> Spans<'a> {
     pub fn new(launch: &'a Launch<'a>, memory: &'a dyn Memory) -> Self {
-        let accesses = launch.sites.list.iter().filter_map(|site| match &site.action {
-            Action::Access(access) => Some(access),
-            _ => None,
-        });
-        let largest = accesses.clone().map(|access| access.size).max().unwrap_or(0);
-        let mut spans = Self {
+        let largest = launch.sites.accesses().map(|access| access.size).max().unwrap_or(0);
+        Self {
             launch,
             memory,
+            visits: Visits::new(launch, memory),
             variables: BTreeMap::new(),
-            arguments: Vec::new(),
+            windows: Vec::new(),
             written: None,
             recent: vec![Span::NOTHING; launch.sites.list.len()],
             local_shadows: Vec::new(),
-            dummies: [(); 2].map(|()| vec![Cell::new(0); largest as usize]),
-        };
-        for (offset, name) in &launch.sites.pointers {
-            let bytes = launch.arguments[*offset as usize..].first_chunk().copied();
-            let span = spans.buffer(bytes.map_or(0, u64::from_ne_bytes));
-            spans.arguments.extend(span.map(|span| (*offset, Span { name, ..span })));
+            dummies: [0, 0, u8::MAX].map(|byte| vec![byte; largest as usize]),
+            forbids_host_memory: crate::is_of_cxx(launch.symbol) && !launch.allows_host_memory,
         }
-        let writes = accesses.filter(|access| access.writes && access.target != Target::Own);
-        let addresses = |target| spans.argument(target).map(|span| span.start..span.end);
-        spans.written = writes.map(|access| addresses(access.target)).collect();
-        spans
     }
 
     pub fn enter_group(&mut self) {
-        self.local_shadows.iter_mut().for_each(|shadow| shadow.fill(Cell::new(u8::MAX)));
+        self.local_shadows.iter_mut().for_each(|shadow| shadow.fill(u8::MAX));
     }
 
-    pub fn announce(&mut self, call: Call, variable: &'a Variable, operands: &Operands) {
-        let count = if variable.home == Home::Private { usize::MAX } else { 1 };
-        for lane in call.active().take(count) {
-            let start = operands[0][lane];
-            if self.recent[call.site].start != start && !self.variables.contains_key(&start) {
-                self.add(variable, start, operands[1][lane]);
+    /// Learns where a local variable is, which is the same for all groups.
+    pub fn place_local(&mut self, variable: usize, address: u64) {
+        let is_own =
+            |span: &Span| span.shadow == Some(self.local_shadows[variable].as_ptr() as u64);
+        if self.variables.get(&address).is_some_and(is_own) {
+            return;
+        }
+        for start in self.parts_of(variable).chain([0]).collect::<Vec<_>>() {
+            self.variables
+                .insert(address + start, self.local_part(variable, start).moved_by(address));
+        }
+        for (window, span) in self.launch.sites.windows.iter().zip(&mut self.windows) {
+            if matches!(window.source, Source::Local { number, .. } if number == variable) {
+                *span = span
+                    .map(|span| if span.start < address { span.moved_by(address) } else { span });
             }
-            self.recent[call.site].start = start;
         }
     }
 
-    fn add(&mut self, variable: &'a Variable, start: u64, own_shadow: u64) {
-        let size = match variable.extent {
-            Extent::Bytes(size) => size,
-            Extent::OfArgument(offset) => (self.launch.local_size)(offset),
-            Extent::Part => return self.split_at(start),
-        };
-        let shadow = match variable.home {
-            Home::Private => Some(own_shadow),
-            Home::Local => {
-                self.local_shadows.push(vec![Cell::new(u8::MAX); size as usize].into());
-                self.local_shadows.last().map(|shadow| shadow.as_ptr() as u64)
-            }
-            Home::Global | Home::Constant => None,
-        };
-        self.variables
-            .insert(start, Span { start, end: start + size, shadow, ..Span::of(variable) });
-    }
-
-    fn split_at(&mut self, start: u64) {
-        let before = self.variables.range_mut(..start).next_back();
-        if let Some((_, whole)) = before.filter(|(_, whole)| whole.holds(start)) {
-            let part = Span { start, shadow: whole.shadow_of(start), ..*whole };
-            whole.end = start;
-            self.variables.insert(start, part);
+    pub fn announce(&mut self, call: Call, variable: &'a Variable, operands: &Operands) {
+        for lane in call.active() {
+            let start = operands[0][lane];
+            let shadow = (variable.home == Home::Private).then_some(operands[1][lane]);
+            self.variables
+                .entry(start)
+                .or_insert(Span { shadow, ..Span::of(variable).moved_by(start) });
         }
     }
 
     /// The span that an access is meant for.
     #[inline]
-    pub fn find(&mut self, site: usize, target: Target, base: u64, address: u64) -> &Span<'a> {
+    pub fn find(&mut self, site: usize, target: Target, mut base: u64, address: u64) -> Span<'a> {
+        if let Target::Window(number) = target {
+            match self.windows[number] {
+                Some(span) => return span,
+                None => base = self.pointer(&self.launch.sites.windows[number]).unwrap_or(0),
+            }
+        }
         let recent = &self.recent[site];
         if !(recent.holds(address) && (recent.holds(base) || recent.state == State::Foreign)) {
-            let mut found = self.look_up(target, base, address);
-            if let Some(written) = self.written.as_ref().filter(|_| found.home == Home::Global) {
-                found.is_watched =
-                    written.iter().any(|it| it.start < found.end && found.start < it.end);
-            }
-            self.recent[site] = found;
+            let reads =
+                matches!(&self.launch.sites.list[site].action, Action::Access(it) if it.reads);
+            let found = self.look_up(base, address, reads);
+            self.recent[site] = self.with_watch(found);
         }
-        &self.recent[site]
+        self.recent[site]
     }
 
-    /// What [`Self::find`] last gave for a site.
-    pub fn last(&self, site: usize) -> &Span<'a> {
-        &self.recent[site]
+    /// The span in which the access at a site has just been allowed.
+    pub fn accessed(&mut self, site: usize, address: u64) -> Span<'a> {
+        match &self.launch.sites.list[site].action {
+            Action::Access(access) => self.find(site, access.target, address, address),
+            _ => Span::NOTHING,
+        }
     }
 
-    pub fn no_shadow(&self, writes: bool) -> u64 {
-        self.dummies[usize::from(writes)].as_ptr() as u64
+    /// No two work-items race in global memory that the kernel does not write.
+    pub fn with_watch(&self, mut span: Span<'a>) -> Span<'a> {
+        if let Some(written) = self.written.as_ref().filter(|_| span.home == Home::Global) {
+            span.is_watched = written.iter().any(|it| it.start < span.end && span.start < it.end);
+        }
+        span
     }
 
-    fn argument(&self, target: Target) -> Option<Span<'a>> {
-        self.arguments.iter().find(|it| Target::Buffer(it.0) == target).map(|it| it.1)
+    /// The address of the shadow for an access.
+    pub fn shadow(&self, span: &Span, address: u64, writes: bool) -> u64 {
+        let dummy = self.dummies[usize::from(writes)].as_ptr() as u64;
+        span.shadow.map_or(dummy, |shadow| shadow + (address - span.start))
     }
 
-    fn look_up(&self, target: Target, base: u64, address: u64) -> Span<'a> {
-        let (meant, hit) = (self.holding(base), || self.holding(address));
-        // A pointer that was read from memory may be one past the end of its object.
-        let ends_at_base = || hit().filter(|it| target == Target::Unknown && it.end == base);
+    pub fn unset_shadow(&self) -> u64 {
+        self.dummies[2].as_ptr() as u64
+    }
+
+    fn look_up(&mut self, base: u64, address: u64, reads: bool) -> Span<'a> {
+        let meant = self.holding(base, reads);
+        if let Some(meant) = meant.filter(|it| it.holds(address)) {
+            return meant;
+        }
+        let hit = self.holding(address, reads);
         let foreign = || {
             let (start, is_ours) = (address / PAGE * PAGE, self.launch.scratch.contains(&address));
             (!is_ours && self.memory.is_mapped(address))
                 .then(|| Span::global(start..start + PAGE, State::Foreign))
         };
-        let found = self.argument(target).or(meant.filter(|it| it.holds(address)));
-        found.or_else(ends_at_base).or(meant).or_else(hit).or_else(foreign).unwrap_or(Span::NOTHING)
+        // A pointer that was read from memory may be one past the end of its object.
+        hit.filter(|it| it.end == base).or(meant).or(hit).or_else(foreign).unwrap_or(Span::NOTHING)
     }
 
-    fn holding(&self, address: u64) -> Option<Span<'a>> {
-        let variable = self.variables.range(..=address).next_back().map(|(_, span)| span);
-        let arguments = self.arguments.iter().map(|(_, span)| span);
-        let named = variable.into_iter().chain(arguments).filter(|span| span.holds(address));
-        let largest = named.max_by_key(|it| (it.home != Home::Global, it.end - it.start));
-        largest.copied().or_else(|| self.buffer(address))
+    fn holding(&mut self, address: u64, reads: bool) -> Option<Span<'a>> {
+        let variable = self.variables.range(..=address).next_back().map(|(_, &span)| span);
+        variable.filter(|span| span.holds(address)).or_else(|| {
+            let span = self.buffer(address, reads)?;
+            let named = self
+                .windows
+                .iter()
+                .flatten()
+                .find(|it| (it.start, it.end) == (span.start, span.end));
+            Some(Span { name: named.map_or("", |it| it.name), ..span })
+        })
     }
 
-    fn buffer(&self, address: u64) -> Option<Span<'a>> {
+    /// Only for a kernel that reads it is it worth asking whether it is all set.
+    pub fn buffer(&mut self, address: u64, reads: bool) -> Option<Span<'a>> {
         let named = self.launch.buffers.iter().filter(|buffer| buffer.contains(&address));
-        match named.max_by_key(|buffer| (buffer.start == address, buffer.end - buffer.start)) {
-            Some(buffer) => Some(Span::global(buffer.clone(), State::Live)),
-            None if self.launch.scratch.contains(&address) => None,
-            None => self.memory.allocation(address).map(|found| {
-                Span::global(
-                    found.addresses,
-                    if found.is_freed { State::Freed } else { State::Live },
-                )
-            }),
+        let named = named.max_by_key(|buffer| (buffer.start == address, buffer.end - buffer.start));
+        let is_ours = self.launch.scratch.contains(&address);
+        let Some(allocation) = self.memory.allocation(address).filter(|_| !is_ours) else {
+            return named.map(|buffer| Span::global(buffer.clone(), State::Live));
+        };
+        if allocation.is_freed {
+            return Some(Span::global(allocation.addresses, State::Freed));
         }
+        let trail = self.visits.open(&allocation.addresses);
+        let may_be_unset = reads && trail.is_some_and(|number| self.visits.has_poison(number));
+        let addresses = named.cloned().unwrap_or(allocation.addresses);
+        Some(Span { trail, may_be_unset, ..Span::global(addresses, State::Live) })
     }
 }

@@ -6,8 +6,10 @@ use super::Launch;
 use super::barriers::Divergence;
 use super::history::{LAST_SITE, Use};
 use super::spans::{Span, State};
-use crate::site::Home;
-use crate::{Finding, FindingKind};
+use super::unset::UnsetRead;
+use crate::site::{Blame, Home};
+use crate::trail::Visit;
+use crate::{Finding, FindingKind, Touch};
 
 /// A work-item, by its linear ids.
 #[derive(Clone, Copy)]
@@ -17,73 +19,176 @@ pub struct Item {
 }
 
 pub enum Fault<'a> {
-    Race { span: Span<'a>, address: u64, size: u64, new: Use, other: Use, owner: Item },
+    Race {
+        span: Span<'a>,
+        address: u64,
+        size: u64,
+        new: Use,
+        other: Use,
+        owner: Item,
+        has_passed_barrier: bool,
+    },
+    /// A race with another command.
+    Unordered {
+        span: Span<'a>,
+        address: u64,
+        size: u64,
+        touch: Touch,
+        visit: Visit,
+    },
+    /// A race with the asynchronous copy from this site.
+    DuringCopy {
+        span: Span<'a>,
+        address: u64,
+        size: u64,
+        touch: Touch,
+        copy: usize,
+        is_target: bool,
+    },
+    CopyAbandoned,
+    CopyDiffers {
+        starter: u32,
+    },
     Diverges(Divergence),
-    Outside { span: Span<'a>, offset: i64, size: u64, writes: bool },
-    Decides { origin: &'a Option<String>, what: &'static str },
-    Stores { span: Span<'a>, address: u64, origin: &'a Option<String> },
+    Outside {
+        span: Span<'a>,
+        offset: i64,
+        size: u64,
+        writes: bool,
+    },
+    OutsideMember {
+        index: i64,
+        length: u64,
+        size: u64,
+    },
+    HostMemory {
+        address: u64,
+        size: u64,
+        touch: Touch,
+    },
+    Decides {
+        blame: &'a Blame,
+        read: Option<UnsetRead<'a>>,
+        what: &'static str,
+    },
+    Stores {
+        span: Span<'a>,
+        address: u64,
+        blame: &'a Blame,
+        read: Option<UnsetRead<'a>>,
+    },
+    Updates(UnsetRead<'a>),
 }
 
 impl Fault<'_> {
     pub fn kind(&self) -> FindingKind {
         match self {
-            Self::Race { .. } => FindingKind::DataRace,
-            Self::Diverges(_) => FindingKind::BarrierDivergence,
-            Self::Outside { .. } => FindingKind::OutOfBounds,
-            Self::Decides { .. } | Self::Stores { .. } => FindingKind::Uninitialized,
+            Self::Race { .. }
+            | Self::Unordered { .. }
+            | Self::DuringCopy { .. }
+            | Self::CopyAbandoned => FindingKind::DataRace,
+            Self::Diverges(_) | Self::CopyDiffers { .. } => FindingKind::BarrierDivergence,
+            Self::Outside { .. } | Self::OutsideMember { .. } => FindingKind::OutOfBounds,
+            Self::HostMemory { .. } => FindingKind::HostMemory,
+            Self::Decides { .. } | Self::Stores { .. } | Self::Updates(_) => {
+                FindingKind::Uninitialized
+            }
         }
     }
 
-    /// The finding, with a count of 0.
     pub fn describe(&self, launch: &Launch, site: usize, item: Item) -> Finding {
-        let (span, offset, second) = match *self {
-            Self::Race { span, address, owner, .. } => {
-                (Some(span), offset_in(span, address), Some(owner))
-            }
-            Self::Diverges(Divergence { absent, .. }) => {
-                (None, None, Some(Item { local: absent, ..item }))
-            }
-            Self::Outside { span, offset, .. } => (Some(span), Some(offset), None),
-            Self::Decides { .. } => (None, None, None),
-            Self::Stores { span, address, .. } => (Some(span), offset_in(span, address), None),
-        };
-        let work_items: Vec<_> =
-            [item].into_iter().chain(second).map(|it| global_id(launch, it)).collect();
-        let variable = match self {
-            Self::Decides { origin, .. } | Self::Stores { origin, .. } => (*origin).clone(),
-            _ => span.map(|span| span.name.to_owned()).filter(|name| !name.is_empty()),
+        let place_of = |site: usize| launch.sites.list[site].place.clone();
+        let second = match *self {
+            Self::Race { owner, .. } => Some(owner),
+            Self::Diverges(Divergence { absent: local, .. })
+            | Self::CopyDiffers { starter: local } => Some(Item { local, ..item }),
+            _ => None,
         };
         let other = match self {
-            Self::Race { other, .. } if other.site < LAST_SITE => {
-                launch.sites.list[other.site].place.clone()
+            Self::Race { other, .. } if other.site < LAST_SITE => place_of(other.site),
+            Self::Unordered { visit, .. } => visit.place(),
+            Self::DuringCopy { copy, .. } => place_of(*copy),
+            Self::Decides { read: Some(read), .. } | Self::Stores { read: Some(read), .. } => {
+                let line = |site| place_of(site).map(|at| (at.file, at.line));
+                place_of(read.site).filter(|_| line(read.site) != line(site))
             }
             _ => None,
         };
+        let other_visitor =
+            if let Self::Unordered { visit, .. } = self { &visit.visitor } else { &launch.visitor };
+        let work_items: Vec<_> =
+            [item].into_iter().chain(second).map(|it| global_id(launch, it)).collect();
+        let (variable, offset) = self.variable_and_offset();
+        let message = self.message(launch, &work_items, item);
         Finding {
-            kind: self.kind(),
-            place: launch.sites.list[site].place.clone(),
-            message: self.message(&work_items, item),
-            kernel: launch.kernel.into(),
+            kernel: launch.visitor.kernel.clone(),
             work_items,
-            offset: offset.filter(|_| self.kind() != FindingKind::Uninitialized),
-            variable,
+            variable: variable.filter(|name| !name.is_empty()).map(Into::into),
+            offset,
             other,
-            count: 0,
             site,
+            sources: [launch.visitor.source.clone(), other_visitor.source.clone()],
+            ..Finding::new(self.kind(), place_of(site), message)
         }
     }
 
-    fn message(&self, ids: &[Vec<u64>], item: Item) -> String {
-        let [first, second] = [0, ids.len() - 1].map(|index| name_of(&ids[index]));
+    fn variable_and_offset(&self) -> (Option<&str>, Option<i64>) {
         match *self {
-            Self::Race { span, address, size, new, other, owner } => {
-                let [does, did] = [new, other].map(|it| verb(it.writes, it.is_atomic));
-                let unordered = match owner.group == item.group {
-                    true => "with no barrier between",
-                    false => "from another group",
+            Self::Race { span, address, .. }
+            | Self::Unordered { span, address, .. }
+            | Self::DuringCopy { span, address, .. }
+            | Self::Updates(UnsetRead { span, address, .. })
+            | Self::Decides { read: Some(UnsetRead { span, address, .. }), .. }
+            | Self::Stores { read: Some(UnsetRead { span, address, .. }), .. } => {
+                (Some(span.name), offset_in(span, address))
+            }
+            Self::Outside { span, offset, .. } => (Some(span.name), Some(offset)),
+            Self::OutsideMember { index, size, .. } => {
+                (None, Some(index.wrapping_mul(size as i64)))
+            }
+            Self::Decides { blame, .. } | Self::Stores { blame, .. } => {
+                (blamed_variable(blame), None)
+            }
+            _ => (None, None),
+        }
+    }
+
+    fn message(&self, launch: &Launch, ids: &[Vec<u64>], item: Item) -> String {
+        let [first, second] = [0, ids.len() - 1].map(|index| name_of(&ids[index]));
+        let access = |touch: Touch, size| format!("{first} {} {}", touch.verb(), bytes(size));
+        match *self {
+            Self::Race { span, address, size, new, other, owner, has_passed_barrier } => {
+                let unordered = match span.home {
+                    _ if owner.group != item.group => "from another group",
+                    _ if !has_passed_barrier => "with no barrier between",
+                    Home::Local => "before a barrier whose flags leave out local memory",
+                    _ => "before a barrier whose flags leave out global memory",
                 };
-                let place = within(span, address);
-                format!("{first} {does} {} {place}, which {second} {did} {unordered}", bytes(size))
+                let (access, place) = (access(new.touch, size), within(span, address));
+                format!("{access} {place}, which {second} {} {unordered}", other.touch.verb())
+            }
+            Self::Unordered { span, address, size, touch, ref visit } => {
+                format!(
+                    "{} {}, {}",
+                    access(touch, size),
+                    within(span, address),
+                    visit.clause(&launch.visitor)
+                )
+            }
+            Self::DuringCopy { span, address, size, touch, is_target, .. } => {
+                let (access, place) = (access(touch, size), within(span, address));
+                let verb = if is_target { "writes" } else { "reads" };
+                format!(
+                    "{access} {place}, which an asynchronous copy {verb} with no wait for its event"
+                )
+            }
+            Self::CopyAbandoned => {
+                format!("the group of {first} ends with no wait for this asynchronous copy")
+            }
+            Self::CopyDiffers { .. } => {
+                format!(
+                    "{first} starts another asynchronous copy than {second}: all in a group must pass the same arguments"
+                )
             }
             Self::Diverges(Divergence { present, expected, is_sub_group, .. }) => {
                 let team = if is_sub_group { "sub-group" } else { "group" };
@@ -92,7 +197,7 @@ impl Fault<'_> {
                 )
             }
             Self::Outside { span, offset, size, writes } => {
-                let access = format!("{first} {} {}", verb(writes, false), bytes(size));
+                let access = access(Touch { writes, is_atomic: false }, size);
                 let (place, len) =
                     (format!("offset {offset} of {}", noun(span)), span.end - span.start);
                 match span.state {
@@ -101,11 +206,28 @@ impl Fault<'_> {
                     _ => format!("{access} at {place}, which has {}", bytes(len)),
                 }
             }
-            Self::Decides { origin, what } => {
-                format!("{what} of {first} depends on {}", value_from(origin))
+            Self::OutsideMember { index, length, .. } => {
+                format!(
+                    "{first} accesses element {index} of an array in a structure, which has {length}"
+                )
             }
-            Self::Stores { span, address, origin } => {
-                format!("{first} stores {} {}", value_from(origin), within(span, address))
+            Self::HostMemory { address, size, touch } => {
+                format!(
+                    "{} at {address:#x}, which is neither USM nor a buffer: most GPUs would fault",
+                    access(touch, size)
+                )
+            }
+            Self::Decides { blame, read, what } => {
+                format!("{what} of {first} depends on {}", value_from(blame, read))
+            }
+            Self::Stores { span, address, blame, read } => {
+                format!("{first} stores {} {}", value_from(blame, read), within(span, address))
+            }
+            Self::Updates(UnsetRead { span, address, .. }) => {
+                format!(
+                    "{first} has an atomic operation {}, which was never set",
+                    within(span, address)
+                )
             }
         }
     }
@@ -132,17 +254,29 @@ fn noun(span: Span) -> String {
     }
 }
 
-fn value_from(origin: &Option<String>) -> String {
-    let named = |name| format!("a value from `{name}` that was never set");
-    origin.as_ref().map_or_else(|| "a value that was never set".into(), named)
+/// The variable that an undefined value comes from, if only one can be to blame.
+fn blamed_variable(blame: &Blame) -> Option<&str> {
+    match &blame.variables[..] {
+        [only] if !only.is_empty() && !blame.shuffle => Some(only),
+        _ => None,
+    }
 }
 
-fn verb(writes: bool, is_atomic: bool) -> &'static str {
-    match (writes, is_atomic) {
-        (false, false) => "reads",
-        (true, false) => "writes",
-        (false, true) => "atomically reads",
-        (true, true) => "atomically writes",
+fn value_from(blame: &Blame, read: Option<UnsetRead>) -> String {
+    const SHUFFLED: &str =
+        "was shuffled from a work-item that is inactive or outside the sub-group";
+    match (read, blamed_variable(blame)) {
+        (Some(UnsetRead { span, address, .. }), _) => {
+            format!(
+                "a value that was never set (offset {} of {})",
+                address - span.start,
+                noun(span)
+            )
+        }
+        (None, Some(name)) => format!("a value from `{name}` that was never set"),
+        _ if blame.shuffle && blame.variables.is_empty() => format!("a value that {SHUFFLED}"),
+        _ if blame.shuffle => format!("a value that was never set, or {SHUFFLED}"),
+        _ => "a value that was never set".into(),
     }
 }
 
@@ -169,10 +303,11 @@ pub fn extent(grid: &Grid, group: u64) -> [u64; 3] {
     [0, 1, 2].map(|dim| grid.local[dim].min(grid.global[dim] - id[dim] * grid.local[dim]))
 }
 
-fn global_id(&Launch { grid, is_reversed, .. }: &Launch, item: Item) -> Vec<u64> {
+fn global_id(&Launch { grid, symbol, .. }: &Launch, item: Item) -> Vec<u64> {
     let group = unflattened(item.group, grid.groups());
     let local = unflattened(item.local.into(), extent(&grid, item.group));
     let id = (0..grid.dims as usize)
         .map(|dim| grid.offset[dim] + group[dim] * grid.local[dim] + local[dim]);
-    if is_reversed { id.rev().collect() } else { id.collect() }
+    // SYCL has the last dimension first.
+    if crate::is_of_cxx(symbol) { id.rev().collect() } else { id.collect() }
 }

@@ -216,7 +216,7 @@ impl GroupContext<'_, '_> {
             }
             Op::Get(variable) => item.registers[program.variable_slots[*variable] + index],
             Op::Undefined => 0,
-            Op::Check(_) => return Err(Fault::Unsupported("checks")),
+            Op::Note(_) | Op::Check(_) => return Err(Fault::Unsupported("checks")),
             Op::Permute
             | Op::Call
             | Op::Masked(..)

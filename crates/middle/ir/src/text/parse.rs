@@ -294,6 +294,7 @@ fn plain_op(words: &[&str]) -> Option<Op> {
         ["extract"] => Op::Extract,
         ["insert"] => Op::Insert,
         ["undefined"] => Op::Undefined,
+        ["note", note] => Op::Note(note.parse().ok()?),
         ["check", site] => Op::Check(site.parse().ok()?),
         ["claim"] => Op::Claim,
         ["prefetch"] => Op::Prefetch,

@@ -181,6 +181,7 @@ impl Display for Op {
             Self::Context(field) => write!(f, "context.{field}"),
             Self::Host(service) => write!(f, "host.{service}"),
             Self::Undefined => write!(f, "undefined"),
+            Self::Note(note) => write!(f, "note.{note}"),
             Self::Check(site) => write!(f, "check.{site}"),
             Self::Claim => write!(f, "claim"),
             Self::Prefetch => write!(f, "prefetch"),

@@ -137,6 +137,7 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
             let count = if *service == Service::Print { 2 } else { 1 };
             ty == Type::I64 && operands.len() == count && all_are(Type::I64)
         }
+        (Op::Note(_), _) => true,
         (Op::Check(_), _) => ty == Type::I64 && operands.len() <= 4 && all_are(Type::I64),
         (Op::Call, [Type::PTR, ..]) => true,
         (Op::Get(variable), []) => function.variables[*variable] == ty,

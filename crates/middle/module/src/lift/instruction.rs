@@ -125,6 +125,7 @@ impl<'c> Lifter<'_, 'c> {
                 }
                 Op::Collective(scope, collective, site)
             }
+            Some(Builtin::Note(note)) => Op::Note(note),
             Some(Builtin::Zero) => return Ok(smallvec![self.b.int(ty, 0)]),
             Some(Builtin::Undefined) => {
                 let undefined = smallvec![self.b.emit(Op::Undefined, ty, &[])];

@@ -20,8 +20,16 @@ pub fn allow_undefined<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     }
 }
 
-/// Where a whole sub-group must be together, the checker wants a barrier. Others want nothing.
+/// Where a whole sub-group must be together, the checker wants a barrier. Others want nothing there,
+/// and no notes.
 pub fn resolve_marks(module: &Module<'_>, is_checked: bool) {
+    let is_note = |&function: &Value<'_>| matches!(Builtin::of(function), Some(Builtin::Note(_)));
+    for call in module.functions().filter(|it| !is_checked && is_note(it)).flat_map(Value::users) {
+        if call.is_used() {
+            call.replace_uses(call.operand(0));
+        }
+        call.erase();
+    }
     let marks = module.functions().filter(|&f| Builtin::of(f) == Some(Builtin::Together));
     for call in marks.flat_map(Value::users) {
         if is_checked {

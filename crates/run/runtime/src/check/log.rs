@@ -3,10 +3,10 @@
 use std::ffi::{c_int, c_void};
 use std::io::Write;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::{env, fs};
 
-use lockstep_check::{Finding, SourceLocation};
+use lockstep_check::{Finding, SourceLocation, Suppressions};
 use lockstep_module::shown_path;
 
 use crate::lock;
@@ -19,36 +19,43 @@ unsafe extern "C" {
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), data: *mut c_void) -> c_int;
 }
 
-/// What has been reported, with the counts of all launches, and the fingerprint of its source.
-static REPORTED: Mutex<Vec<(Finding, u64)>> = Mutex::new(Vec::new());
+/// What has been reported, with the counts of all launches.
+static REPORTED: Mutex<Vec<Finding>> = Mutex::new(Vec::new());
 
-/// `source` is the program's, if it came through the API.
-pub fn report(findings: Vec<Finding>, source: Option<&[u8]>) {
-    let identity = source.map_or(0, fingerprint);
-    let source_of = |file: &str| {
-        let bytes = match file {
-            SOURCE_NAME => source?.to_vec(),
-            _ => Path::new(file).is_file().then(|| fs::read(file).ok())??,
-        };
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+/// A file that cannot be used suppresses nothing.
+static SUPPRESSIONS: LazyLock<Suppressions> = LazyLock::new(|| {
+    let path = env::var_os("LOCKSTEP_SUPPRESSIONS").filter(|path| !path.is_empty());
+    let read = path.map(|path| Suppressions::read(path.as_ref()));
+    let tell = |cause: &_| _ = writeln!(std::io::stderr(), "lockstep: error: {cause}");
+    read.and_then(|read| read.inspect_err(tell).ok()).unwrap_or_default()
+});
+
+fn text_of(file: &str, source: Option<&[u8]>) -> Option<String> {
+    let bytes = match file {
+        SOURCE_NAME => source?.to_vec(),
+        _ => Path::new(file).is_file().then(|| fs::read(file).ok())??,
     };
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+pub fn report(findings: impl IntoIterator<Item = Finding>) {
     let mut reported = lock(&REPORTED);
     let before = reported.len();
-    for mut finding in findings {
+    for mut finding in findings.into_iter().filter(|finding| !SUPPRESSIONS.cover(finding)) {
         for SourceLocation { file, .. } in finding.place.iter_mut().chain(&mut finding.other) {
             *file = shown_path(file);
         }
-        match reported.iter_mut().find(|(old, from)| *from == identity && repeats(old, &finding)) {
-            Some((old, _)) => old.count += finding.count,
-            None => reported.push((finding, identity)),
+        match reported.iter_mut().find(|old| repeats(old, &finding)) {
+            Some(old) => old.count += finding.count,
+            None => reported.push(finding),
         }
     }
     if before == 0 && !reported.is_empty() {
         // SAFETY: the handler does not unwind, and the library is never unloaded.
         unsafe { on_exit(sum_up, std::ptr::null_mut()) };
     }
-    for (finding, _) in &reported[before..] {
-        let mut text = finding.report(source_of);
+    for finding in &reported[before..] {
+        let mut text = finding.report(text_of);
         if let Some(path) = env::var_os("LOCKSTEP_CHECK_JSON").filter(|path| !path.is_empty())
             && let Err(cause) = append(path.as_ref(), finding)
         {
@@ -58,19 +65,16 @@ pub fn report(findings: Vec<Finding>, source: Option<&[u8]>) {
     }
 }
 
-/// Tells the programs apart whose lines all have one file's name.
-fn fingerprint(source: &[u8]) -> u64 {
-    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(source)
-}
-
 /// A function may be inlined at many sites, and a race may be seen from both of its sides.
 fn repeats(old: &Finding, new: &Finding) -> bool {
     let same_site = match new.place {
         Some(_) => old.place == new.place || (&old.other, &old.place) == (&new.place, &new.other),
         None => old.place.is_none() && old.site == new.site,
     };
-    (old.kind, &old.kernel) == (new.kind, &new.kernel) && same_site
+    // The lines of all programs that came through the API have one file's name.
+    (old.kind, &old.kernel) == (new.kind, &new.kernel)
+        && same_site
+        && old.sources[0] == new.sources[0]
 }
 
 /// One write to a file in append mode, so that the lines of several processes stay whole.
@@ -81,7 +85,7 @@ fn append(path: &Path, finding: &Finding) -> std::io::Result<()> {
 
 extern "C" fn sum_up(status: c_int, _: *mut c_void) {
     let reported = lock(&REPORTED);
-    let (sites, times) = (reported.len(), reported.iter().map(|(it, _)| it.count).sum::<u64>());
+    let (sites, times) = (reported.len(), reported.iter().map(|it| it.count).sum::<u64>());
     drop(reported);
     let _ =
         writeln!(std::io::stderr(), "lockstep: findings: {sites}, with {times} occurrences in all");

@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering;
 use smallvec::SmallVec;
 
 use super::Event;
-use crate::callbacks;
 use crate::gpu::poll_until;
 use crate::pool::Pool;
+use crate::{callbacks, check, is_checking};
 
 /// The kind of thread that has made commands ready, which decides whether it may run them.
 #[derive(Clone, Copy)]
@@ -26,9 +26,17 @@ impl Runner {
 
 /// Returns when all of `events` have ended, and helps to run them meanwhile.
 pub fn wait(events: &[Event]) {
+    if !is_checking() {
+        return help(events);
+    }
+    check::waiting(|| help(events));
+    check::make_known(events.iter().filter_map(Event::rank));
+}
+
+fn help(events: &[Event]) {
     let thread = this_thread();
     let mut unmarked: SmallVec<[Event; 8]> =
-        events.iter().filter(|event| !event.has_ended()).cloned().collect();
+        events.iter().filter(|event| !event.is_over()).cloned().collect();
     let mut awaits_gpu = false;
     while let Some(event) = unmarked.pop() {
         awaits_gpu |= event.0.stream != 0;
@@ -38,11 +46,11 @@ pub fn wait(events: &[Event]) {
             unmarked.extend(links.before.iter().filter_map(Weak::upgrade).map(Event));
         }
     }
-    for event in events.iter().filter(|event| !event.has_ended()) {
+    for event in events.iter().filter(|event| !event.is_over()) {
         if awaits_gpu {
             poll_until(event);
         }
-        if !event.has_ended() {
+        if !event.is_over() {
             callbacks::blocking(|| Pool::get().help_until(event));
         }
     }

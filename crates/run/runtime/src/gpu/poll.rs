@@ -70,7 +70,7 @@ impl Gpu {
 pub(crate) fn poll_until(event: &Event) {
     if let Some(gpu) = Gpu::found() {
         let start = Instant::now();
-        while !event.has_ended() && gpu.poll(Runner::Waiter) && start.elapsed() < SPIN {
+        while !event.is_over() && gpu.poll(Runner::Waiter) && start.elapsed() < SPIN {
             std::hint::spin_loop();
         }
     }

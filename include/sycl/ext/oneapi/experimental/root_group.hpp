@@ -66,6 +66,11 @@ struct max_num_work_groups {
             local_bytes <= sycl::detail::number_of(where, LOCKSTEP_DEVICE_LOCAL_BYTES);
         return fits ? sycl::detail::number_of(where, LOCKSTEP_DEVICE_RESIDENT_GROUPS) : 0;
     }
+    template <class Kernel, class Device>
+    static return_type of(const Kernel &subject, const Device &where, std::size_t items,
+                          std::size_t local_bytes = 0) {
+        return of(subject, where, range<1>(items), local_bytes);
+    }
 };
 using max_num_work_group_sync = max_num_work_groups;
 
