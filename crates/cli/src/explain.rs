@@ -136,6 +136,6 @@ fn report(prepared: &Prepared, Vectorized { kernel, facts, group, .. }: &Vectori
 }
 
 fn place(kernel: &Kernel, location: Option<Location>) -> String {
-    let Some(Location { file, line, column }) = location else { return "no line".into() };
+    let Some(Location { file, line, column, .. }) = location else { return "no line".into() };
     format!("{}:{line}:{column}", lockstep_module::shown_path(&kernel.files[file]))
 }

@@ -108,13 +108,14 @@ fn translate(
     // All devices share the code, so one with images is enough.
     let has_images = program.devices.iter().any(|device| !device.runtime.is_gpu());
     let hidden = if has_images { "" } else { WITHOUT_IMAGES };
-    let parsed = Options::parse(&format!("{hidden} {options}")).map_err(Stop::options)?;
+    let mut parsed = Options::parse(&format!("{hidden} {options}")).map_err(Stop::options)?;
     // Kernels from source carry this rule themselves.
     let asks =
         |word: &str| word == "-cl-uniform-work-group-size" || word.starts_with("-cl-std=CL1");
     let uniform_groups = options.split_whitespace().any(asks);
     let units = match &program.origin {
         Origin::Source(source) => {
+            describe(source, &mut parsed);
             let compiled = frontend::compile_or_recall(source, &parsed, headers)
                 .map_err(|cause| Stop::Code(cause.to_string()))?;
             log.push_str(&compiled.log);
@@ -271,4 +272,18 @@ pub fn clLinkProgram(
             })
     }));
     Ok(linked.address())
+}
+
+/// Gives a debugger what it needs. The checker has the source already.
+fn describe(source: &[u8], options: &mut Options) {
+    if lockstep_module::is_debugging() {
+        options.describe_variables();
+    }
+    let is_wanted = options.is_for_debugger() || lockstep_runtime::is_observed();
+    if is_wanted
+        && !lockstep_runtime::is_checking()
+        && let Some(path) = frontend::keep_source(source)
+    {
+        options.name_copy(&path);
+    }
 }

@@ -16,7 +16,7 @@ use crate::facts::{LaunchFacts, Tuning, integers_below, sizes_except};
 use crate::native::Native;
 use crate::spec::Effort;
 use crate::variant::{Variant, WantedVariant};
-use crate::{Dispatch, Error, Request, Settings};
+use crate::{Dispatch, Error, Request, Settings, StepwiseCode};
 
 /// A launch of fewer work-items is taken to be over in a moment.
 const SUBSTANTIAL_ITEMS: u64 = 1024;
@@ -68,11 +68,18 @@ impl CpuKernel {
         if let Some(native) = self.native() {
             return Ok(&native.prepared);
         }
-        let prepared = self.prepared.get_or_init(|| match &self.settings {
-            Ok(Settings { checks: true, .. }) => {
-                Ok(self.program.prepare_for(self.index, Purpose::Check)?)
-            }
-            _ => Ok(self.program.prepare(self.index)?),
+        let prepared = self.prepared.get_or_init(|| {
+            let prepared = match &self.settings {
+                Ok(Settings { checks: true, .. }) => {
+                    self.program.prepare_for(self.index, Purpose::Check)
+                }
+                Ok(Settings { debugs: true, .. }) => {
+                    self.program.prepare_for(self.index, Purpose::Debug)
+                }
+                _ => self.program.prepare(self.index),
+            }?;
+            let describes = self.settings.as_ref().is_ok_and(|settings| settings.describes_code);
+            Ok(if describes { prepared.described() } else { prepared })
         });
         prepared.as_ref().map_err(Error::clone)
     }
@@ -80,6 +87,12 @@ impl CpuKernel {
     fn native(&self) -> Option<&Native> {
         let find = || Native::find(&self.program, self.index, self.settings.as_ref().ok()?);
         self.native.get_or_init(find).as_ref()
+    }
+
+    /// Code for one work-item at a time. `variables` is the address of the program's block.
+    pub fn stepwise(&self, variables: usize) -> Result<StepwiseCode, Error> {
+        let settings = self.settings.as_ref().map_err(Error::clone)?;
+        StepwiseCode::new(self.prepared()?, variables, &settings.target)
     }
 
     /// Plans a launch, and compiles a variant if none serves it.

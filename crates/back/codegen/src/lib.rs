@@ -13,11 +13,13 @@ mod experience;
 mod fact_set;
 mod facts;
 pub mod gpu;
+mod image;
 mod kernel;
 mod native;
 mod preview;
 mod settings;
 mod spec;
+mod stepwise;
 mod target;
 mod text;
 mod trial;
@@ -33,8 +35,9 @@ pub use lockstep_planner::{MAX_GROUP_SIZE, ThreadCopy, is_group, suggest_local_s
 pub use lockstep_simt::{MEETING_BYTES, log};
 pub use native::native_code;
 pub use preview::preview;
-pub use settings::{Settings, is_on};
+pub use settings::{Settings, is_observed, is_on};
 pub use spec::{Code, Vectorized};
+pub use stepwise::StepwiseCode;
 pub use target::{Target, host_vector_bytes};
 
 /// Why there is no code for a kernel.

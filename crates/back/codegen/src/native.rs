@@ -68,7 +68,8 @@ impl Native {
             entries.iter().find(|(name, _)| *name == program.kernels()[kernel].name)?;
         let mut native: Self = postcard::from_bytes(entry).ok()?;
         native.variants.retain(|it| settings.target.runs_code_for(&it.target));
-        let is_usual = settings.lanes.is_none() && !settings.is_eager && !settings.checks;
+        let is_watched = settings.checks || settings.debugs;
+        let is_usual = settings.lanes.is_none() && !settings.is_eager && !is_watched;
         // The user may have chosen another size of sub-groups since.
         let is_same = *native.prepared.signature() == program.kernels()[kernel];
         (is_usual && is_same).then_some(native)

@@ -23,6 +23,10 @@ pub struct Settings {
     pub holds_trials: bool,
     /// Kernels check themselves.
     pub checks: bool,
+    /// Work-items run one at a time, for a debugger.
+    pub debugs: bool,
+    /// Code has its lines also if it was built without `-g`.
+    pub describes_code: bool,
     /// Where code is kept for later processes.
     pub cache: Option<&'static Cache>,
     /// A folder for each stage of each variant.
@@ -42,6 +46,8 @@ impl Default for Settings {
             strategy: Strategy::default(),
             holds_trials: true,
             checks: false,
+            debugs: false,
+            describes_code: false,
             cache: None,
             dump: None,
             verifies: false,
@@ -70,11 +76,16 @@ impl Settings {
             is_eager: is_on("LOCKSTEP_EAGER"),
             holds_trials: read("LOCKSTEP_TRIALS").is_none_or(|value| value != "0"),
             checks: Self::checking_is_asked_for(),
+            debugs: lockstep_module::is_debugging(),
+            describes_code: is_observed(),
             cache: Cache::of_user(),
             dump: std::env::var_os("LOCKSTEP_DUMP").filter(|path| !path.is_empty()).map(Into::into),
             names_code: is_on("LOCKSTEP_PERF_MAP"),
             ..Self::default()
         };
+        if settings.checks && settings.debugs {
+            return Err(Error::CheckAndDebug);
+        }
         lockstep_module::chosen_sub_group_size()?;
         if let Some(value) = read("LOCKSTEP_LANES") {
             let lanes = value.parse().ok().filter(|&n: &u32| n.is_power_of_two() && n <= 64);
@@ -98,4 +109,21 @@ fn read(variable: &str) -> Option<String> {
 /// Whether a switch in the environment is set, and not to 0.
 pub fn is_on(variable: &str) -> bool {
     read(variable).is_some_and(|value| value != "0")
+}
+
+/// Whether `perf` started the process. It sets this variable for its own use.
+pub fn is_under_perf() -> bool {
+    read("PERF_BUILDID_DIR").is_some()
+}
+
+/// Whether a debugger or a profiler is there to ask for lines.
+pub fn is_observed() -> bool {
+    static IS_OBSERVED: LazyLock<bool> = LazyLock::new(|| {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+        let tracer = status.lines().find_map(|line| line.strip_prefix("TracerPid:"));
+        tracer.is_some_and(|id| id.trim() != "0")
+            || is_under_perf()
+            || lockstep_module::is_debugging()
+    });
+    *IS_OBSERVED
 }

@@ -4,8 +4,9 @@
 
 mod arithmetic;
 mod avx512;
-mod denormals;
+pub mod denormals;
 pub mod gpu;
+mod lines;
 mod memory;
 mod operand;
 
@@ -38,11 +39,14 @@ struct Writer<'f> {
     temporaries: u32,
     has_avx512: bool,
     gpu: Option<GpuTarget>,
+    /// How many files the kernel has, if its lines are to be written.
+    files: Option<usize>,
 }
 
 /// A module that defines `function` as `symbol`, with the constants that it names.
 pub fn module(kernel: &Kernel, function: &Function, symbol: &str, target: &Target) -> String {
-    let mut writer = Writer { has_avx512: target.has_avx512(), ..Writer::new(function) };
+    let files = (!kernel.calls.is_empty()).then(|| kernel.files.len());
+    let mut writer = Writer { has_avx512: target.has_avx512(), files, ..Writer::new(function) };
     for (object, data) in &kernel.objects {
         if let Storage::Constant(bytes) = &data.storage {
             let (len, align) = (bytes.len(), data.align);
@@ -64,9 +68,11 @@ pub fn module(kernel: &Kernel, function: &Function, symbol: &str, target: &Targe
     } else {
         writer.line(format_args!("define void @\"{name}\"({params}) {ATTRIBUTES}"));
     }
-    writer.line(format_args!("\"target-cpu\"=\"{}\" {{", target.cpu()));
+    let attachment = files.map_or("", |_| lines::ATTACHMENT);
+    writer.line(format_args!("\"target-cpu\"=\"{}\" {attachment} {{", target.cpu()));
     writer.blocks();
     writer.line(format_args!("}}"));
+    writer.out.extend(files.map(|_| lines::metadata(kernel)));
     writer.out
 }
 
@@ -77,7 +83,14 @@ fn has_twin_edges(terminator: &Terminator) -> bool {
 
 impl<'f> Writer<'f> {
     fn new(function: &'f Function) -> Self {
-        Self { function, out: String::new(), temporaries: 0, has_avx512: false, gpu: None }
+        Self {
+            function,
+            out: String::new(),
+            temporaries: 0,
+            has_avx512: false,
+            gpu: None,
+            files: None,
+        }
     }
 
     fn line(&mut self, text: Arguments) {
@@ -128,9 +141,20 @@ impl<'f> Writer<'f> {
                 self.define(param, format_args!("phi {ty} {}", sources.join(", ")));
             }
             for &value in &function[block].insts {
+                let start = self.out.len();
                 self.instruction(value);
+                self.locate(start, value);
             }
             self.terminator(block);
+        }
+    }
+
+    /// Gives the text from `start` on the place of a value.
+    fn locate(&mut self, start: usize, value: Value) {
+        let place = self.files.zip(self.function[value].location);
+        if let Some(suffix) = place.and_then(|(files, location)| lines::suffix(files, location)) {
+            let text = self.out.split_off(start);
+            text.lines().for_each(|line| self.line(format_args!("{line}{suffix}")));
         }
     }
 

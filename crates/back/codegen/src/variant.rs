@@ -10,7 +10,7 @@ use lockstep_simd::Strategy;
 use crate::fact_set::{BufferFact, Fact, FactSet};
 use crate::facts::{LaunchFacts, Tuning, sizes_except};
 use crate::spec::{Code, Effort, VariantSpec};
-use crate::{Error, Settings, compile};
+use crate::{Error, Settings, compile, image};
 
 /// A group function that is ready to run.
 pub struct Executable {
@@ -41,7 +41,8 @@ pub struct Variant {
 
 impl Executable {
     pub fn load(code: Code, object: &[u8], settings: &Settings) -> Result<Arc<Self>, Error> {
-        let loaded = Loaded::new(object, &code.symbol)?;
+        let mut loaded = Loaded::new(object, &code.symbol)?;
+        image::describe(&mut loaded, object);
         if settings.names_code {
             compile::name_for_perf(&code.symbol, object, loaded.address())?;
         }

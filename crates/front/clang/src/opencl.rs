@@ -137,6 +137,11 @@ pub fn compile_or_recall(
     Ok(Compiled { bitcode, log })
 }
 
+/// A file with this source in the user's cache, if there is one.
+pub fn keep_source(source: &[u8]) -> Option<std::path::PathBuf> {
+    Cache::of_user()?.keep_file("source.cl", source)
+}
+
 /// Whether the text surely names no other file and not the time. A backslash at the end of a line,
 /// or its trigraph, may cut a word in two.
 fn is_self_contained(source: &[u8], options: &Options) -> bool {

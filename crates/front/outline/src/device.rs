@@ -11,7 +11,8 @@ use crate::attributes::Attributes;
 use crate::marks::{Kernel, Marks};
 use crate::rules::{self, Checker, Root, unusual};
 use crate::{
-    Diagnostic, Error, Source, aspects, c_library, fold_side, passes, strict_floats, variables,
+    DebugInfo, Diagnostic, Error, Source, aspects, c_library, fold_side, passes, strict_floats,
+    variables,
 };
 
 /// A file's device code, and what the host needs to know of it.
@@ -84,7 +85,9 @@ pub fn build(
     module.set_layout(LAYOUT);
     add_kernels(&mut module, &marks, source, &mut symbols)?;
     let with_subroutines = rules::check_kernels(&mut module)?;
-    module.run_passes("globaldce,strip-nonlinetable-debuginfo", None)?;
+    module.run_passes("globaldce", None)?;
+    let detailed = (source.debug_info == DebugInfo::Types).then(|| module.to_bitcode());
+    module.run_passes("strip-nonlinetable-debuginfo", None)?;
     symbols.retain(|symbol| match symbol {
         Symbol::Global { host, .. } | Symbol::Constant { host, .. } => {
             module.variable(host).is_some()
@@ -99,6 +102,9 @@ pub fn build(
     }
     if let Some(precompile) = source.precompile.filter(|_| is_whole) {
         unit = precompile(unit).map_err(Error::Precompile)?;
+    }
+    if let Some(bitcode) = detailed {
+        unit = unit.with_details(&bitcode);
     }
     Ok(Image { binary: container::write(container::Stage::Object, &[unit]), symbols, exports })
 }

@@ -20,6 +20,7 @@ mod imports;
 mod marks;
 mod passes;
 mod rules;
+mod stand_ins;
 mod strict_floats;
 mod variables;
 mod virtual_tables;
@@ -33,6 +34,9 @@ pub use imports::explain_link_failure;
 
 use crate::marks::Marks;
 use crate::passes::Pass;
+
+/// Removes what only devices need.
+const PRUNE: &str = "globaldce,function(sccp),globaldce";
 
 /// One file, as unoptimized bitcode with line tables.
 pub struct Source<'a> {
@@ -101,7 +105,9 @@ pub fn outline(source: &Source) -> Result<Vec<u8>, Error> {
     let mut host = context.parse_bitcode(source.host)?;
     let marks = Marks::take(&mut host);
     let captures = rules::check_captures(&host, &marks);
-    if let Some((module, marks)) = for_device(&mut host, &marks, source)? {
+    let device = for_device(&mut host, &marks, source)?;
+    let has_device_code = device.is_some();
+    if let Some((module, marks)) = device {
         embed::embed(&mut host, &device::build(module, marks, source, captures)?)?;
     }
     match source.debug_info {
@@ -112,7 +118,10 @@ pub fn outline(source: &Source) -> Result<Vec<u8>, Error> {
         _ => {}
     }
     fold_side(&host, false);
-    host.run_passes("globaldce,function(sccp),globaldce", None)?;
+    if has_device_code && source.debug_info == DebugInfo::Types {
+        stand_ins::keep(&mut host, PRUNE)?;
+    }
+    host.run_passes(PRUNE, None)?;
     embed::retire_vocabulary(&mut host);
     Ok(host.to_bitcode())
 }

@@ -258,9 +258,11 @@ impl Lines {
         if let Some(unit) = self.unit {
             append!(
                 text,
-                "\n!llvm.dbg.cu = !{{!{unit}}}\n!llvm.module.flags = !{{!{}}}\n",
-                self.count
+                "\n!llvm.dbg.cu = !{{!{unit}}}\n!llvm.module.flags = !{{!{}, !{}}}\n",
+                self.count,
+                self.count + 1
             );
+            append!(text, "!{} = !{{i32 7, !\"Dwarf Version\", i32 5}}\n", self.count + 1);
             append!(text, "!{} = !{{i32 2, !\"Debug Info Version\", i32 3}}\n", self.count);
         }
         text.push_str(&self.text);

@@ -11,6 +11,7 @@ mod memory;
 mod program;
 mod ranks;
 
+pub use collective::{Member, collective_results};
 pub use memory::Memory;
 
 use crate::{Grid, Kernel, Service, Value};

@@ -15,6 +15,8 @@ pub struct Kernel {
     pub objects: PrimaryMap<Object, ObjectData>,
     /// The paths that locations refer to.
     pub files: PrimaryMap<File, String>,
+    /// The calls of the user's functions that were inlined. Only a debugger needs them.
+    pub calls: PrimaryMap<Call, CallData>,
     /// Work-items in a full sub-group: a power of two up to 64.
     pub sub_group_size: u32,
     /// A work-item is a thread of vector code. Its vectors are not split, and it shares them with
@@ -65,6 +67,22 @@ pub enum Storage {
 pub struct File(u32);
 entity_impl!(File, "file");
 
+/// Names an entry of [`Kernel::calls`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Call(u32);
+entity_impl!(Call, "call");
+
+/// One inlined copy of a function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct CallData {
+    /// Its name in the source.
+    pub function: String,
+    /// The one that defines it.
+    pub file: File,
+    /// Absent for the outermost.
+    pub caller: Option<Location>,
+}
+
 /// A place in the user's source.
 #[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -72,4 +90,6 @@ pub struct Location {
     pub file: File,
     pub line: u32,
     pub column: u32,
+    /// The copy of a function that it lies in, if the kernel has its calls.
+    pub call: Option<Call>,
 }

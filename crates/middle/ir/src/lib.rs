@@ -27,8 +27,8 @@ pub use builder::Builder;
 pub use cfg::{Cfg, reverse_postorder};
 pub use dialect::{ContextField, Dialect, TileOp};
 pub use function::{Block, BlockData, Edge, Function, Inst, Odds, Terminator, Value, Variable};
-pub use interpret::{Fault, Host, Launch, Memory, Trap, interpret};
-pub use kernel::{File, Kernel, Location, Object, ObjectData, Storage};
+pub use interpret::{Fault, Host, Launch, Member, Memory, Trap, collective_results, interpret};
+pub use kernel::{Call, CallData, File, Kernel, Location, Object, ObjectData, Storage};
 pub use launch::{Facts, Grid, KnownInteger};
 pub use op::{
     Access, AtomicOp, BinaryOp, CastOp, Collective, Dim, Note, Op, Ordering, Predicate, Query,

@@ -134,14 +134,19 @@ impl<'c> Value<'c> {
             .is_some_and(|raw| unsafe { LLVMIsThreadLocal(raw) != 0 })
     }
 
-    /// Cuts the ties of a function or a variable to a group of sections and to unwinding.
-    pub fn detach(self) {
+    /// Cuts the tie of a function or a variable to a group of sections.
+    pub fn leave_section_group(self) {
+        let global = self.of_kind(&[ValueKind::Function, ValueKind::Variable]);
         // SAFETY: the value is a live function or variable, and null means none.
-        unsafe {
-            LLVMSetComdat(self.of_kind(&[ValueKind::Function, ValueKind::Variable]), null_mut());
-            if self.kind() == ValueKind::Function {
-                LLVMSetPersonalityFn(self.0, null_mut());
-            }
+        unsafe { LLVMSetComdat(global, null_mut()) };
+    }
+
+    /// Cuts that tie, and a function's to unwinding.
+    pub fn detach(self) {
+        self.leave_section_group();
+        if self.kind() == ValueKind::Function {
+            // SAFETY: the value is a live function, and null means none.
+            unsafe { LLVMSetPersonalityFn(self.0, null_mut()) };
         }
     }
 

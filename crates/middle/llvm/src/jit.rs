@@ -3,6 +3,8 @@
 //! One ORC session serves the process. Each object gets a library of its own, so that names never
 //! clash. ORC's C interface cannot remove a library, so an emptied one is kept for the next object.
 
+mod debugger;
+
 use std::cell::RefCell;
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -12,6 +14,7 @@ use llvm_sys::error::LLVMErrorRef;
 use llvm_sys::orc2::lljit::*;
 use llvm_sys::orc2::*;
 
+use self::debugger::Entry;
 use crate::context::copy_to_buffer;
 use crate::error::check;
 use crate::target::initialize_target;
@@ -38,6 +41,8 @@ pub fn hold() -> impl Sized {
 pub struct Loaded {
     library: Library,
     address: usize,
+    /// What debuggers have been told.
+    entry: Option<Box<Entry>>,
 }
 
 impl Loaded {
@@ -49,18 +54,35 @@ impl Loaded {
             session.release(library);
             Error::Load(REPORT.take().unwrap_or(error))
         })?;
-        Ok(Self { library, address })
+        Ok(Self { library, address, entry: None })
     }
 
     /// The address of the symbol.
     pub fn address(&self) -> usize {
         self.address
     }
+
+    /// The address of another symbol that the object exports.
+    pub fn find(&self, symbol: &str) -> Result<usize, Error> {
+        Session::lock().and_then(|session| session.find(self.library, symbol)).map_err(Error::Load)
+    }
+
+    /// Tells debuggers of the code, by an ELF file that has its addresses.
+    pub fn describe(&mut self, image: Vec<u8>) {
+        if let (Ok(_session), None) = (Session::lock(), &self.entry) {
+            // SAFETY: the session is locked, and the entry is removed before it is dropped.
+            self.entry = Some(unsafe { Entry::add(image) });
+        }
+    }
 }
 
 impl Drop for Loaded {
     fn drop(&mut self) {
         if let Ok(mut session) = Session::lock() {
+            if let Some(entry) = &mut self.entry {
+                // SAFETY: the session is locked.
+                unsafe { entry.remove() };
+            }
             session.release(self.library);
         }
     }
@@ -131,6 +153,12 @@ impl Session {
     }
 
     fn load(&self, library: Library, object: &[u8], symbol: &str) -> Result<usize, String> {
+        // SAFETY: the session takes over the buffer.
+        unsafe { check(LLVMOrcLLJITAddObjectFile(self.jit, library.0, copy_to_buffer(object))) }?;
+        self.find(library, symbol)
+    }
+
+    fn find(&self, library: Library, symbol: &str) -> Result<usize, String> {
         type Answer = Result<usize, String>;
         extern "C" fn found(
             error: LLVMErrorRef,
@@ -145,9 +173,8 @@ impl Session {
             }
         }
         let (sender, receiver) = std::sync::mpsc::channel::<Answer>();
-        // SAFETY: the session takes over the buffer, and calls `found` once.
+        // SAFETY: the session calls `found` once.
         unsafe {
-            check(LLVMOrcLLJITAddObjectFile(self.jit, library.0, copy_to_buffer(object)))?;
             let name = LLVMOrcLLJITMangleAndIntern(self.jit, c_string(symbol).as_ptr());
             LLVMOrcExecutionSessionLookup(
                 LLVMOrcLLJITGetExecutionSession(self.jit),

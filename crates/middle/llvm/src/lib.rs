@@ -22,6 +22,7 @@ mod attributes;
 mod builder;
 mod constant;
 mod context;
+mod debug_info;
 mod debug_type;
 mod erased;
 mod error;

@@ -24,6 +24,23 @@ pub struct SourceFrame<'c> {
 }
 
 impl SourceFrame<'_> {
+    /// # Safety
+    /// The location is live, and its context outlives the frame.
+    pub(crate) unsafe fn at(location: LLVMMetadataRef) -> Self {
+        // SAFETY: by the caller.
+        unsafe {
+            let file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+            let [folder, file] = [LLVMDIFileGetDirectory, LLVMDIFileGetFilename].map(|get| {
+                let mut len = 0;
+                let start = if file.is_null() { std::ptr::null() } else { get(file, &mut len) };
+                bytes(start, len as usize)
+            });
+            let (line, column) =
+                (LLVMDILocationGetLine(location), LLVMDILocationGetColumn(location));
+            Self { folder, file, line, column }
+        }
+    }
+
     /// The file, with its folder.
     pub fn path(&self) -> String {
         let [folder, file] = [self.folder, self.file].map(String::from_utf8_lossy);
@@ -154,25 +171,16 @@ impl<'c> Value<'c> {
 
     /// Where an instruction is in the source, and then each call that it was inlined into.
     pub fn source_frames(self) -> impl Iterator<Item = SourceFrame<'c>> {
-        // SAFETY: the value is a live instruction, and the context keeps locations and names.
+        // SAFETY: the context keeps locations and names.
+        self.locations().map(|location| unsafe { SourceFrame::at(location) })
+    }
+
+    pub(crate) fn locations(self) -> impl Iterator<Item = LLVMMetadataRef> {
+        // SAFETY: the value is a live instruction.
         unsafe {
             let instruction = self.if_kind(&[ValueKind::Instruction]);
             let first = instruction.map_or(null_mut(), |raw| LLVMInstructionGetDebugLoc(raw));
-            let locations = chain(first, |at| LLVMDILocationGetInlinedAt(at));
-            locations.map(|at| {
-                let file = LLVMDIScopeGetFile(LLVMDILocationGetScope(at));
-                let [folder, file] = [LLVMDIFileGetDirectory, LLVMDIFileGetFilename].map(|get| {
-                    let mut len = 0;
-                    let start = if file.is_null() { std::ptr::null() } else { get(file, &mut len) };
-                    bytes(start, len as usize)
-                });
-                SourceFrame {
-                    folder,
-                    file,
-                    line: LLVMDILocationGetLine(at),
-                    column: LLVMDILocationGetColumn(at),
-                }
-            })
+            chain(first, |at| LLVMDILocationGetInlinedAt(at))
         }
     }
 }

@@ -4,11 +4,12 @@
 //!
 //! ```text
 //! "LOCKSTEP"  version  CRC-32 of the rest  kind  unit count
-//! each unit:      form (0 bitcode, 1 SPIR-V)  code  constant count  constants  machine code
-//!                 default sub-group size (0 for that of the release that runs it)
+//! each unit:      form (0 bitcode, 1 SPIR-V, 2 two strings of bitcode)  code  constant count
+//!                 constants  machine code  default sub-group size (0 for that of the release that runs it)
 //! each constant:  id  value
 //! ```
 //!
+//! The second string of form 2 has full debug information.
 //! The machine code is a byte string too, and may be empty. A release ignores that of any other.
 //! Version 1 has no sub-group size, and its kernels were written for 16.
 
@@ -38,8 +39,9 @@ pub fn write(kind: Stage, units: &[Unit]) -> Vec<u8> {
     number(&mut body, kind as u32);
     number(&mut body, units.len() as u32);
     for unit in units {
-        number(&mut body, unit.spirv.is_some().into());
+        number(&mut body, if unit.detailed.is_some() { 2 } else { unit.spirv.is_some().into() });
         string(&mut body, &unit.bytes);
+        unit.detailed.iter().for_each(|bitcode| string(&mut body, bitcode));
         number(&mut body, unit.constants.len() as u32);
         for (&id, value) in &unit.constants {
             number(&mut body, id);
@@ -92,6 +94,7 @@ impl<'a> Reader<'a> {
         let mut unit = match self.number()? {
             0 => Unit::from_bitcode(self.string()?.into())?,
             1 => Unit::from_spirv(self.string()?)?,
+            2 => Unit::from_bitcode(self.string()?.into())?.with_details(self.string()?),
             _ => return Err(DAMAGED),
         };
         for _ in 0..self.number()? {

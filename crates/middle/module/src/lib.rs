@@ -29,6 +29,7 @@ pub mod print;
 mod program;
 mod signature;
 mod source;
+pub mod stepwise;
 mod sub_groups;
 mod unit;
 mod variables;
@@ -48,6 +49,6 @@ pub use signature::{
 };
 pub use source::{brief, is_system_header, readable, shown_path};
 pub use sub_groups::{DEFAULT_SUB_GROUP_SIZE, SUB_GROUP_SIZES, chosen_sub_group_size};
-pub use unit::Unit;
+pub use unit::{Unit, is_debugging};
 pub use variables::{Relocation, VariableBlock};
 pub use vocabulary::{Builtin, Mark, Slm, intrinsic_name, is_built_in};

@@ -17,13 +17,13 @@ mod transfer;
 use std::ops::Range;
 
 use lockstep_ir::{self as ir, Builder, Edge, Function, Location};
-use lockstep_llvm::{Block, Module, Opcode, Value};
+use lockstep_llvm::{Block, Module, Opcode, SourceFrame, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::flow::reverse_postorder;
 use crate::pointee::Pointees;
-use crate::source::{place, user_frame};
+use crate::source::{is_users, place, user_frame};
 use crate::{CallChain, Cause, Error, Signature};
 
 /// The odds that `__builtin_expect` gives.
@@ -50,6 +50,8 @@ struct Lifter<'a, 'c> {
     values: FxHashMap<Value<'c>, Leaves>,
     blocks: FxHashMap<Block<'c>, ir::Block>,
     files: FxHashMap<[&'c [u8]; 2], ir::File>,
+    /// Absent unless a debugger is to see them.
+    calls: Option<FxHashMap<ir::CallData, ir::Call>>,
 }
 
 /// A parameter of the kernel.
@@ -67,6 +69,7 @@ pub fn lift<'c>(
     module: &'c Module<'c>,
     source: Value<'c>,
     signature: &Signature,
+    keeps_calls: bool,
 ) -> std::result::Result<ir::Kernel, Error> {
     let mut kernel = ir::Kernel {
         name: signature.name.clone(),
@@ -97,6 +100,7 @@ pub fn lift<'c>(
         live: FxHashSet::default(),
         values: FxHashMap::default(),
         files: FxHashMap::default(),
+        calls: keeps_calls.then(FxHashMap::default),
     };
     lifter.find_mirrors(source, signature.argument_bytes);
     lifter.find_live(&order);
@@ -200,10 +204,26 @@ impl<'c> Lifter<'_, 'c> {
     }
 
     fn location(&mut self, inst: Value<'c>) -> Option<Location> {
-        let frame = user_frame(inst)?;
+        let plain = self.plain_location(user_frame(inst)?);
+        let Some(mut known) = self.calls.take() else { return Some(plain) };
+        let mut frames: Vec<_> = inst.source_frames().zip(inst.source_functions()).collect();
+        frames.retain(|(frame, _)| frame.line != 0 && is_users(frame));
+        let mut caller = None;
+        for (frame, function) in frames.into_iter().rev() {
+            let place = self.plain_location(frame);
+            let data = ir::CallData { function, file: place.file, caller };
+            let call =
+                *known.entry(data).or_insert_with_key(|it| self.kernel.calls.push(it.clone()));
+            caller = Some(Location { call: Some(call), ..place });
+        }
+        self.calls = Some(known);
+        caller.or(Some(plain))
+    }
+
+    fn plain_location(&mut self, frame: SourceFrame<'c>) -> Location {
         let add = || self.kernel.files.push(frame.path());
         let file = *self.files.entry([frame.folder, frame.file]).or_insert_with(add);
-        Some(Location { file, line: frame.line, column: frame.column })
+        Location { file, line: frame.line, column: frame.column, call: None }
     }
 
     fn name(&mut self, source: Value<'c>, leaves: &Leaves) {

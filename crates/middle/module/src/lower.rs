@@ -77,11 +77,7 @@ impl Prepared {
         finish: impl FnOnce(&mut Module<'_>) -> Result<(), Error>,
     ) -> Result<Kernel, Error> {
         let context = Context::new();
-        let mut module = context.parse_bitcode(&self.bitcode)?;
-        floats::settle(&module, entry(&module), unit);
-        let signature =
-            Signature { sub_group_size: self.sub_group_size, ..Signature::clone(&self.signature) };
-        facts::fold(&module, entry(&module), facts, &signature);
+        let mut module = self.settled_for(&context, facts, unit)?;
         match simplify {
             Simplify::Yes if self.is_checked => module.run_passes(FOR_CHECKS, None)?,
             Simplify::Yes => {
@@ -96,7 +92,29 @@ impl Prepared {
             Simplify::No => module.run_passes("function(lower-switch)", None)?,
         }
         finish(&mut module)?;
-        lift::lift(&module, entry(&module), &signature)
+        lift::lift(&module, entry(&module), &self.signature_of_code(), self.is_described)
+    }
+
+    /// The kernel's code with its floats and its queries settled, as every launch has them.
+    pub(crate) fn settled<'c>(&self, context: &'c Context) -> Result<Module<'c>, Error> {
+        let facts = Facts::default();
+        self.settled_for(context, &facts, Unit::cpu(&facts, self.signature.is_explicit))
+    }
+
+    fn settled_for<'c>(
+        &self,
+        context: &'c Context,
+        facts: &Facts,
+        unit: Unit,
+    ) -> Result<Module<'c>, Error> {
+        let module = context.parse_bitcode(&self.bitcode)?;
+        floats::settle(&module, entry(&module), unit);
+        facts::fold(&module, entry(&module), facts, &self.signature_of_code());
+        Ok(module)
+    }
+
+    fn signature_of_code(&self) -> Signature {
+        Signature { sub_group_size: self.sub_group_size, ..Signature::clone(&self.signature) }
     }
 }
 

@@ -10,6 +10,7 @@ mod by_value;
 mod checking;
 mod components;
 pub(crate) mod convergence;
+mod debugging;
 mod hierarchy;
 mod host;
 mod item_parts;
@@ -59,6 +60,8 @@ pub struct Prepared {
     private_bytes: u64,
     regroups_sums: bool,
     pub(crate) is_checked: bool,
+    /// Its machine code is to have lines and frames.
+    pub(crate) is_described: bool,
     /// The size of sub-groups in its code: the signature's, unless the kernel cannot tell.
     pub(crate) sub_group_size: u32,
 }
@@ -70,6 +73,8 @@ pub enum Purpose {
     Cpu,
     /// To run on a CPU, with checks.
     Check,
+    /// To run one work-item at a time, with the user's variables in memory.
+    Debug,
     /// To run on a GPU.
     Gpu {
         /// The size of its sub-groups, unless a kernel asks otherwise.
@@ -105,6 +110,7 @@ impl std::hash::Hash for Prepared {
     /// All else is read from the code.
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         (&self.bitcode, &self.signature.name, self.is_checked, self.sub_group_size).hash(state);
+        self.is_described.hash(state);
     }
 }
 
@@ -117,6 +123,11 @@ impl Prepared {
     /// Whether it was prepared for [`Purpose::Check`].
     pub fn is_checked(&self) -> bool {
         self.is_checked
+    }
+
+    /// The same kernel, whose machine code has lines and frames even if it was built without `-g`.
+    pub fn described(self) -> Self {
+        Self { is_described: true, ..self }
     }
 
     /// Whether a sum along a work-item's own row has become a sum of vectors.
@@ -160,6 +171,9 @@ pub(crate) fn prepare(
     let refuse = |cause| Error::in_kernel(&signature.name, cause);
     let is_checked = purpose == Purpose::Check;
     isolate(&mut module, &signature.name)?;
+    if purpose == Purpose::Debug {
+        module.describe(entry(&module), &crate::brief(&signature.name));
+    }
     place_variables(&module, block);
     module.functions().for_each(arithmetic::guard);
     host::lower_calls(&module).map_err(refuse)?;
@@ -175,6 +189,9 @@ pub(crate) fn prepare(
     hierarchy::lower(&mut module)?;
     let asks_for_size = sub_groups::asks_for_size(entry(&module));
     convergence::defend(&module, entry(&module), signature.sub_group_size);
+    if purpose == Purpose::Debug {
+        debugging::pin_variables(&module, entry(&module));
+    }
     promote_variables(&mut module, signature, is_checked)?;
     if library::merge_shared_calls(&mut module, !is_checked)? {
         inline(&mut module, |_| true)?;
@@ -217,6 +234,7 @@ pub(crate) fn prepare(
         usage.groups = true;
         checking::pin_accesses(kernel);
     }
+    debugging::unpin_variables(&module);
     kernel.set_name(KERNEL);
     let fact_sources = Arc::new(FactSources::of(&module, kernel, signature));
     let private_bytes = private_bytes(&module, kernel);
@@ -226,6 +244,7 @@ pub(crate) fn prepare(
     Ok(Prepared {
         usage,
         is_checked,
+        is_described: module.is_for_debugger(),
         sub_group_size,
         fact_sources,
         bitcode: module.to_bitcode().into(),

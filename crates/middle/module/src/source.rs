@@ -18,11 +18,14 @@ pub fn shown_path(path: &str) -> String {
     within.and_then(Path::to_str).unwrap_or(path).into()
 }
 
+/// Whether a place is in the user's own source.
+pub fn is_users(frame: &SourceFrame) -> bool {
+    frame.file == b"<source>" || !is_system_header(&frame.path())
+}
+
 /// The innermost line of the user's own that an instruction came from.
 pub fn user_frame(inst: Value<'_>) -> Option<SourceFrame<'_>> {
     let frames = || inst.source_frames().filter(|frame| frame.line != 0);
-    let is_users =
-        |frame: &SourceFrame| frame.file == b"<source>" || !is_system_header(&frame.path());
     frames().find(is_users).or_else(|| frames().last())
 }
 

@@ -1,16 +1,26 @@
 //! A translation unit, in the portable form that it came in.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use lockstep_llvm::{Context, Module, Slot, Value};
 use lockstep_spirv::{Roots, SpecValues};
 
 use crate::Error;
 
+/// Whether `LOCKSTEP_DEBUG` asks for kernels that a debugger can step through.
+pub fn is_debugging() -> bool {
+    static IS_ON: LazyLock<bool> = LazyLock::new(|| {
+        std::env::var_os("LOCKSTEP_DEBUG").is_some_and(|it| !it.is_empty() && it != "0")
+    });
+    *IS_ON
+}
+
 /// LLVM bitcode or SPIR-V. A clone shares the code.
 #[derive(Clone)]
 pub struct Unit {
     pub(crate) bytes: Arc<[u8]>,
+    /// The same bitcode with its variables and types, which would slow down all but a debugger's run.
+    pub(crate) detailed: Option<Arc<[u8]>>,
     pub(crate) spirv: Option<Arc<lockstep_spirv::Module>>,
     pub(crate) constants: SpecValues,
     pub(crate) native: Arc<[u8]>,
@@ -27,6 +37,7 @@ impl Unit {
         Ok(Self {
             bytes: bitcode.into(),
             spirv: None,
+            detailed: None,
             constants: SpecValues::new(),
             native: Arc::default(),
             stored_sub_group_size: None,
@@ -39,6 +50,7 @@ impl Unit {
         Ok(Self {
             bytes: bytes.into(),
             spirv,
+            detailed: None,
             constants: SpecValues::new(),
             native: Arc::default(),
             stored_sub_group_size: None,
@@ -48,6 +60,11 @@ impl Unit {
     /// Adds machine code for the program that is this unit alone. Only its maker can read it.
     pub fn with_native(self, native: &[u8]) -> Self {
         Self { native: native.into(), ..self }
+    }
+
+    /// Adds the bitcode that it was stripped from, with all its debug information.
+    pub fn with_details(self, bitcode: &[u8]) -> Self {
+        Self { detailed: Some(bitcode.into()), ..self }
     }
 
     /// The same code, whose kernels flush denormal numbers to zero.
@@ -94,7 +111,9 @@ impl Unit {
     pub(crate) fn load<'c>(&self, context: &'c Context, roots: Roots) -> Result<Module<'c>, Error> {
         let module = match &self.spirv {
             Some(spirv) => context.parse_text(&spirv.translate(roots, &self.constants)?)?,
-            None => context.parse_bitcode(&self.bytes)?,
+            None => context.parse_bitcode(
+                self.detailed.as_ref().filter(|_| is_debugging()).unwrap_or(&self.bytes),
+            )?,
         };
         if !module.triple().starts_with("spir64") {
             return Err(Error::Target(module.triple()));

@@ -97,6 +97,16 @@ impl Cache {
         Ok(value)
     }
 
+    /// A file of this name with these bytes, for other programs to read. It is never evicted.
+    pub fn keep_file(&self, name: &str, bytes: &[u8]) -> Option<PathBuf> {
+        let folder = self.folder.join("files").join(format!("{:.16x}", Sha256::digest(bytes)));
+        let path = folder.join(name);
+        if fs::read(&path).ok().is_none_or(|known| known != bytes) {
+            fs::create_dir_all(&folder).and_then(|()| fs::write(&path, bytes)).ok()?;
+        }
+        Some(path)
+    }
+
     /// The place of a key's value, unless this build has nothing to tell it from others.
     pub fn entry<T>(&self, key: &impl Hash) -> Option<Entry<'_, T>> {
         let mut hasher = Summer(Sha256::new());

@@ -10,6 +10,7 @@ use lockstep_codegen::Timing;
 use crate::check::CheckedTransfer;
 use crate::launch::Cost;
 use crate::scratch::Scratch;
+use crate::stepping::SteppedLaunch;
 use crate::{Failure, Fill, GpuLaunch, Launch, Queue, Status, Submission, Transfer};
 use crate::{lock, now};
 
@@ -36,6 +37,8 @@ pub enum Command<'a> {
     Checked(Box<CheckedTransfer>),
     /// A launch on the CPU.
     Launch(Launch<'a>),
+    /// A launch on the CPU, for a debugger.
+    Stepped(Box<SteppedLaunch>),
     /// A launch on the GPU.
     GpuLaunch(Box<GpuLaunch>),
     /// A call of the user's code; see [`Command::host`].
@@ -79,6 +82,7 @@ impl Command<'_> {
             Self::Transfer(copy) => list.extend([copy.from.address, copy.to.address]),
             Self::Fill(fill) => list.extend([fill.address]),
             Self::Launch(launch) => list.extend(launch.arguments.addresses(&launch.kernel)),
+            Self::Stepped(launch) => list.extend(launch.arguments.addresses(&launch.kernel)),
             Self::GpuLaunch(launch) => list.extend(launch.arguments.addresses(&launch.kernel)),
         }
     }
@@ -87,6 +91,7 @@ impl Command<'_> {
     pub fn may_wait(&self) -> bool {
         match self {
             Self::Launch(launch) => launch.may_wait,
+            Self::Stepped(launch) => launch.may_wait,
             Self::GpuLaunch(launch) => launch.may_wait,
             _ => false,
         }
@@ -99,6 +104,7 @@ impl Command<'_> {
             Self::Fill(fill) => Command::Fill(fill),
             Self::Checked(transfer) => Command::Checked(transfer),
             Self::Launch(launch) => Command::Launch(launch.into_owned()),
+            Self::Stepped(launch) => Command::Stepped(launch),
             Self::GpuLaunch(launch) => Command::GpuLaunch(launch),
             Self::Host(function) => Command::Host(function),
         }
@@ -110,7 +116,7 @@ impl Command<'_> {
             Self::Transfer(transfer) => transfer.units(),
             Self::Fill(fill) => fill.units(),
             Self::Launch(launch) => launch.units(),
-            Self::Checked(_) | Self::GpuLaunch(_) | Self::Host(_) => 1,
+            Self::Checked(_) | Self::Stepped(_) | Self::GpuLaunch(_) | Self::Host(_) => 1,
         }
     }
 
@@ -120,6 +126,8 @@ impl Command<'_> {
             Self::Transfer(transfer) if transfer.bytes() <= SHORT_BYTES => Cost::Short,
             Self::Fill(fill) if fill.bytes() <= SHORT_BYTES => Cost::Short,
             Self::Launch(launch) => launch.cost(),
+            // On the caller's thread, a backtrace leads to the line that submitted it.
+            Self::Stepped(launch) if !launch.may_wait => Cost::Short,
             _ => Cost::Long,
         }
     }
@@ -146,6 +154,7 @@ impl Command<'_> {
                     let scratch = scratch?.ok_or(Failure::Internal)?;
                     return launch.run(scratch.block(), &mut pieces);
                 }
+                Self::Stepped(launch) => return pieces.by_ref().try_for_each(|_| launch.run()),
                 Self::GpuLaunch(_) => return Err(Failure::Internal),
                 Self::Host(function) => {
                     let function = pieces.next().and_then(|_| lock(function).take());

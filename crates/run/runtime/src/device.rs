@@ -30,8 +30,8 @@ impl DeviceKind {
         static WANTED: LazyLock<String> =
             LazyLock::new(|| std::env::var("LOCKSTEP_DEVICE").unwrap_or_default());
         match self {
-            // Only the CPU checks kernels.
-            _ if crate::is_checking() => self == Self::Cpu,
+            // Only the CPU checks kernels, and steps through them.
+            _ if crate::is_checking() || lockstep_module::is_debugging() => self == Self::Cpu,
             Self::Cpu => *WANTED != "gpu",
             Self::Gpu => *WANTED != "cpu",
         }
@@ -108,7 +108,11 @@ impl Device {
 
     /// How many groups are sure to run at once, so that they may wait for each other.
     pub fn resident_groups(self) -> usize {
-        if crate::is_checking() { 1 } else { self.compute_units() }
+        match () {
+            () if crate::is_checking() => 1,
+            () if lockstep_module::is_debugging() => crate::stepping::RESIDENT_GROUPS,
+            () => self.compute_units(),
+        }
     }
 
     /// How much more memory it could give now, where that is known.

@@ -10,6 +10,7 @@ use crate::check::CheckedLaunch;
 use crate::command::SHORT_NANOSECONDS;
 use crate::scratch::KEPT_BYTES;
 use crate::services::Services;
+use crate::stepping::SteppedLaunch;
 use crate::{ALIGNMENT, Allocation, Command, CompileError, Device, Failure, GpuLaunch, Kernel};
 use crate::{MemoryKind, Watcher, allocation_holding, shielded};
 
@@ -149,6 +150,10 @@ impl<'a> Command<'a> {
                 may_wait: usage.polls,
                 kernel: kernel.clone(),
             })));
+        }
+        if lockstep_module::is_debugging() {
+            let launch = SteppedLaunch::new(device, kernel, arguments.into_owned(), grid)?;
+            return Ok(Self::Stepped(Box::new(launch)));
         }
         let dispatch = kernel.plan(&request)?;
         check_scratch(dispatch.scratch_bytes(), device)?;

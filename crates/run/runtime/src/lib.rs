@@ -33,6 +33,7 @@ mod queue;
 mod relief;
 mod scratch;
 mod services;
+mod stepping;
 mod transfer;
 mod words;
 
@@ -50,6 +51,7 @@ pub use gpu::{GpuLaunch, Intent, Mirror, Use};
 pub use guest::{NoRoomToCompile, building, shielded};
 pub use host_threads::is_host_thread;
 pub use launch::{Arguments, Launch, LaunchGrid};
+pub use lockstep_codegen::is_observed;
 pub use memory::{ALIGNMENT, Allocation, MemoryKind, OutOfMemory, allocation_holding, gpu_reaches};
 pub use program::{CompileError, Kernel, Program};
 pub use queue::{Mode, Order, Queue, Submission};

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use lockstep_codegen::gpu::{GpuDispatch, GpuKernel};
-use lockstep_codegen::{CpuKernel, Dispatch, Error, Request};
+use lockstep_codegen::{CpuKernel, Dispatch, Error, Request, StepwiseCode};
 use lockstep_cuda::Module;
 use lockstep_module::{Prepared, Relocation, Signature, Usage, VariableBlock};
 
@@ -30,6 +30,7 @@ pub struct Program {
 struct Compiled {
     cpu: CpuKernel,
     gpu: OnceLock<GpuKernel<Module>>,
+    stepwise: OnceLock<Result<StepwiseCode, Error>>,
     /// The CPU's and the GPU's.
     summaries: [OnceLock<Summary>; 2],
     /// A launch has been planned, so the next probably needs no compiling.
@@ -217,6 +218,7 @@ impl Kernel {
         self.program.kernels[self.index].get_or_init(|| Compiled {
             cpu: CpuKernel::new(Arc::clone(&self.program.module), self.index),
             gpu: OnceLock::new(),
+            stepwise: OnceLock::new(),
             summaries: Default::default(),
             has_code: AtomicBool::new(false),
             nanoseconds_per_item: AtomicU32::new(f32::INFINITY.to_bits()),
@@ -230,6 +232,12 @@ impl Kernel {
         }
         self.note_code();
         Ok(dispatch)
+    }
+
+    pub(crate) fn stepwise(&self) -> Result<&StepwiseCode, CompileError> {
+        let (compiled, variables) = (self.compiled(), self.variables_address(Device::cpu())?);
+        let make = || compiled.cpu.stepwise(variables);
+        self.compile(|| compiled.stepwise.get_or_init(make).as_ref().map_err(Error::clone))
     }
 
     fn note_code(&self) {

@@ -127,8 +127,12 @@ impl Queue {
         submission: Submission<'_>,
         keep: impl FnOnce() -> Keep,
     ) -> Option<Event> {
-        if let Command::Launch(launch) = &mut command {
-            launch.watcher = self.watcher.as_ref().map(std::borrow::Cow::Borrowed);
+        match &mut command {
+            Command::Launch(launch) => {
+                launch.watcher = self.watcher.as_ref().map(std::borrow::Cow::Borrowed)
+            }
+            Command::Stepped(launch) => launch.watcher.clone_from(&self.watcher),
+            _ => {}
         }
         let route = Route::of(&command, self.stream.as_ref());
         let mut line = self.swept_line(submission.order.after_earlier);

@@ -9,6 +9,8 @@ pub struct Options {
     kernel_arg_info: bool,
     strict_aliasing: bool,
     warnings_are_errors: bool,
+    /// `-g` was given.
+    is_for_debugger: bool,
     passed_on: Vec<String>,
     /// The source's name in diagnostics, if it came from a file.
     pub(super) file: Option<String>,
@@ -51,8 +53,6 @@ const IGNORED: &[&str] = &[
     "-cl-denorms-are-zero",
     "-cl-no-subgroup-ifp",
     "-cl-opt-disable",
-    "-g",
-    "-gline-tables-only",
     "-O",
     "-O0",
     "-O1",
@@ -75,6 +75,7 @@ impl Default for Options {
             kernel_arg_info: false,
             strict_aliasing: false,
             warnings_are_errors: false,
+            is_for_debugger: false,
             passed_on: Vec::new(),
             file: None,
         }
@@ -114,6 +115,24 @@ impl Options {
         self.pass_on("-iquote", &path.parent().unwrap_or(path).to_string_lossy());
     }
 
+    /// Whether `-g` was given.
+    pub fn is_for_debugger(&self) -> bool {
+        self.is_for_debugger
+    }
+
+    /// Has debug information name a copy of a source that came from no file.
+    pub fn name_copy(&mut self, path: &std::path::Path) {
+        self.pass_on(
+            &format!("-fdebug-prefix-map={}=", super::SOURCE_NAME),
+            &path.to_string_lossy(),
+        );
+    }
+
+    /// Has debug information describe variables and types too.
+    pub fn describe_variables(&mut self) {
+        self.pass_on("-debug-info-kind=", "limited");
+    }
+
     fn pass_on(&mut self, flag: &str, value: &str) {
         // Joined, because Clang reads a word that starts with `@` as a file of options.
         if !value.is_empty() {
@@ -141,6 +160,7 @@ impl Options {
             "-cl-uniform-work-group-size" => self.uniform_work_groups = true,
             "-cl-kernel-arg-info" => self.kernel_arg_info = true,
             "-cl-strict-aliasing" => self.strict_aliasing = true,
+            "-g" | "-gline-tables-only" => self.is_for_debugger = true,
             "-Werror" => self.warnings_are_errors = true,
             flag if PASSED_ON.contains(&flag) || is_warning_switch(flag) => {
                 self.passed_on.push(word);
@@ -184,6 +204,7 @@ impl Options {
             // The older compilers that most kernels were written for only warn of these.
             flags.extend(["-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion"]);
         }
+        flags.extend(self.is_for_debugger.then_some("-dwarf-version=5"));
         let standard = if self.is_3_1() { "CL3.0" } else { self.standard };
         let mut arguments = vec![format!("-cl-std={standard}")];
         arguments.extend(flags.into_iter().map(str::to_owned));

@@ -173,7 +173,7 @@ impl Parser {
         if line.eat("at") {
             let file = entity(line, "file")?;
             let (line, column) = (line.number_after(":")?, line.number_after(":")?);
-            inst.location = Some(Location { file, line, column });
+            inst.location = Some(Location { file, line, column, call: None });
         }
         self.function[value] = inst;
         Ok(value)

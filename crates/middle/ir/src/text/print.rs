@@ -83,7 +83,7 @@ impl Function {
         }
         list(f, [" ", ""], &inst.args, |f, &arg| self.write_operand(f, arg))?;
         self.write_name(f, value)?;
-        if let Some(Location { file, line, column }) = inst.location {
+        if let Some(Location { file, line, column, .. }) = inst.location {
             write!(f, " at {file}:{line}:{column}")?;
         }
         writeln!(f)
