@@ -4,7 +4,7 @@ PACKAGES := build-essential clang-22 libclc-22 llvm-22-dev libpolly-22-dev libff
 	libxml2-dev libzstd-dev zlib1g-dev ocl-icd-opencl-dev clinfo spirv-tools
 
 # For the tests of real builds, and of objects for other systems.
-TEST_PACKAGES := ccache cmake libclang-rt-22-dev llvm-22 wine wine64 gcc-mingw-w64-x86-64-win32 qemu-user \
+TEST_PACKAGES := ccache cmake gdb libclang-rt-22-dev llvm-22 wine wine64 gcc-mingw-w64-x86-64-win32 qemu-user \
 	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 # Tests use the release profile too: one build of the workspace serves every target.

@@ -1,4 +1,5 @@
 // The built-in functions, called unqualified beside those of the standard library.
+// flags: -O1 -g
 
 #include <math.h>
 

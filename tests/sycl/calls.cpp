@@ -1,6 +1,7 @@
 // Recursion, calls through pointers and virtual functions, which SYCL 2020 does not have.
 // prints: ran out of its stack
 // prints: leads to no function for devices
+// also with: LOCKSTEP_DEBUG
 
 #include <new>
 

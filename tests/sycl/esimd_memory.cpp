@@ -1,5 +1,6 @@
 // ESIMD's memory functions, and the legal uses of shared local memory.
 // flags: -O0
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
 
 #include <sycl/ext/intel/esimd.hpp>
 

@@ -1,4 +1,5 @@
 // Graphs of commands: recorded, made by hand, nested and updated.
+// also with: LOCKSTEP_CHECK
 
 #include "expect.hpp"
 

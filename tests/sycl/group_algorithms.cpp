@@ -1,4 +1,5 @@
 // Group algorithms against plain loops, in groups that end in a partial sub-group.
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
 
 #include "each_item.hpp"
 

@@ -1,4 +1,5 @@
 // Parts of sub-groups, loads and stores by a group, and sorts.
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
 
 #include <bitset>
 

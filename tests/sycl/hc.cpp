@@ -1,4 +1,5 @@
 // HC: arrays and views, flat and tiled launches, group memory, atomics and wavefronts.
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
 
 #include <hc.hpp>
 

@@ -1,4 +1,5 @@
 // Sampled and unsampled images, in kernels and on the host, and those of SYCL 1.2.1.
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
 
 #include "each_item.hpp"
 #include "expect.hpp"

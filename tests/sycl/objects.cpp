@@ -1,4 +1,5 @@
 // Objects that kernels capture, make and share.
+// also with: LOCKSTEP_DEBUG
 
 // flags: -O2
 

@@ -1,5 +1,6 @@
 // SYCL and OpenCL share queues, memory, events and kernels, in both directions.
 // flags: -O1 -lOpenCL
+// also with: LOCKSTEP_CHECK
 
 #include <sycl/backend/opencl.hpp>
 
@@ -96,9 +97,11 @@ void host_task_enqueues(sycl::queue &q) {
     q.submit([&](sycl::handler &h) {
         sycl::accessor all(data, h);
         h.host_task([=](sycl::interop_handle handle) {
-            for (int turn = 0; turn < 50; turn++)
-                enqueue_add(handle.get_native_queue<opencl>(), add,
-                            handle.get_native_mem<opencl>(all)[0], 2);
+            const cl_command_queue line = handle.get_native_queue<opencl>();
+            for (int turn = 0; turn < 50; turn++) {
+                enqueue_add(line, add, handle.get_native_mem<opencl>(all)[0], 2);
+                clEnqueueBarrierWithWaitList(line, 0, nullptr, nullptr);
+            }
         });
     });
     expect(sycl::host_accessor(data)[63] == 101);

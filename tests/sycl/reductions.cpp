@@ -1,4 +1,5 @@
 // Reduction variables of each kind, over spaces from empty to many groups.
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
 
 #include "each_item.hpp"
 

@@ -1,4 +1,5 @@
 // What kernels write to a stream reaches standard output in whole lines.
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
 
 #include <set>
 #include <unistd.h>

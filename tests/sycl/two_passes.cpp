@@ -1,4 +1,5 @@
 // Kernels and captures are matched between the host's pass and the device's.
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
 
 #include <sycl/sycl.hpp>
 

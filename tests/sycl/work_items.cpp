@@ -1,4 +1,5 @@
 // Ids and ranges, in kernels of each kind; pointers, atomics and local memory.
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
 
 #include "each_item.hpp"
 

@@ -68,8 +68,8 @@ template <class Functor, int Dims> struct work_group_body {
     Functor functor;
 
     void operator()() const {
-        auto argument = factory::make<group<Dims>>(here::local_size<Dims>());
         __lockstep_group_scope();
+        auto argument = factory::make<group<Dims>>(here::local_size<Dims>());
         call_kernel(functor, argument);
     }
 };

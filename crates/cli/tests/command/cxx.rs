@@ -23,7 +23,8 @@ pub fn errors(command: &mut Command) -> String {
     String::from_utf8(output.stderr).unwrap()
 }
 
-/// A line `// flags: ...` replaces the usual flags.
+/// A line `// flags: ...` replaces the usual flags. One `// also with: ...` names variables, each
+/// of which is set for one more run.
 fn programs_pass(half: usize) {
     let folder = Folder::new();
     let all = ["sycl", "../examples", "../examples/esimd"].map(sources).concat();
@@ -31,8 +32,12 @@ fn programs_pass(half: usize) {
         let text = fs::read_to_string(&source).unwrap();
         let flags = text.lines().find_map(|line| line.strip_prefix("// flags: ")).unwrap_or("-O1");
         succeeds(folder.command(&format!("c++ {flags} -o program")).arg(&source));
-        let output = Command::new(folder.path("program")).env_clear().output().unwrap();
-        assert!(output.status.success(), "{}: {output:?}", source.display());
+        let also = text.lines().find_map(|line| line.strip_prefix("// also with: ")).unwrap_or("");
+        for variable in [None].into_iter().chain(also.split_whitespace().map(Some)) {
+            let mut program = Command::new(folder.path("program"));
+            let output = program.env_clear().envs(variable.map(|it| (it, "1"))).output().unwrap();
+            assert!(output.status.success(), "{} {variable:?}: {output:?}", source.display());
+        }
     }
 }
 

@@ -4,6 +4,7 @@ mod aot;
 mod builds;
 mod check;
 mod cxx;
+mod debug;
 mod dpcpp;
 mod explain;
 mod gpu_code;

@@ -87,7 +87,7 @@ pub fn build(
     let with_subroutines = rules::check_kernels(&mut module)?;
     module.run_passes("globaldce", None)?;
     let detailed = (source.debug_info == DebugInfo::Types).then(|| module.to_bitcode());
-    module.run_passes("strip-nonlinetable-debuginfo", None)?;
+    module.keep_only_lines()?;
     symbols.retain(|symbol| match symbol {
         Symbol::Global { host, .. } | Symbol::Constant { host, .. } => {
             module.variable(host).is_some()

@@ -112,9 +112,7 @@ pub fn outline(source: &Source) -> Result<Vec<u8>, Error> {
     }
     match source.debug_info {
         DebugInfo::None => host.strip_debug_info(),
-        DebugInfo::Lines if source.device.is_some() => {
-            host.run_passes("strip-nonlinetable-debuginfo", None)?;
-        }
+        DebugInfo::Lines if source.device.is_some() => host.keep_only_lines()?,
         _ => {}
     }
     fold_side(&host, false);

@@ -6,7 +6,7 @@ use llvm_sys::core::*;
 use llvm_sys::debuginfo::*;
 use llvm_sys::prelude::*;
 
-use crate::{Module, SourceFrame, Value, chain};
+use crate::{Error, Module, SourceFrame, Value, chain};
 
 // The places of operands in LLVM 22's scopes.
 const OUTER_SCOPE: usize = 1;
@@ -19,6 +19,16 @@ impl Module<'_> {
         let key = "Dwarf Version";
         // SAFETY: the module is live.
         !unsafe { LLVMGetModuleFlag(self.raw, key.as_ptr().cast(), key.len()) }.is_null()
+    }
+
+    /// Removes the variables and types from the debug information.
+    pub fn keep_only_lines(&mut self) -> Result<(), Error> {
+        // The pass would describe a declaration as if it were a definition, which is invalid.
+        for function in self.functions().filter(|function| function.is_declaration()) {
+            // SAFETY: the function is live, and null means none.
+            unsafe { LLVMSetSubprogram(function.raw(), null_mut()) };
+        }
+        self.run_passes("strip-nonlinetable-debuginfo", None)
     }
 
     /// Describes a function that has no source, so that what is inlined into it keeps its frames.

@@ -70,7 +70,8 @@ impl Prepared {
     /// `variables` is the address of the program's block.
     pub fn stepwise(&self, variables: u64) -> Result<Stepwise, Error> {
         let context = Context::new();
-        let module = self.settled(&context)?;
+        let mut module = self.settled(&context)?;
+        let locals = place_variables(&mut module, variables);
         let kernel = entry(&module);
         let mut definitions = Definitions::new(&module);
         if self.usage().may_wait {
@@ -85,7 +86,6 @@ impl Prepared {
                 .for_each(|builtin| definitions.define(function, builtin));
         }
         let start = definitions.start(kernel, self.signature());
-        let locals = place_variables(&module, variables);
         leave_unoptimized(&context, kernel);
         let (text, stops) = definitions.finish();
         // After a trap, the work-item ends.
@@ -99,20 +99,24 @@ impl Prepared {
 }
 
 /// Gives the program's variables their addresses, and lists the local ones.
-fn place_variables<'c>(module: &'c Module<'c>, block: u64) -> Vec<(String, u64)> {
-    let (context, mut locals) = (module.context(), Vec::new());
+fn place_variables(module: &mut Module<'_>, block: u64) -> Vec<(String, u64)> {
+    let (context, mut locals, mut placed) = (module.context(), Vec::new(), Vec::new());
     for variable in module.variables().filter(|variable| !variable.is_declaration()) {
-        let placed = variable.metadata(context.metadata_kind(OFFSET_METADATA));
-        let offset = placed.and_then(|node| node.items().first()?.as_unsigned());
+        let place = variable.metadata(context.metadata_kind(OFFSET_METADATA));
+        let offset = place.and_then(|node| node.items().first()?.as_unsigned());
         if variable.ty() == context.pointer(LOCAL) {
             variable.set_name(&format!("lockstep.local.{}", locals.len()));
             variable.set_linkage(lockstep_llvm::Linkage::Exported);
             locals.push((variable.name(), module.layout().size(variable.content_type())));
         } else if let Some(offset) = offset {
-            variable.replace_uses(
-                context.int(64).constant((block + offset) as i64).to_pointer(variable.ty()),
-            );
+            variable.set_name(&format!("lockstep.variable.{}", placed.len()));
+            placed.push((variable.name(), block + offset));
         }
+    }
+    for (name, address) in placed {
+        module.replace_global(&name, |module, variable| {
+            module.context().int(64).constant(address as i64).to_pointer(variable.ty())
+        });
     }
     locals
 }

@@ -24,8 +24,9 @@ const SPARE_STACK_BYTES: usize = 256 << 10;
 pub(crate) const RESIDENT_GROUPS: usize = 4;
 const RESIDENT_ITEMS: u64 = 16 << 10;
 
-/// Code has one copy of its local variables and of the current work-item.
-static TURN: Mutex<()> = Mutex::new(());
+/// Code has one copy of its local variables and of the current work-item. A child takes the next
+/// lock, since its parent's may be held by a thread that it lacks.
+static TURNS: [Mutex<()>; 64] = [const { Mutex::new(()) }; 64];
 
 /// A launch that is ready to be stepped through.
 pub struct SteppedLaunch {
@@ -92,7 +93,7 @@ impl SteppedLaunch {
             }
             for _ in 0..resident.len() {
                 let Some(mut group) = resident.pop_front() else { break };
-                let _turn = lock(&TURN);
+                let _turn = lock(&TURNS[crate::fork::generation() as usize % TURNS.len()]);
                 if group.run(&mut stacks)? == Turn::Polling {
                     resident.push_back(group);
                 }

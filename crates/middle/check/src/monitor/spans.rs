@@ -110,7 +110,9 @@ impl<'a> Spans<'a> {
             recent: vec![Span::NOTHING; launch.sites.list.len()],
             local_shadows: Vec::new(),
             dummies: [0, 0, u8::MAX].map(|byte| vec![byte; largest as usize]),
-            forbids_host_memory: crate::is_of_cxx(launch.symbol) && !launch.allows_host_memory,
+            forbids_host_memory: crate::is_of_cxx(launch.symbol)
+                && !crate::is_of_hc(launch.symbol)
+                && !launch.allows_host_memory,
         }
     }
 

@@ -112,7 +112,7 @@ fn add_pieces(
             layout.size(ty)
         }
         TypeKind::Struct | TypeKind::Array(_) => {
-            return (0..ty.member_count()).try_for_each(|index| {
+            return (0..ty.member_count() - u64::from(ends_in_padding(ty))).try_for_each(|index| {
                 add_pieces(module, ty.member(index), start + layout.offset(ty, index), pieces)
             });
         }
@@ -124,6 +124,18 @@ fn add_pieces(
         _ => pieces.push(start..start + size),
     }
     (pieces.len() <= MAX_PIECES).then_some(())
+}
+
+/// Clang spells out the padding at the end of a class if a derived one might use it.
+fn ends_in_padding(ty: Type<'_>) -> bool {
+    let Some(before) = ty.member_count().checked_sub(2).filter(|_| ty.kind() == TypeKind::Struct)
+    else {
+        return false;
+    };
+    let is_bytes =
+        ["i8", " x i8]"].iter().any(|end| ty.member(before + 1).to_string().ends_with(end));
+    let follows_base = ty.member(before).struct_name().is_some_and(|name| name.contains(".base"));
+    is_bytes && (follows_base || ty.to_string().ends_with(" x i8] }>"))
 }
 
 fn is_aggregate(ty: Type<'_>) -> bool {

@@ -51,8 +51,11 @@ pub fn define_meetings<'c>(kernel: Value<'c>, definitions: &mut Definitions<'c>)
     }
 }
 
+/// The function that is called, who meets there, and what they compute.
+type Meeting<'c> = (Value<'c>, Scope, Option<(Collective, Type)>);
+
 /// Each barrier and collective calls a function of its own.
-fn meeting(inst: Value<'_>) -> Option<(Value<'_>, Scope, Option<(Collective, Type)>)> {
+fn meeting(inst: Value<'_>) -> Option<Meeting<'_>> {
     let function = inst.callee()?;
     match (Builtin::of(function)?, inst.ty().kind()) {
         (Builtin::Barrier(scope, _), _) => Some((function, scope, None)),
