@@ -16,7 +16,7 @@ pub enum Error {
     #[error("cannot run `{}`: {cause}", .program.display())]
     Start { program: OsString, cause: io::Error },
     #[error("there is no GPU: {0}")]
-    NoGpu(lockstep_runtime::NoGpu),
+    NoGpu(lockstep_runtime::NoCard),
     #[error("kernels are checked and debugged on the CPU, so {0} cannot go with --device gpu")]
     OnlyOnCpu(&'static str),
     #[error(transparent)]

@@ -72,7 +72,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
         if checks || *debug {
             return Err(Error::OnlyOnCpu(if checks { "--check" } else { "--debug" }));
         }
-        Device::gpu().map_err(Error::NoGpu)?;
+        drop(Device::cards().map_err(Error::NoGpu)?);
     }
     let mut command = Command::new(program);
     crate::loader::offer_alone(&mut command, &driver()?);

@@ -1,10 +1,10 @@
 //! Memory objects: buffers, sub-buffers and the bytes of images. The CPU works on the host's
-//! bytes. In a context with the GPU, a buffer has a mirror there.
+//! bytes. In a context with a card, a buffer has a mirror.
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use lockstep_runtime::{ALIGNMENT, Allocation, Command, Mirror, Transfer, gpu_reaches, lock};
+use lockstep_runtime::{ALIGNMENT, Allocation, Command, Mirror, Transfer, lock};
 use opencl_sys::{self as cl, cl_mem_flags};
 
 use crate::boundary::{self, Destructors, Handle, Info, Notify, Object, ObjectKind};
@@ -182,8 +182,8 @@ pub fn clCreateBufferWithProperties(
         );
         (host, Storage::User)
     } else {
-        let allocation = match context.gpu().filter(|_| flags & cl::CL_MEM_ALLOC_HOST_PTR != 0) {
-            Some(gpu) => Allocation::on(gpu, lockstep_runtime::MemoryKind::Host, size, ALIGNMENT)?,
+        let allocation = match context.card().filter(|_| flags & cl::CL_MEM_ALLOC_HOST_PTR != 0) {
+            Some(card) => Allocation::on(card, lockstep_runtime::MemoryKind::Host, size, ALIGNMENT)?,
             None => Allocation::new(size, ALIGNMENT)?,
         };
         if host != 0 {
@@ -194,11 +194,7 @@ pub fn clCreateBufferWithProperties(
         (allocation.address(), Storage::Own(allocation))
     };
     let flags = if flags == 0 { cl::CL_MEM_READ_WRITE } else { flags };
-    let is_shared = address == host && gpu_reaches(host);
-    let mirror = context
-        .gpu()
-        .filter(|_| !is_shared)
-        .map(|_| Mirror::new(address..address + size, host != 0));
+    let mirror = context.mirror(address..address + size, host);
     Ok(Object::new(Buffer {
         properties,
         mirror,

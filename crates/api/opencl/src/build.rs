@@ -19,10 +19,7 @@ use crate::device::{self, Device};
 use crate::error::Result;
 use crate::program::{Code, Executable, Origin, Program};
 
-/// The options that hide the macros of images, for a device that has none.
-const WITHOUT_IMAGES: &str = "-U__IMAGE_SUPPORT__ -U__opencl_c_images -U__opencl_c_read_write_images \
-    -U__opencl_c_3d_image_writes -Ucl_khr_3d_image_writes -Ucl_khr_depth_images \
-    -Ucl_khr_srgb_image_writes";
+
 
 /// Why a build stopped, in words for the log.
 enum Stop {
@@ -105,10 +102,7 @@ fn translate(
     headers: &[(String, Vec<u8>)],
     log: &mut String,
 ) -> Step<Code> {
-    // All devices share the code, so one with images is enough.
-    let has_images = program.devices.iter().any(|device| !device.runtime.is_gpu());
-    let hidden = if has_images { "" } else { WITHOUT_IMAGES };
-    let mut parsed = Options::parse(&format!("{hidden} {options}")).map_err(Stop::options)?;
+    let mut parsed = Options::parse(options).map_err(Stop::options)?;
     // Kernels from source carry this rule themselves.
     let asks =
         |word: &str| word == "-cl-uniform-work-group-size" || word.starts_with("-cl-std=CL1");

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
+use lockstep_runtime::{Mirror, cards_reach};
 use opencl_sys as cl;
 
 use crate::boundary::{self, Array, Destructors, Handle, Info, Notify, Object, ObjectKind};
@@ -72,9 +73,15 @@ impl Context {
         Ok(())
     }
 
-    /// The GPU, if it is among the devices.
-    pub fn gpu(&self) -> Option<lockstep_runtime::Device> {
-        self.devices.iter().map(|device| device.runtime).find(|device| device.is_gpu())
+    /// What moves new memory to its cards, if need be. `host` is where its contents came from, or 0.
+    pub fn mirror(&self, addresses: std::ops::Range<usize>, host: usize) -> Option<std::sync::Arc<Mirror>> {
+        let is_reached = addresses.start == host && cards_reach(host);
+        self.card().filter(|_| !is_reached).map(|_| Mirror::new(addresses, host != 0))
+    }
+
+    /// The first of its devices that has memory of its own.
+    pub fn card(&self) -> Option<lockstep_runtime::Device> {
+        self.devices.iter().map(|device| device.runtime).find(|it| !it.limits().is_in_process)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Devices and sub-devices. A sub-device limits how many threads work on each of its commands.
 
-use lockstep_runtime::DeviceKind;
+use lockstep_runtime::{DeviceKind, MAX_DEVICES};
 use opencl_sys as cl;
 
 use crate::boundary::{self, Array, ArrayOut, Handle, Object, ObjectKind, Out, Properties, Ref};
@@ -26,7 +26,7 @@ impl Device {
     }
 
     pub fn kind(&self) -> cl::cl_device_type {
-        if self.runtime.answers_as_gpu() { cl::CL_DEVICE_TYPE_GPU } else { cl::CL_DEVICE_TYPE_CPU }
+        type_of(self.runtime.reported_kind())
     }
 
     pub fn max_allocation(&self) -> u64 {
@@ -36,8 +36,15 @@ impl Device {
     /// How many sub-devices it can be cut into; 0 if it cannot.
     pub fn max_parts(&self) -> usize {
         Some(self.runtime.threads())
-            .filter(|&threads| threads > 1 && !self.runtime.is_gpu())
+            .filter(|&threads| threads > 1 && self.runtime.limits().is_in_process)
             .unwrap_or(0)
+    }
+}
+
+fn type_of(kind: DeviceKind) -> cl::cl_device_type {
+    match kind {
+        DeviceKind::Cpu => cl::CL_DEVICE_TYPE_CPU,
+        DeviceKind::Gpu => cl::CL_DEVICE_TYPE_GPU,
     }
 }
 
@@ -74,14 +81,14 @@ pub fn of_type(wanted: cl::cl_device_type) -> Result<Vec<Ref<Device>>> {
         CL_INVALID_DEVICE_TYPE,
         "{wanted:#x} is not a device type"
     );
-    let default =
-        if DeviceKind::Cpu.is_offered() { cl::CL_DEVICE_TYPE_CPU } else { cl::CL_DEVICE_TYPE_GPU };
-    let wanted = if wanted & cl::CL_DEVICE_TYPE_DEFAULT == 0 { wanted } else { wanted | default };
-    let stands_in = lockstep_runtime::Device::cpu().answers_as_gpu();
-    let of_cpu = cl::CL_DEVICE_TYPE_CPU | if stands_in { cl::CL_DEVICE_TYPE_GPU } else { 0 };
-    let kinds = [(of_cpu, DeviceKind::Cpu), (cl::CL_DEVICE_TYPE_GPU, DeviceKind::Gpu)];
-    let kinds = kinds.into_iter().filter(|(bit, _)| wanted & bit != 0);
-    Ok(kinds.filter_map(|(_, kind)| platform().device(kind)).cloned().collect())
+    // Asking for the CPU alone loads no card's driver.
+    let is_open = wanted & cl::CL_DEVICE_TYPE_GPU != 0 || !DeviceKind::Cpu.is_offered();
+    let offered = (0..if is_open { MAX_DEVICES } else { 1 }).filter_map(|it| platform().device(it));
+    let is_wanted = |&(place, device): &(usize, &Ref<Device>)| {
+        let default = if place == 0 { cl::CL_DEVICE_TYPE_DEFAULT } else { 0 };
+        wanted & (default | device.kind() | type_of(device.runtime.limits().kind)) != 0
+    };
+    Ok(offered.enumerate().filter(is_wanted).map(|(_, device)| device.clone()).collect())
 }
 
 pub fn clGetDeviceIDs(

@@ -30,8 +30,8 @@ const FP_ATOMIC_ARITHMETIC: u64 = 0x6_0006;
 
 pub fn clGetDeviceInfo(device: Handle<Device>, name: u32) -> Result<Info> {
     let device = device.get()?;
-    let gpu = device.runtime.is_gpu().then(|| gpu(name)).flatten();
-    gpu.or_else(|| identity(&device, name))
+    let apart = own_memory(name).filter(|_| !device.runtime.limits().is_in_process);
+    apart.or_else(|| identity(&device, name))
         .or_else(|| execution(&device, name))
         .or_else(|| memory(&device, name))
         .or_else(|| language(name))
@@ -41,8 +41,8 @@ pub fn clGetDeviceInfo(device: Handle<Device>, name: u32) -> Result<Info> {
         .ok_or_else(|| unknown_query(name))
 }
 
-/// Where the GPU differs from the CPU in kind.
-fn gpu(name: u32) -> Option<Info> {
+/// What differs for a device with memory of its own.
+fn own_memory(name: u32) -> Option<Info> {
     let access = cl::CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL;
     let atomic = cl::CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
     let concurrent = cl::CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL;
@@ -60,10 +60,7 @@ fn gpu(name: u32) -> Option<Info> {
             (access | atomic | concurrent).into()
         }
         cl::CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => 0u64.into(),
-        cl::CL_DEVICE_OPENCL_C_FEATURES => {
-            Info::list(FEATURES.iter().copied().filter(|(name, _)| !name.contains("image")))
-        }
-        _ => return crate::image::device_info(name).map(Info::zeroed),
+        _ => return None,
     })
 }
 
@@ -79,16 +76,19 @@ fn identity(device: &Object<Device>, name: u32) -> Option<Info> {
         cl::CL_DEVICE_VERSION => Info::text(platform::VERSION),
         cl::CL_DEVICE_NUMERIC_VERSION => platform::NUMERIC_VERSION.into(),
         cl::CL_DRIVER_VERSION => Info::text(env!("CARGO_PKG_VERSION")),
-        cl::CL_DEVICE_UUID_KHR => uuid_of(&device.runtime.hardware().name),
+        cl::CL_DEVICE_UUID_KHR => match (&device.runtime.hardware().name, device.runtime.index()) {
+            (name, ..=1) => uuid_of(name),
+            (name, index) => uuid_of(&format!("{name} {index}")),
+        },
         cl::CL_DRIVER_UUID_KHR => uuid_of(platform::VERSION),
         // Only Windows has these.
         cl::CL_DEVICE_LUID_VALID_KHR => false.into(),
         cl::CL_DEVICE_LUID_KHR => 0u64.into(),
         cl::CL_DEVICE_NODE_MASK_KHR => 0u32.into(),
         cl::CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
-        cl::CL_DEVICE_EXTENSIONS => platform::extension_names(device.runtime.is_gpu()),
+        cl::CL_DEVICE_EXTENSIONS => platform::extension_names(),
         cl::CL_DEVICE_EXTENSIONS_WITH_VERSION => {
-            Info::list(platform::extensions(device.runtime.is_gpu()))
+            Info::list(platform::extensions())
         }
         cl::CL_DEVICE_AVAILABLE => true.into(),
         cl::CL_DEVICE_REFERENCE_COUNT => device.references().into(),

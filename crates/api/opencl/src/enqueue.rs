@@ -151,7 +151,7 @@ impl Enqueue {
             earlier = queue.failures.take_before(&event);
         }
         match event.status() {
-            Status::Ended(Err(failure @ Failure::Gpu(_))) => return Err(failure.into()),
+            Status::Ended(Err(failure @ Failure::Card(_))) => return Err(failure.into()),
             Status::Ended(Err(failure)) if blocking => return Err(event::failed(failure)),
             _ => earlier?,
         }

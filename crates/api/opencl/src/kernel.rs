@@ -175,12 +175,13 @@ impl Bound {
         let params = params.filter(|(_, slot)| matches!(slot, Slot::Buffer(_)));
         for ((param, _), buffer) in params.zip(buffers) {
             let Some(mirror) = &buffer.mirror else { continue };
-            let only_reads =
-                buffer.flags & cl::CL_MEM_READ_ONLY != 0 || param.kind == ParamKind::Constant;
+            let only_reads = buffer.flags & cl::CL_MEM_READ_ONLY != 0
+                || param.kind == ParamKind::Constant
+                || param.info.as_ref().is_some_and(|info| info.access == "read_only");
             let intent = if only_reads { Intent::Read } else { Intent::Change };
             let (address, needed) = mirror.on(device, buffer.addresses(), intent)?;
             uses.push(needed);
-            if device.is_gpu() {
+            if address != buffer.address {
                 block.to_mut().set(param.offset as usize, &address.to_ne_bytes());
             }
         }

@@ -208,9 +208,9 @@ pub fn clEnqueueNativeKernel(
 ) -> Result {
     let function = function.ok_or_else(|| error!(CL_INVALID_VALUE, "user_func is null"))?;
     ensure!(
-        !enqueue.queue.runtime.device().is_gpu(),
+        enqueue.queue.runtime.device().limits().is_in_process,
         CL_INVALID_OPERATION,
-        "the GPU runs no native kernels"
+        "the device runs no native kernels"
     );
     let (base, count) = (arguments.address(), count as usize);
     // SAFETY: the caller passes the lengths.

@@ -3,7 +3,7 @@
 use std::sync::{LazyLock, OnceLock};
 
 use lockstep_clang::opencl::{EXTENSIONS, version};
-use lockstep_runtime::DeviceKind;
+use lockstep_runtime::MAX_DEVICES;
 use opencl_sys as cl;
 
 use crate::boundary::{ArrayOut, Handle, Info, Object, ObjectKind, Out, Ref};
@@ -32,14 +32,14 @@ const API_EXTENSIONS: &[&str] = &[
 ];
 
 pub struct Platform {
-    /// The CPU and the GPU. Each is looked for when it is first wanted.
-    devices: [OnceLock<Option<Ref<Device>>>; 2],
+    /// By their indices. Each is looked for when it is first wanted.
+    devices: [OnceLock<Option<Ref<Device>>>; MAX_DEVICES],
 }
 
 impl Platform {
-    pub fn device(&self, kind: DeviceKind) -> Option<&Ref<Device>> {
-        let find = || lockstep_runtime::Device::offered(kind).map(Device::root);
-        self.devices[kind as usize].get_or_init(find).as_ref()
+    pub fn device(&self, index: usize) -> Option<&Ref<Device>> {
+        let find = || lockstep_runtime::Device::offered(index).map(Device::root);
+        self.devices[index].get_or_init(find).as_ref()
     }
 }
 
@@ -64,15 +64,14 @@ pub fn check(handle: Handle<Platform>) -> Result {
     if handle.is_null() { Ok(()) } else { handle.get().map(drop) }
 }
 
-/// Every extension, with its version. The GPU has none of those for images.
-pub fn extensions(is_gpu: bool) -> impl Iterator<Item = (&'static str, u32)> {
+/// Every extension, with its version.
+pub fn extensions() -> impl Iterator<Item = (&'static str, u32)> {
     let own = API_EXTENSIONS.iter().map(|&name| (name, version(1, 0, 0)));
     own.chain(EXTENSIONS.iter().copied())
-        .filter(move |(name, _)| !(is_gpu && name.contains("image")))
 }
 
-pub fn extension_names(is_gpu: bool) -> Info {
-    Info::text(extensions(is_gpu).map(|(name, _)| name).collect::<Vec<_>>().join(" "))
+pub fn extension_names() -> Info {
+    Info::text(extensions().map(|(name, _)| name).collect::<Vec<_>>().join(" "))
 }
 
 /// Answers a call that lists handles into `room` places and counts them.
@@ -96,14 +95,13 @@ pub fn clGetPlatformIDs(room: u32, out: ArrayOut<Handle<Platform>>, count: Out<u
 
 pub fn clGetPlatformInfo(handle: Handle<Platform>, name: u32) -> Result<Info> {
     check(handle)?;
-    let has_gpu = || platform().device(DeviceKind::Gpu).is_some();
     Ok(match name {
         cl::CL_PLATFORM_PROFILE => Info::text(PROFILE),
         cl::CL_PLATFORM_VERSION => Info::text(VERSION),
         cl::CL_PLATFORM_NUMERIC_VERSION => NUMERIC_VERSION.into(),
         cl::CL_PLATFORM_NAME | cl::CL_PLATFORM_VENDOR => Info::text(NAME),
-        cl::CL_PLATFORM_EXTENSIONS => extension_names(has_gpu()),
-        cl::CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::list(extensions(has_gpu())),
+        cl::CL_PLATFORM_EXTENSIONS => extension_names(),
+        cl::CL_PLATFORM_EXTENSIONS_WITH_VERSION => Info::list(extensions()),
         cl::CL_PLATFORM_HOST_TIMER_RESOLUTION => 1u64.into(),
         cl::CL_PLATFORM_ICD_SUFFIX_KHR => Info::text("LOCKSTEP"),
         _ => return Err(unknown_query(name)),

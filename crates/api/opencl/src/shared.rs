@@ -114,7 +114,7 @@ pub fn allocate(
 ) -> Result<usize> {
     context.check_size(size)?;
     ensure!(align.count_ones() <= 1, CL_INVALID_VALUE, "alignment {align} is not a power of two");
-    let home = device.as_ref().map(|device| device.runtime).or(context.gpu());
+    let home = device.as_ref().map(|device| device.runtime).or(context.card());
     let reach = match kind {
         cl::CL_MEM_TYPE_HOST_INTEL => runtime::MemoryKind::Host,
         cl::CL_MEM_TYPE_DEVICE_INTEL => runtime::MemoryKind::Device,

@@ -26,7 +26,7 @@ pub fn clSVMAlloc(
         CL_INVALID_VALUE,
         "{flags:#x} is not a valid set of flags"
     );
-    let kind = if context.gpu().is_some() {
+    let kind = if context.card().is_some() {
         cl::CL_MEM_TYPE_SHARED_INTEL
     } else {
         cl::CL_MEM_TYPE_HOST_INTEL

@@ -4,8 +4,7 @@ use std::cell::Cell;
 use std::ffi::{CString, c_char};
 use std::sync::{LazyLock, OnceLock};
 
-use lockstep_codegen::gpu::MAX_ARGUMENT_BYTES;
-use lockstep_runtime::{ALIGNMENT, Device, DeviceKind};
+use lockstep_runtime::{ALIGNMENT, Device, DeviceKind, MAX_DEVICES};
 
 use crate::error::{Error, Result, Status, or_default, status};
 use crate::header;
@@ -58,26 +57,26 @@ pub fn aspects(device: Device) -> u64 {
     const COMMON: u64 = bits(&[Half, Double, WideAtomics, Compiler, Linker, Profiling, Uuid])
         | bits(&[DeviceMemory, HostMemory, SharedMemory, AtomicSharedMemory, Assertions])
         | bits(&[BallotGroups, FixedSizeGroups, OpportunisticGroups, TangleGroups])
-        | bits(&[Matrices, Graphs, LimitedGraphs, ProfilingTags]);
-    const ON_CPU: u64 = bits(&[Images, OlderImages, SrgbImages])
-        | bits(&[AtomicHostMemory, SystemMemory, ExplicitSimd, DeviceId, FreeMemory]);
-    let kind = if device.answers_as_gpu() { Gpu } else { Cpu };
-    COMMON | 1 << kind as u64 | if device.is_gpu() { 0 } else { ON_CPU }
+        | bits(&[Matrices, Graphs, LimitedGraphs, ProfilingTags])
+        | bits(&[Images, OlderImages, SrgbImages, FreeMemory]);
+    const IN_PROCESS: u64 = bits(&[AtomicHostMemory, SystemMemory, ExplicitSimd, DeviceId]);
+    let kind = if device.reported_kind() == DeviceKind::Gpu { Gpu } else { Cpu };
+    COMMON | 1 << kind as u64 | if device.limits().is_in_process { IN_PROCESS } else { 0 }
 }
 
 thread_local! {
     static CURRENT: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
-static SELECTED: LazyLock<std::result::Result<Vec<DeviceKind>, BadTerm>> = LazyLock::new(|| {
-    let mut kinds = selected(&std::env::var("ONEAPI_DEVICE_SELECTOR").unwrap_or_default())?;
-    if kinds == [DeviceKind::Gpu] && Device::cpu().answers_as_gpu() {
-        kinds.insert(0, DeviceKind::Cpu);
+static SELECTED: LazyLock<std::result::Result<Vec<usize>, BadTerm>> = LazyLock::new(|| {
+    let mut indices = selected(&std::env::var("ONEAPI_DEVICE_SELECTOR").unwrap_or_default())?;
+    if indices.first() == Some(&1) && Device::cpu().reported_kind() == DeviceKind::Gpu {
+        indices.insert(0, 0);
     }
-    Ok(kinds)
+    Ok(indices)
 });
 
-/// The CPU first. Naming that alone does not load the GPU's driver.
+/// The CPU first. Naming that alone does not load the cards' driver.
 fn all() -> impl Iterator<Item = Device> {
     SELECTED.iter().flatten().copied().filter_map(Device::offered)
 }
@@ -89,13 +88,14 @@ pub fn numbered(device: u32) -> Result<Device> {
 
 /// The number of a device, or of the one that it is a part of, unless it is hidden.
 pub fn number_of(device: Device) -> Option<u32> {
-    all().position(|other| other.is_gpu() == device.is_gpu()).map(|index| index as u32)
+    all().position(|other| other.index() == device.index()).map(|index| index as u32)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_current_device() -> u32 {
-    // The GPU is the default, and comes last.
-    or_default(|| CURRENT.get().unwrap_or_else(|| all().count().saturating_sub(1) as u32))
+    let rank = |(_, device): &(u32, Device)| std::cmp::Reverse(device.limits().preference);
+    let default = || (0..).zip(all()).min_by_key(rank).map_or(0, |(number, _)| number);
+    or_default(|| CURRENT.get().unwrap_or_else(default))
 }
 
 #[unsafe(no_mangle)]
@@ -121,8 +121,8 @@ extern "C" fn lockstep_device_number(device: u32, query: u32) -> u64 {
         let Ok(device) = numbered(device) else { return 0 };
         match query {
             header::LOCKSTEP_DEVICE_ASPECTS => aspects(device),
-            header::LOCKSTEP_DEVICE_PREFERENCE => 1 + u64::from(device.is_gpu()),
-            header::LOCKSTEP_DEVICE_IS_HOST_MEMORY => (!device.is_gpu()).into(),
+            header::LOCKSTEP_DEVICE_PREFERENCE => device.limits().preference,
+            header::LOCKSTEP_DEVICE_IS_HOST_MEMORY => device.limits().is_in_process.into(),
             header::LOCKSTEP_DEVICE_COMPUTE_UNITS => device.compute_units() as u64,
             header::LOCKSTEP_DEVICE_MEGAHERTZ => device.hardware().megahertz.into(),
             header::LOCKSTEP_DEVICE_GROUP_SIZE => device.max_group_size(),
@@ -136,8 +136,7 @@ extern "C" fn lockstep_device_number(device: u32, query: u32) -> u64 {
             header::LOCKSTEP_DEVICE_CACHE_BYTES => device.hardware().cache_bytes,
             header::LOCKSTEP_DEVICE_CACHE_LINE_BYTES => device.hardware().cache_line_bytes.into(),
             header::LOCKSTEP_DEVICE_LOCAL_BYTES => device.local_bytes(),
-            header::LOCKSTEP_DEVICE_ARGUMENT_BYTES if device.is_gpu() => MAX_ARGUMENT_BYTES.into(),
-            header::LOCKSTEP_DEVICE_ARGUMENT_BYTES => 1 << 16,
+            header::LOCKSTEP_DEVICE_ARGUMENT_BYTES => device.limits().argument_bytes.into(),
             header::LOCKSTEP_DEVICE_BUFFER_ALIGN_BYTES => ALIGNMENT as u64,
             header::LOCKSTEP_DEVICE_MODEL => device.hardware().model.into(),
             header::LOCKSTEP_DEVICE_FREE_BYTES => device.free_bytes().unwrap_or(0),
@@ -149,10 +148,10 @@ extern "C" fn lockstep_device_number(device: u32, query: u32) -> u64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_device_text(device: u32, query: u32) -> *const c_char {
-    static TEXTS: [OnceLock<[CString; 3]>; 2] = [const { OnceLock::new() }; 2];
+    static TEXTS: [OnceLock<[CString; 3]>; MAX_DEVICES] = [const { OnceLock::new() }; _];
     let text = or_default(|| {
         let device = numbered(device).ok()?;
-        let texts = TEXTS[usize::from(device.is_gpu())].get_or_init(|| {
+        let texts = TEXTS[device.index()].get_or_init(|| {
             [&device.hardware().name, "Lockstep", env!("CARGO_PKG_VERSION")]
                 .map(|text| CString::new(text).unwrap_or_default())
         });

@@ -3,7 +3,6 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use lockstep_codegen::gpu;
 use lockstep_module::{ParamKind, Signature};
 use lockstep_runtime::{Arguments, Device, Kernel, LaunchGrid};
 
@@ -180,8 +179,7 @@ fn check_support(
     } else if !device.has_sub_group_size(sub_group_size) {
         Err(Refusal::SubGroupSize(sub_group_size))
     } else {
-        let lack = device.gpu_target().and_then(|target| gpu::lack(signature, &target));
-        lack.map_or(Ok(()), |lack| Err(Refusal::Lack(lack)))
+        device.lack(signature).map_or(Ok(()), |lack| Err(Refusal::Lack(lack)))
     }
 }
 

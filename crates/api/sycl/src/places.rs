@@ -23,7 +23,8 @@ impl<'a> Places<'a> {
         let (mut moved, mut uses) = (Vec::new(), Vec::new());
         for access in accesses {
             if let Some((address, needed)) = access.on(device)? {
-                moved.extend(device.is_gpu().then(|| (access.buffer.addresses(), address)));
+                let host = access.buffer.addresses();
+                moved.extend((address != host.start).then_some((host, address)));
                 uses.push(needed);
             }
         }

@@ -21,9 +21,9 @@ const MAX_PROGRAMS: usize = 64;
 
 /// By the address of their images.
 static MODULES: ProcessLock<BTreeMap<usize, Arc<Module>>> = ProcessLock::new(BTreeMap::new());
-/// By the address of their records, and by whether they are the GPU's. All programs that name a
+/// By the address of their records, and by their device's index. All programs that name a
 /// variable share its storage.
-static GLOBALS: ProcessLock<BTreeMap<(usize, bool), Arc<Allocation>>> =
+static GLOBALS: ProcessLock<BTreeMap<(usize, usize), Arc<Allocation>>> =
     ProcessLock::new(BTreeMap::new());
 
 /// The key of a specialization constant, and its value.
@@ -33,8 +33,8 @@ type Values = Vec<(usize, Vec<u8>)>;
 /// The device code of a translation unit, with all that it imports.
 pub struct Module {
     images: Vec<&'static Image>,
-    /// By whether they are the GPU's, and by their constants.
-    programs: Mutex<BTreeMap<(bool, Values), Arc<Program>>>,
+    /// By their device's index, and by their constants.
+    programs: Mutex<BTreeMap<(usize, Values), Arc<Program>>>,
 }
 
 /// A module that is linked, with one set of specialization constants.
@@ -71,7 +71,7 @@ impl Module {
     }
 
     fn find_or_build(&self, device: Device, values: Values) -> Result<Arc<Program>> {
-        let key = (device.is_gpu(), values);
+        let key = (device.index(), values);
         let mut programs = lock(&self.programs);
         if let Some(program) = programs.get(&key) {
             return Ok(Arc::clone(program));
@@ -140,7 +140,7 @@ fn loaded_images() -> Vec<&'static Image> {
 }
 
 fn storage_of(device: Device, record: &GlobalRecord) -> Result<Arc<Allocation>> {
-    GLOBALS.with(|globals| match globals.entry((address_of(record), device.is_gpu())) {
+    GLOBALS.with(|globals| match globals.entry((address_of(record), device.index())) {
         Entry::Occupied(known) => Ok(Arc::clone(known.get())),
         Entry::Vacant(place) => {
             let value = record.first_value();

@@ -6,7 +6,7 @@ pub(crate) mod target;
 
 use lockstep_ir::{Facts, verify};
 use lockstep_llvm::{Context, Module, Output, TargetMachine};
-use lockstep_module::{ParamKind, Prepared, Signature};
+use lockstep_module::{Prepared, Signature};
 use lockstep_simt::Options;
 
 pub use self::grid::{MAX_EXTENT, MAX_GROUP_SIZE, Part, suggest_local_size};
@@ -29,8 +29,6 @@ const PASSES: &str = concat!(
 #[allow(missing_docs)]
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Lack {
-    #[error("images and samplers")]
-    Images,
     #[error("ESIMD")]
     Explicit,
     #[error("sub-groups of {0}")]
@@ -43,12 +41,8 @@ pub enum Lack {
 
 /// What a kernel needs that the target lacks.
 pub fn lack(signature: &Signature, target: &GpuTarget) -> Option<Lack> {
-    let mut kinds = signature.params.iter().map(|param| param.kind);
     let sub_group_size = signature.sub_group_size_for(target.warp().size);
     match () {
-        () if kinds.any(|kind| matches!(kind, ParamKind::Image | ParamKind::Sampler)) => {
-            Some(Lack::Images)
-        }
         () if signature.is_explicit => Some(Lack::Explicit),
         () if sub_group_size > target.warp().size => Some(Lack::SubGroupSize(sub_group_size)),
         () => (signature.argument_bytes > MAX_ARGUMENT_BYTES).then_some(Lack::Arguments),

@@ -1,4 +1,4 @@
-//! Finds the first card, and enters its context.
+//! Finds the cards, and enters their contexts.
 
 use std::ffi::CStr;
 use std::ptr::null_mut;
@@ -41,6 +41,9 @@ pub struct Description {
     pub cache_bytes: u64,
     /// The most shared memory that a block may have.
     pub shared_bytes: u64,
+    /// The host may use managed memory while kernels run.
+    pub shares_managed: bool,
+    pub(crate) has_pools: bool,
 }
 
 /// A GPU. Its context is made at first use, which takes a while.
@@ -56,19 +59,19 @@ pub struct Card {
 
 pub(crate) struct CardContext {
     raw: Handle<sys::CUctx_st>,
-    /// Only allocations go through this, so it is never busy.
+    /// Only allocations and short reads go through this, so it is never busy.
     pub allocations: Handle<sys::CUstream_st>,
-    pub pool: Handle<sys::CUmemPoolHandle_st>,
+    pub pool: Option<Handle<sys::CUmemPoolHandle_st>>,
     /// The memory that was free before Lockstep took any.
     pub first_free: usize,
 }
 
 impl Card {
-    /// The first card that `CUDA_VISIBLE_DEVICES` leaves.
-    pub fn first() -> std::result::Result<Self, Absence> {
+    /// The cards that `CUDA_VISIBLE_DEVICES` leaves and that are new enough: one or more.
+    pub fn all() -> std::result::Result<Vec<Self>, Absence> {
         // SAFETY: the library is NVIDIA's, it is initialized before use, and each call writes
         // only to the local that it is given.
-        unsafe {
+        let count = unsafe {
             if !sys::is_culib_present() {
                 return Err(Absence::NoDriver);
             }
@@ -77,7 +80,19 @@ impl Card {
                 return Err(Absence::OldDriver(version));
             }
             check(sys::cuInit(0))?;
-            let device = fetch(0, |device| sys::cuDeviceGet(device, 0))?;
+            fetch(0, |count| sys::cuDeviceGetCount(count))?
+        };
+        let others = (1..count).filter_map(|ordinal| Self::new(ordinal).ok());
+        match (Self::new(0), others.collect::<Vec<_>>()) {
+            (Err(absence), others) if others.is_empty() => Err(absence),
+            (first, others) => Ok(first.into_iter().chain(others).collect()),
+        }
+    }
+
+    fn new(ordinal: i32) -> std::result::Result<Self, Absence> {
+        // SAFETY: the library is initialized, and each call writes only to the local that it is given.
+        unsafe {
+            let device = fetch(0, |device| sys::cuDeviceGet(device, ordinal))?;
             let ask = |attribute| {
                 fetch(0, |value| sys::cuDeviceGetAttribute(value, attribute, device))
                     .map(|value| value as u32)
@@ -98,6 +113,8 @@ impl Card {
                     Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
                 )?
                 .into(),
+                shares_managed: ask(Attribute::CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS)? != 0,
+                has_pools: ask(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0,
             };
             if description.capability < OLDEST_CAPABILITY {
                 return Err(Absence::OldCard(description.name, description.capability));
@@ -124,27 +141,33 @@ impl Card {
     }
 
     fn open(&self) -> Result<CardContext> {
+        // SAFETY: the call writes only to its local.
+        let retain = |raw| unsafe { sys::cuDevicePrimaryCtxRetain(raw, self.device) };
+        let raw = fetch(null_mut(), retain)?;
+        entered(raw, || {
+            Ok(CardContext {
+                raw: Handle(raw),
+                allocations: Handle(crate::stream::create()?),
+                pool: self.description.has_pools.then(|| self.make_pool()).transpose()?,
+                first_free: crate::memory::free_bytes()?,
+            })
+        })
+    }
+
+    fn make_pool(&self) -> Result<Handle<sys::CUmemPoolHandle_st>> {
         // SAFETY: each call writes only to the local that it is given, and zeros are valid
         // properties of a pool but for the fields that are set.
         unsafe {
-            let raw = fetch(null_mut(), |raw| sys::cuDevicePrimaryCtxRetain(raw, self.device))?;
-            entered(raw, || {
-                let mut properties = std::mem::MaybeUninit::<sys::CUmemPoolProps>::zeroed();
-                let fields = properties.as_mut_ptr();
-                (*fields).allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
-                (*fields).location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
-                (*fields).location.id = self.device;
-                let pool = fetch(null_mut(), |pool| sys::cuMemPoolCreate(pool, fields))?;
-                let mut kept = crate::memory::SPARE_BYTES;
-                let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
-                check(sys::cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()))?;
-                Ok(CardContext {
-                    raw: Handle(raw),
-                    allocations: Handle(crate::stream::create()?),
-                    pool: Handle(pool),
-                    first_free: crate::memory::free_bytes()?,
-                })
-            })
+            let mut properties = std::mem::MaybeUninit::<sys::CUmemPoolProps>::zeroed();
+            let fields = properties.as_mut_ptr();
+            (*fields).allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
+            (*fields).location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
+            (*fields).location.id = self.device;
+            let pool = fetch(null_mut(), |pool| sys::cuMemPoolCreate(pool, fields))?;
+            let mut kept = crate::memory::SPARE_BYTES;
+            let threshold = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+            check(sys::cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()))?;
+            Ok(Handle(pool))
         }
     }
 }

@@ -68,6 +68,23 @@ impl Block {
 }
 
 impl Card {
+    /// How much more memory it could give now.
+    pub fn free_bytes(&self) -> Result<u64> {
+        self.within(|_| free_bytes()).map(|bytes| bytes as u64)
+    }
+
+    /// Reads memory that the driver gave out. It waits for none of the streams.
+    pub fn read(&self, address: usize, len: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0u8; len];
+        let to = bytes.as_mut_ptr() as u64;
+        // SAFETY: the vector has the room until the copy has ended, and the driver checks the source.
+        self.within(|CardContext { allocations, .. }| unsafe {
+            check(sys::cuMemcpyAsync(to, address as u64, len, allocations.0))?;
+            check(sys::cuStreamSynchronize(allocations.0))
+        })?;
+        Ok(bytes)
+    }
+
     /// Whether an address is in memory that the driver gave out, so that it can be copied from.
     pub fn knows(&self, address: u64) -> bool {
         let kind = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
@@ -88,7 +105,10 @@ fn allocate(
     unsafe {
         match placement {
             Placement::Card => {
-                let (pool, stream) = (context.pool.0, context.allocations.0);
+                let Some(pool) = &context.pool else {
+                    return fetch(0, |at| sys::cuMemAlloc_v2(at, size));
+                };
+                let (pool, stream) = (pool.0, context.allocations.0);
                 let address = fetch(0, |at| sys::cuMemAllocFromPoolAsync(at, size, pool, stream))?;
                 check(sys::cuStreamSynchronize(stream)).map(|()| address)
             }
@@ -128,12 +148,12 @@ impl Drop for Block {
         // SAFETY: this is the block's only owner. A failure means that the context is gone.
         let _ = self.card.within(|context| unsafe {
             match self.placement {
-                Placement::Card => {
+                Placement::Card if context.pool.is_some() => {
                     check(sys::cuMemFreeAsync(self.address, context.allocations.0))?;
                     check(sys::cuStreamSynchronize(context.allocations.0))
                 }
                 Placement::Pinned => check(sys::cuMemFreeHost(self.address as *mut _)),
-                Placement::Managed => check(sys::cuMemFree_v2(self.address)),
+                Placement::Card | Placement::Managed => check(sys::cuMemFree_v2(self.address)),
             }
         });
     }

@@ -44,6 +44,11 @@ impl Stream {
         Ok(Self { card, raw: Handle(card.within(|_| create())?) })
     }
 
+    /// The card that it is on.
+    pub fn card(&self) -> &'static Card {
+        self.card
+    }
+
     /// Launches a kernel that has one parameter.
     ///
     /// # Safety
@@ -82,7 +87,7 @@ impl Stream {
     ///
     /// # Safety
     /// Both sides stay valid until the copy has run.
-    pub unsafe fn copy(&self, from: Rows, to: Rows, width: usize, count: usize) -> Result {
+    pub unsafe fn copy_rows(&self, from: Rows, to: Rows, width: usize, count: usize) -> Result {
         if count > 1 && [from, to].iter().all(|side| (width..=MAX_PITCH).contains(&side.pitch)) {
             let copy = sys::CUDA_MEMCPY2D {
                 srcXInBytes: 0,
@@ -115,7 +120,7 @@ impl Stream {
     /// Copies `size` bytes.
     ///
     /// # Safety
-    /// As for [`Stream::copy`].
+    /// As for [`Stream::copy_rows`].
     pub unsafe fn copy_bytes(&self, from: usize, to: usize, size: usize) -> Result {
         // SAFETY: by the caller.
         self.card.call(|| unsafe { sys::cuMemcpyAsync(to as u64, from as u64, size, self.raw.0) })
@@ -125,7 +130,7 @@ impl Stream {
     ///
     /// # Safety
     /// The memory stays valid until the fill has run.
-    pub unsafe fn fill(&self, addresses: Range<usize>, pattern: &[u8]) -> Result {
+    pub unsafe fn fill_bytes(&self, addresses: Range<usize>, pattern: &[u8]) -> Result {
         let (start, size, stream) = (addresses.start, addresses.len(), self.raw.0);
         let repeats = |period: usize| {
             pattern.len().is_multiple_of(period)
@@ -156,7 +161,7 @@ impl Stream {
     }
 
     /// Moves managed memory to the card.
-    pub fn prefetch(&self, addresses: Range<usize>) -> Result {
+    pub fn fetch_managed(&self, addresses: Range<usize>) -> Result {
         let (start, size) = (addresses.start as u64, addresses.len());
         // SAFETY: the driver checks the range, and changes none of it.
         self.card
@@ -164,7 +169,7 @@ impl Stream {
     }
 
     /// Returns when all of its work is done.
-    pub fn finish(&self) -> Result {
+    pub fn synchronize(&self) -> Result {
         // SAFETY: the stream is live.
         self.card.call(|| unsafe { sys::cuStreamSynchronize(self.raw.0) })
     }
@@ -196,7 +201,7 @@ impl Mark {
     }
 
     /// Whether the work before it is done.
-    pub fn is_reached(&self) -> Result<bool> {
+    pub fn query(&self) -> Result<bool> {
         // SAFETY: the mark is live.
         self.card.within(|_| match unsafe { sys::cuEventQuery(self.raw.0) } {
             CUresult::CUDA_ERROR_NOT_READY => Ok(false),
@@ -205,7 +210,7 @@ impl Mark {
     }
 
     /// The nanoseconds from one timed mark that has been reached to another.
-    pub fn since(&self, earlier: &Self) -> Result<u64> {
+    pub fn nanoseconds_since(&self, earlier: &Self) -> Result<u64> {
         // SAFETY: both are live, and the call writes only to its local.
         let elapsed = |time| unsafe { sys::cuEventElapsedTime(time, earlier.raw.0, self.raw.0) };
         Ok((f64::from(self.card.within(|_| fetch(0f32, elapsed))?) * 1e6) as u64)

@@ -11,7 +11,7 @@ use crate::check::CheckedTransfer;
 use crate::launch::Cost;
 use crate::scratch::Scratch;
 use crate::stepping::SteppedLaunch;
-use crate::{Failure, Fill, GpuLaunch, Launch, Queue, Status, Submission, Transfer};
+use crate::{Failure, Fill, CardLaunch, Launch, Queue, Status, Submission, Transfer};
 use crate::{lock, now};
 
 /// Work that takes less than this is cheaper to do than to hand to other threads.
@@ -39,8 +39,8 @@ pub enum Command<'a> {
     Launch(Launch<'a>),
     /// A launch on the CPU, for a debugger.
     Stepped(Box<SteppedLaunch>),
-    /// A launch on the GPU.
-    GpuLaunch(Box<GpuLaunch>),
+    /// A launch on a card.
+    OnCard(Box<CardLaunch>),
     /// A call of the user's code; see [`Command::host`].
     Host(Mutex<Option<HostFunction>>),
 }
@@ -83,7 +83,7 @@ impl Command<'_> {
             Self::Fill(fill) => list.extend([fill.address]),
             Self::Launch(launch) => list.extend(launch.arguments.addresses(&launch.kernel)),
             Self::Stepped(launch) => list.extend(launch.arguments.addresses(&launch.kernel)),
-            Self::GpuLaunch(launch) => list.extend(launch.arguments.addresses(&launch.kernel)),
+            Self::OnCard(launch) => list.extend(launch.arguments.addresses(&launch.kernel)),
         }
     }
 
@@ -92,7 +92,7 @@ impl Command<'_> {
         match self {
             Self::Launch(launch) => launch.may_wait,
             Self::Stepped(launch) => launch.may_wait,
-            Self::GpuLaunch(launch) => launch.may_wait,
+            Self::OnCard(launch) => launch.may_wait,
             _ => false,
         }
     }
@@ -105,7 +105,7 @@ impl Command<'_> {
             Self::Checked(transfer) => Command::Checked(transfer),
             Self::Launch(launch) => Command::Launch(launch.into_owned()),
             Self::Stepped(launch) => Command::Stepped(launch),
-            Self::GpuLaunch(launch) => Command::GpuLaunch(launch),
+            Self::OnCard(launch) => Command::OnCard(launch),
             Self::Host(function) => Command::Host(function),
         }
     }
@@ -116,7 +116,7 @@ impl Command<'_> {
             Self::Transfer(transfer) => transfer.units(),
             Self::Fill(fill) => fill.units(),
             Self::Launch(launch) => launch.units(),
-            Self::Checked(_) | Self::Stepped(_) | Self::GpuLaunch(_) | Self::Host(_) => 1,
+            Self::Checked(_) | Self::Stepped(_) | Self::OnCard(_) | Self::Host(_) => 1,
         }
     }
 
@@ -155,7 +155,7 @@ impl Command<'_> {
                     return launch.run(scratch.block(), &mut pieces);
                 }
                 Self::Stepped(launch) => return pieces.by_ref().try_for_each(|_| launch.run()),
-                Self::GpuLaunch(_) => return Err(Failure::Internal),
+                Self::OnCard(_) => return Err(Failure::Internal),
                 Self::Host(function) => {
                     let function = pieces.next().and_then(|_| lock(function).take());
                     function.into_iter().for_each(|function| function());

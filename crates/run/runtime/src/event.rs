@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 pub(crate) use self::wait::Runner;
 pub use self::wait::wait;
 use crate::command::Progress;
-use crate::gpu::{QueueStream, Route};
+use crate::card::{QueueStream, Route};
 use crate::job::Job;
 use crate::pool::Pool;
 use crate::{Command, Device, Failure, Keep, Use, Watcher, failure_count, fork, lock, now};
@@ -56,7 +56,7 @@ struct Node {
     /// The thread that last began to wait for this event or for one after it.
     awaited_by: AtomicUsize,
     generation: u32,
-    /// The address of the stream that it goes to the GPU in, or 0.
+    /// The address of the stream that it goes to a card in, or 0.
     stream: usize,
     /// When it was queued, if it is profiled.
     queued: Option<u64>,
@@ -369,7 +369,7 @@ impl Event {
         }
     }
 
-    /// Does some work and gives its outcome, or leaves it to a device. The error is the GPU's.
+    /// Does some work and gives its outcome, or leaves it to a device. The error is the card's.
     fn dispatch(
         &self,
         Work { command, first_unit, device, route, uses }: Work,
@@ -379,9 +379,9 @@ impl Event {
         uses.iter().try_for_each(Use::settle)?;
         match route {
             Route::Cpu => Ok(self.run_on_cpu(command, first_unit, device, runner)),
-            Route::Errand(gpu) => {
+            Route::Errand(card) => {
                 self.start();
-                gpu.run_errand(|stream| command.move_bytes(stream)).map(|()| Some(Ok(())))
+                card.run_errand(|stream| command.move_bytes(stream)).map(|()| Some(Ok(())))
             }
             Route::Stream(stream) => {
                 self.start();

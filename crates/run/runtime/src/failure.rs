@@ -29,9 +29,9 @@ pub enum Failure {
     /// It was pending when the process forked, and this is the child.
     #[error("the command was left behind in the parent process")]
     Forked,
-    /// A kernel made the GPU fault, or its driver refused.
+    /// A kernel made its card fault, or the card's driver refused.
     #[error("the GPU failed: {0}")]
-    Gpu(#[from] lockstep_cuda::Error),
+    Card(&'static str),
     /// A fault in Lockstep.
     #[error("the runtime failed while it ran the command")]
     Internal,

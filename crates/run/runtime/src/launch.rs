@@ -3,16 +3,16 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use lockstep_codegen::{Dispatch, Environment, Host, Request, Timing, gpu, log};
+use lockstep_codegen::{Dispatch, Environment, Host, Request, Timing};
 use lockstep_module::FieldKind;
 
+use crate::backend::Order;
 use crate::check::CheckedLaunch;
 use crate::command::SHORT_NANOSECONDS;
 use crate::scratch::KEPT_BYTES;
 use crate::services::Services;
-use crate::stepping::SteppedLaunch;
-use crate::{ALIGNMENT, Allocation, Command, CompileError, Device, Failure, GpuLaunch, Kernel};
-use crate::{MemoryKind, Watcher, allocation_holding, shielded};
+use crate::{ALIGNMENT, Allocation, Command, CompileError, Device, Failure, Kernel};
+use crate::{Watcher, allocation_holding, shielded};
 
 /// What one core executes in well under [`SHORT_NANOSECONDS`].
 const SHORT_INSTRUCTIONS: u64 = 20_000;
@@ -80,10 +80,7 @@ pub struct LaunchGrid {
 impl LaunchGrid {
     /// The size of a group when the choice is left to `device`.
     pub fn default_local(&self, device: Device) -> [u64; 3] {
-        match device.is_gpu() {
-            true => gpu::suggest_local_size(self.global),
-            false => lockstep_codegen::suggest_local_size(self.global, device.threads()),
-        }
+        device.backend().suggest_local_size(self.global, device.threads())
     }
 }
 
@@ -123,54 +120,7 @@ impl<'a> Command<'a> {
         grid: &LaunchGrid,
         borrowed: impl Fn(usize) -> Option<usize>,
     ) -> Result<Self, CompileError> {
-        let allocation = |address: u64| {
-            let start = address as usize;
-            let found = allocation_holding(start).or_else(|| Some(start..start + borrowed(start)?));
-            found.map(|range| range.start as u64..range.end as u64)
-        };
-        let request = Request {
-            dims: grid.dims,
-            global: grid.global,
-            offset: grid.offset,
-            local: grid.local,
-            arguments: arguments.bytes(),
-            local_argument_bytes: grid.local_argument_bytes,
-            threads: device.compute_units(),
-            cache_bytes: device.cache_bytes(),
-            allocation: &allocation,
-        };
-        let usage = kernel.usage(device)?;
-        if let Some(gpu) = device.gpu {
-            let log = || Allocation::on(device, MemoryKind::Device, log::BYTES, ALIGNMENT);
-            return Ok(Self::GpuLaunch(Box::new(GpuLaunch {
-                dispatch: kernel.gpu_plan(gpu, &request)?,
-                variables: kernel.variables_address(device)?,
-                log: usage.asks_host.then(log).transpose()?,
-                arguments: arguments.into_owned(),
-                may_wait: usage.polls,
-                kernel: kernel.clone(),
-            })));
-        }
-        if lockstep_module::is_debugging() {
-            let launch = SteppedLaunch::new(device, kernel, arguments.into_owned(), grid)?;
-            return Ok(Self::Stepped(Box::new(launch)));
-        }
-        let dispatch = kernel.plan(&request)?;
-        check_scratch(dispatch.scratch_bytes(), device)?;
-        let checked = || {
-            let (addresses, locals) = (arguments.addresses(kernel), grid.local_argument_bytes);
-            Box::new(CheckedLaunch::new(addresses, locals, usage.may_wait, &borrowed))
-        };
-        Ok(Self::Launch(Launch {
-            checked: dispatch.sites().map(|_| checked()),
-            dispatch,
-            variables: kernel.variables_address(device)?,
-            kernel: Cow::Borrowed(kernel),
-            arguments,
-            items: grid.global.iter().map(|&size| size as f32).product(),
-            may_wait: usage.polls,
-            watcher: None,
-        }))
+        device.backend().plan(Order { device, kernel, arguments, grid, borrowed: &borrowed })
     }
 
     /// Tells a checked launch the size of each local argument, by its offset in the argument block.
@@ -178,6 +128,29 @@ impl<'a> Command<'a> {
         if let Self::Launch(Launch { checked: Some(checked), .. }) = self {
             checked.locals = sizes.collect();
         }
+    }
+}
+
+impl Order<'_, '_> {
+    /// Has `plan` look at the launch as a compiler does.
+    pub fn as_request<T>(&self, plan: impl FnOnce(&Request<'_>) -> T) -> T {
+        let allocation = |address: u64| {
+            let start = address as usize;
+            let borrowed = || Some(start..start + (self.borrowed)(start)?);
+            let found = allocation_holding(start).or_else(borrowed);
+            found.map(|range| range.start as u64..range.end as u64)
+        };
+        plan(&Request {
+            dims: self.grid.dims,
+            global: self.grid.global,
+            offset: self.grid.offset,
+            local: self.grid.local,
+            arguments: self.arguments.bytes(),
+            local_argument_bytes: self.grid.local_argument_bytes,
+            threads: self.device.compute_units(),
+            cache_bytes: self.device.cache_bytes(),
+            allocation: &allocation,
+        })
     }
 }
 
@@ -192,7 +165,29 @@ fn check_scratch(needed: usize, device: Device) -> Result<(), CompileError> {
     )))
 }
 
-impl Launch<'_> {
+impl<'a> Launch<'a> {
+    #[inline]
+    pub(crate) fn new(order: Order<'a, '_>) -> Result<Self, CompileError> {
+        let usage = order.kernel.usage(order.device)?;
+        let dispatch = order.as_request(|request| order.kernel.plan(request))?;
+        let Order { device, kernel, arguments, grid, borrowed } = order;
+        check_scratch(dispatch.scratch_bytes(), device)?;
+        let checked = || {
+            let (addresses, locals) = (arguments.addresses(kernel), grid.local_argument_bytes);
+            Box::new(CheckedLaunch::new(addresses, locals, usage.may_wait, &borrowed))
+        };
+        Ok(Self {
+            checked: dispatch.sites().map(|_| checked()),
+            dispatch,
+            variables: kernel.variables_address(device)?,
+            kernel: Cow::Borrowed(kernel),
+            arguments,
+            items: grid.global.iter().map(|&size| size as f32).product(),
+            may_wait: usage.polls,
+            watcher: None,
+        })
+    }
+
     pub(crate) fn into_owned(self) -> Launch<'static> {
         Launch {
             kernel: Cow::Owned(self.kernel.into_owned()),

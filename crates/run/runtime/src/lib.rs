@@ -6,10 +6,12 @@
 //! A [`Command`] goes to a [`Queue`]. If it is ready and short, it runs there and then, on the
 //! caller. Otherwise it becomes an [`Event`], a node of the command graph, and goes to the thread
 //! pool once the nodes before it have ended. A thread that [`wait`]s for events helps to run them.
-//! The GPU's commands are nodes of the same graph.
+//! The cards' commands are nodes of the same graph.
 
 mod affinity;
+mod backend;
 mod callbacks;
+mod card;
 mod check;
 mod command;
 mod compiler_thread;
@@ -19,7 +21,6 @@ mod device;
 mod event;
 mod failure;
 mod fork;
-mod gpu;
 mod guest;
 mod host_threads;
 mod job;
@@ -40,19 +41,20 @@ mod words;
 use std::any::Any;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use backend::{CardLaunch, Limits, ReductionCut};
 pub use callbacks::call_back;
+pub use card::{Intent, Mirror, NoCard, Use};
 pub use check::{is_checking, unwatched};
 pub use command::{Command, Keep};
-pub use device::{Device, DeviceKind, Hardware, NoGpu, now};
+pub use device::{Device, DeviceKind, Hardware, MAX_DEVICES, now};
 pub use event::{Event, Status, Times, wait};
 pub use failure::{Failure, Watcher, failure_count};
 pub use fork::{ForkSafe, compiling, hold_across_forks};
-pub use gpu::{GpuLaunch, Intent, Mirror, Use};
 pub use guest::{NoRoomToCompile, building, shielded};
 pub use host_threads::is_host_thread;
 pub use launch::{Arguments, Launch, LaunchGrid};
 pub use lockstep_codegen::is_observed;
-pub use memory::{ALIGNMENT, Allocation, MemoryKind, OutOfMemory, allocation_holding, gpu_reaches};
+pub use memory::{ALIGNMENT, Allocation, MemoryKind, OutOfMemory, allocation_holding, cards_reach};
 pub use program::{CompileError, Kernel, Program};
 pub use queue::{Mode, Order, Queue, Submission};
 pub use transfer::{Fill, Strided, Transfer};

@@ -7,10 +7,9 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use lockstep_cuda::{Block, Placement};
-
+use crate::backend::Block;
+use crate::card::Card;
 use crate::check::{self, QUARANTINE, is_checking};
-use crate::gpu::Gpu;
 use crate::pages::{HUGE_PAGE, Pages};
 use crate::{Device, lock};
 
@@ -23,9 +22,16 @@ const STAGGER_SPAN: usize = 64 << 10;
 /// Five pages: coprime with the span's sixteen, and far from the previous block's offset.
 const STAGGER_STEP: usize = 5 << 12;
 
-/// The size of each live allocation, and its place if the GPU can reach it, by address.
+/// The size of each live allocation, and its place if a card made it, by address.
 pub(crate) type Registry = BTreeMap<usize, (usize, Option<Placement>)>;
 pub(crate) static REGISTRY: Mutex<Registry> = Mutex::new(BTreeMap::new());
+
+/// The card that made an allocation, and of which kind.
+#[derive(Clone, Copy)]
+pub(crate) struct Placement {
+    pub card: &'static Card,
+    pub kind: MemoryKind,
+}
 
 /// Counts the allocations that have been freed.
 static FREES: AtomicUsize = AtomicUsize::new(0);
@@ -92,7 +98,7 @@ pub struct Allocation {
 enum Source {
     Heap(Layout),
     Pages(Option<Pages>),
-    Gpu(#[expect(dead_code, reason = "held to be freed")] Block),
+    Card(#[expect(dead_code, reason = "held to be freed")] Block),
 }
 
 impl Allocation {
@@ -117,20 +123,14 @@ impl Allocation {
         size: usize,
         align: usize,
     ) -> Result<Self, OutOfMemory> {
-        let Some(gpu) = device.gpu else { return Self::new(size, align) };
-        let placement = match kind {
-            MemoryKind::Host => Placement::Pinned,
-            MemoryKind::Device => Placement::Card,
-            MemoryKind::Shared => Placement::Managed,
-        };
+        let Some(card) = device.card else { return Self::new(size, align) };
         let align = align.max(ALIGNMENT);
-        let block =
-            size.checked_add(align).and_then(|it| Block::new(&gpu.card, placement, it).ok());
-        let block = block.ok_or(OutOfMemory(size))?;
-        let address = block.address().next_multiple_of(align);
-        Gpu::note_memory();
-        lock(&REGISTRY).insert(address, (size, Some(placement)));
-        Ok(Self { address, size, source: Source::Gpu(block), is_quarantined: false })
+        let block = size.checked_add(align).and_then(|it| card.backend.allocate(kind, it).ok());
+        let (start, block) = block.ok_or(OutOfMemory(size))?;
+        let address = start.next_multiple_of(align);
+        Card::note_memory();
+        lock(&REGISTRY).insert(address, (size, Some(Placement { card, kind })));
+        Ok(Self { address, size, source: Source::Card(block), is_quarantined: false })
     }
 
     /// As [`Allocation::on`], for memory whose address the program gets.
@@ -175,7 +175,7 @@ impl Drop for Allocation {
             // SAFETY: `on_heap` allocated this address with this layout.
             Source::Heap(layout) => unsafe { alloc::dealloc(self.address as *mut u8, *layout) },
             Source::Pages(pages) => pages.take().into_iter().for_each(Pages::give_back),
-            Source::Gpu(_) => {}
+            Source::Card(_) => {}
         }
     }
 }
@@ -200,12 +200,12 @@ pub fn allocation_holding(address: usize) -> Option<Range<usize>> {
     RECENT.with(|recent| recent.find(address))
 }
 
-/// Whether an address is in an allocation that the GPU can reach as it is.
-pub fn gpu_reaches(address: usize) -> bool {
-    Gpu::in_use().is_some() && placement_of(address).is_some()
+/// Whether an address is in an allocation that cards reach as it is.
+pub fn cards_reach(address: usize) -> bool {
+    Card::is_any_in_use() && placement_of(address).is_some()
 }
 
-/// Where an address is, if the GPU can reach it.
+/// Where an address is, if a card made its allocation.
 pub(crate) fn placement_of(address: usize) -> Option<Placement> {
     entry_holding(address)?.1
 }

@@ -1,38 +1,37 @@
 //! A built program: its variables in memory, and its kernels with their compiled variants.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use lockstep_codegen::gpu::{GpuDispatch, GpuKernel};
 use lockstep_codegen::{CpuKernel, Dispatch, Error, Request, StepwiseCode};
-use lockstep_cuda::Module;
 use lockstep_module::{Prepared, Relocation, Signature, Usage, VariableBlock};
 
-use crate::gpu::Gpu;
 use crate::guest::check_room_to_compile;
 use crate::pool::Pool;
 use crate::{
-    Allocation, Command, Device, MemoryKind, OutOfMemory, Transfer, compiling, panic_message,
+    Allocation, Command, Device, MAX_DEVICES, MemoryKind, OutOfMemory, Transfer, compiling, panic_message,
 };
 
 /// A linked program that is ready to have its kernels launched.
 pub struct Program {
     module: Arc<lockstep_module::Program>,
-    /// The CPU's and the GPU's.
-    variables: [OnceLock<Allocation>; 2],
-    kernels: Box<[OnceLock<Compiled>]>,
+    /// Each device's.
+    variables: [OnceLock<Allocation>; MAX_DEVICES],
+    kernels: Box<[OnceLock<Box<Compiled>>]>,
     source: OnceLock<Arc<[u8]>>,
 }
 
 struct Compiled {
     cpu: CpuKernel,
-    gpu: OnceLock<GpuKernel<Module>>,
+    /// What each card's back end keeps of it.
+    on_cards: [OnceLock<Box<dyn Any + Send + Sync>>; MAX_DEVICES],
     stepwise: OnceLock<Result<StepwiseCode, Error>>,
-    /// The CPU's and the GPU's.
-    summaries: [OnceLock<Summary>; 2],
+    /// Each device's.
+    summaries: [OnceLock<Summary>; MAX_DEVICES],
     /// A launch has been planned, so the next probably needs no compiling.
     has_code: AtomicBool,
     /// The bits of an `f32`: the processor time that the last timed launch took for each work-item.
@@ -113,7 +112,7 @@ impl Program {
 
     fn variables_address(&self, device: Device) -> Result<usize, OutOfMemory> {
         let (block, place) =
-            (self.module.variables(), &self.variables[usize::from(device.is_gpu())]);
+            (self.module.variables(), &self.variables[device.index()]);
         match place.get() {
             _ if block.size == 0 => Ok(0),
             Some(memory) => Ok(memory.address()),
@@ -172,15 +171,12 @@ impl Kernel {
     }
 
     pub(crate) fn prepared(&self, device: Device) -> Result<&Prepared, CompileError> {
-        self.compile(|| match device.gpu {
-            Some(gpu) => self.for_gpu(gpu).prepared(),
-            None => self.compiled().cpu.prepared(),
-        })
+        self.compile(|| device.backend().prepare(device, self))
     }
 
     fn summary(&self, device: Device) -> Result<&Summary, CompileError> {
         let compiled = self.program.kernels[self.index].get();
-        let index = usize::from(device.is_gpu());
+        let index = device.index();
         if let Some(summary) = compiled.and_then(|compiled| compiled.summaries[index].get()) {
             return Ok(summary);
         }
@@ -194,43 +190,39 @@ impl Kernel {
         self.program.variables_address(device)
     }
 
-    fn for_gpu(&self, gpu: &Gpu) -> &GpuKernel<Module> {
-        let new = || GpuKernel::new(Arc::clone(&self.program.module), self.index, gpu.target);
-        self.compiled().gpu.get_or_init(new)
+    pub(crate) fn for_cpu(&self) -> &CpuKernel {
+        &self.compiled().cpu
     }
 
-    pub(crate) fn gpu_plan(
+    /// What a card's back end keeps of the kernel, which is always of one type.
+    pub(crate) fn for_card<T: Any + Send + Sync>(
         &self,
-        gpu: &'static Gpu,
-        request: &Request<'_>,
-    ) -> Result<GpuDispatch<Module>, CompileError> {
-        let dispatch = self.compile(|| {
-            self.for_gpu(gpu).plan(request, |ptx| {
-                let module = Module::new(&gpu.card, &ptx.text, &ptx.symbol);
-                module.map_err(|refusal| Error::Driver(refusal.to_string()))
-            })
-        })?;
-        self.note_code();
-        Ok(dispatch)
+        device: Device,
+        new: impl FnOnce(&Arc<lockstep_module::Program>, usize) -> T,
+    ) -> &T {
+        let place = &self.compiled().on_cards[device.index()];
+        let kept = place.get_or_init(|| Box::new(new(&self.program.module, self.index)));
+        kept.downcast_ref().unwrap_or_else(|| unreachable!("a card has one back end"))
     }
 
     fn compiled(&self) -> &Compiled {
-        self.program.kernels[self.index].get_or_init(|| Compiled {
-            cpu: CpuKernel::new(Arc::clone(&self.program.module), self.index),
-            gpu: OnceLock::new(),
-            stepwise: OnceLock::new(),
-            summaries: Default::default(),
-            has_code: AtomicBool::new(false),
-            nanoseconds_per_item: AtomicU32::new(f32::INFINITY.to_bits()),
+        self.program.kernels[self.index].get_or_init(|| {
+            Box::new(Compiled {
+                cpu: CpuKernel::new(Arc::clone(&self.program.module), self.index),
+                on_cards: Default::default(),
+                stepwise: OnceLock::new(),
+                summaries: Default::default(),
+                has_code: AtomicBool::new(false),
+                nanoseconds_per_item: AtomicU32::new(f32::INFINITY.to_bits()),
+            })
         })
     }
 
     pub(crate) fn plan(&self, request: &Request<'_>) -> Result<Dispatch, CompileError> {
-        let mut dispatch = self.compile(|| self.compiled().cpu.plan(request))?;
+        let mut dispatch = self.compile_variant(|| self.for_cpu().plan(request))?;
         if let Some(compilation) = dispatch.take_compilation() {
             Pool::get().compiler_thread.submit(compilation);
         }
-        self.note_code();
         Ok(dispatch)
     }
 
@@ -240,8 +232,9 @@ impl Kernel {
         self.compile(|| compiled.stepwise.get_or_init(make).as_ref().map_err(Error::clone))
     }
 
-    fn note_code(&self) {
-        self.compiled().has_code.store(true, Relaxed);
+    /// Plans a launch, which compiles only if no variant fits it.
+    pub(crate) fn compile_variant<T>(&self, plan: impl FnOnce() -> Result<T, Error>) -> Result<T, CompileError> {
+        self.compile(plan).inspect(|_| self.compiled().has_code.store(true, Relaxed))
     }
 
     /// Runs a step of the compiler so that nothing in it can harm the calling thread.

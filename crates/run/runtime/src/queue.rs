@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::command::Progress;
 use crate::event::{Edge, Work};
-use crate::gpu::{QueueStream, Route};
+use crate::card::{QueueStream, Route};
 use crate::{Command, Device, Event, Failure, Keep, Status, Use, Watcher, fork, lock, now, wait};
 use crate::{check, is_checking};
 
@@ -77,7 +77,7 @@ impl Queue {
         check::note_queue(mode, true);
         Self {
             device,
-            stream: device.gpu.map(QueueStream::new),
+            stream: device.card.map(QueueStream::new),
             watcher,
             line: Arc::new(Mutex::new(Line { mode, ..Line::default() })),
             is_ranked: is_checking(),

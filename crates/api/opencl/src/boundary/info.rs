@@ -76,12 +76,6 @@ impl Info {
         &self.0
     }
 
-    /// An answer of the same size, for a device that lacks the feature.
-    pub fn zeroed(mut self) -> Self {
-        self.0.fill(0);
-        self
-    }
-
     /// Gives the answer to the user.
     ///
     /// # Safety

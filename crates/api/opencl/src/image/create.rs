@@ -122,7 +122,10 @@ fn alone(
         (dense, allocation.address(), Storage::Own(allocation))
     };
     let flags = if flags == 0 { cl::CL_MEM_READ_WRITE } else { flags };
-    Ok(Buffer::new(context, storage, address, image.bytes(), flags).holding(image))
+    let mirror = context.mirror(address..address + image.bytes(), host);
+    let mut memory = Buffer::new(context, storage, address, image.bytes(), flags);
+    memory.mirror = mirror;
+    Ok(memory.holding(image))
 }
 
 fn within_parent(

@@ -20,20 +20,20 @@ struct Rectangle {
 }
 
 impl Rectangle {
+    /// With an intent, the box is where the queue's device has it. Without, it is at home.
     fn new(
         enqueue: &mut Enqueue,
         memory: Handle<Buffer>,
         origin: Triple<'_>,
         region: Triple<'_>,
+        intent: Option<Intent>,
     ) -> Result<Self> {
         let memory = enqueue.memory(memory)?;
         let (image, size) = (memory.as_image()?, extent_of(region)?);
-        ensure!(
-            !enqueue.queue.runtime.device().is_gpu(),
-            CL_INVALID_OPERATION,
-            "the GPU has no images"
-        );
-        enqueue.bring_home(&memory, memory.addresses(), Intent::Change);
+        let start = match intent {
+            Some(intent) => enqueue.reach(&memory, memory.addresses(), intent)?,
+            None => memory.address,
+        };
         let origin = *origin.ok_or_else(|| error!(CL_INVALID_VALUE, "an origin is null"))?;
         ensure!(
             (0..3).all(|axis| origin[axis].saturating_add(size[axis]) <= image.size[axis]),
@@ -41,7 +41,7 @@ impl Rectangle {
             "{size:?} pixels at {origin:?} pass the edge of an image of {:?}",
             image.size
         );
-        let mut rows = image.at(memory.address);
+        let mut rows = image.at(start);
         let [x, y, z] = origin;
         rows.address += x * image.format.bytes() + y * rows.pitch[0] + z * rows.pitch[1];
         Ok(Self { memory, rows, dense: Image::dense(image.shape, image.format, size) })
@@ -57,13 +57,13 @@ impl Rectangle {
         })
     }
 
-    fn in_buffer(&self, buffer: &Buffer, offset: usize) -> Result<Strided> {
+    fn in_buffer(&self, enqueue: &mut Enqueue, buffer: &Buffer, offset: usize, intent: Intent) -> Result<Strided> {
         ensure!(
             self.memory.parent().is_none_or(|parent| !std::ptr::eq(&***parent, buffer)),
             CL_INVALID_MEM_OBJECT,
             "the image is made from that buffer"
         );
-        Ok(self.dense.at(buffer.range(offset, self.dense.bytes())?))
+        Ok(self.dense.at(enqueue.reach_part(buffer, offset, self.dense.bytes(), intent)?))
     }
 
     /// A copy of a box of this size.
@@ -86,7 +86,7 @@ pub fn clEnqueueReadImage(
     slice_pitch: usize,
     host: usize,
 ) -> Result {
-    let from = Rectangle::new(&mut enqueue, image, origin, region)?;
+    let from = Rectangle::new(&mut enqueue, image, origin, region, Some(Intent::Read))?;
     let to = from.in_host(host, row_pitch, slice_pitch)?;
     from.memory.check_host_reads()?;
     // SAFETY: the box is the image's, which is kept, and the caller lends `host` until the end.
@@ -104,7 +104,7 @@ pub fn clEnqueueWriteImage(
     slice_pitch: usize,
     host: usize,
 ) -> Result {
-    let to = Rectangle::new(&mut enqueue, image, origin, region)?;
+    let to = Rectangle::new(&mut enqueue, image, origin, region, Some(Intent::Change))?;
     let from = to.in_host(host, row_pitch, slice_pitch)?;
     to.memory.check_host_writes()?;
     // SAFETY: the box is the image's, which is kept, and the caller lends `host` until the end.
@@ -120,8 +120,8 @@ pub fn clEnqueueCopyImage(
     target_origin: Triple<'_>,
     region: Triple<'_>,
 ) -> Result {
-    let from = Rectangle::new(&mut enqueue, source, source_origin, region)?;
-    let to = Rectangle::new(&mut enqueue, target, target_origin, region)?;
+    let from = Rectangle::new(&mut enqueue, source, source_origin, region, Some(Intent::Read))?;
+    let to = Rectangle::new(&mut enqueue, target, target_origin, region, Some(Intent::Change))?;
     ensure!(from.dense.format == to.dense.format, CL_IMAGE_FORMAT_MISMATCH, "the formats differ");
     check_boxes_apart(from.rows, to.rows, from.dense.extent())?;
     // SAFETY: the boxes are the images', which are kept.
@@ -138,10 +138,10 @@ pub fn clEnqueueCopyImageToBuffer(
     offset: usize,
 ) -> Result {
     let (buffer, from) =
-        (enqueue.buffer(buffer)?, Rectangle::new(&mut enqueue, image, origin, region)?);
-    enqueue.bring_home(&buffer, buffer.addresses(), Intent::Change);
+        (enqueue.buffer(buffer)?, Rectangle::new(&mut enqueue, image, origin, region, Some(Intent::Read))?);
+    let to = from.in_buffer(&mut enqueue, &buffer, offset, Intent::Replace)?;
     // SAFETY: the boxes are the image's and the buffer's, which are kept.
-    let copy = unsafe { from.copy(from.rows, from.in_buffer(&buffer, offset)?) };
+    let copy = unsafe { from.copy(from.rows, to) };
     enqueue.submit(cl::CL_COMMAND_COPY_IMAGE_TO_BUFFER, copy, (from, buffer))
 }
 
@@ -154,10 +154,10 @@ pub fn clEnqueueCopyBufferToImage(
     region: Triple<'_>,
 ) -> Result {
     let (buffer, to) =
-        (enqueue.buffer(buffer)?, Rectangle::new(&mut enqueue, image, origin, region)?);
-    enqueue.bring_home(&buffer, buffer.addresses(), Intent::Read);
+        (enqueue.buffer(buffer)?, Rectangle::new(&mut enqueue, image, origin, region, Some(Intent::Change))?);
+    let from = to.in_buffer(&mut enqueue, &buffer, offset, Intent::Read)?;
     // SAFETY: the boxes are the buffer's and the image's, which are kept.
-    let copy = unsafe { to.copy(to.in_buffer(&buffer, offset)?, to.rows) };
+    let copy = unsafe { to.copy(from, to.rows) };
     enqueue.submit(cl::CL_COMMAND_COPY_BUFFER_TO_IMAGE, copy, (buffer, to))
 }
 
@@ -168,7 +168,7 @@ pub fn clEnqueueFillImage(
     origin: Triple<'_>,
     region: Triple<'_>,
 ) -> Result {
-    let to = Rectangle::new(&mut enqueue, image, origin, region)?;
+    let to = Rectangle::new(&mut enqueue, image, origin, region, Some(Intent::Change))?;
     let Image { format, size, .. } = to.dense;
     let words = if format.order == cl::CL_DEPTH { 1 } else { 4 };
     // SAFETY: OpenCL gives a colour that many words.
@@ -196,7 +196,7 @@ pub fn clEnqueueMapImage(
     row_pitch: Out<usize>,
     slice_pitch: Out<usize>,
 ) -> Result<usize> {
-    let Rectangle { memory, rows, .. } = Rectangle::new(&mut enqueue, image, origin, region)?;
+    let Rectangle { memory, rows, .. } = Rectangle::new(&mut enqueue, image, origin, region, None)?;
     let image = memory.as_image()?;
     ensure!(
         row_pitch.is_wanted() && (slice_pitch.is_wanted() || !image.shape.has_slices()),

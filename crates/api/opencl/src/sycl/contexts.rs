@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use lockstep_runtime::DeviceKind;
 use lockstep_sycl::foreign::{self, ForeignContext, Status, or_default, status};
 use lockstep_sycl::header;
 use opencl_sys as cl;
@@ -47,8 +46,7 @@ pub fn allocation_in(context: Handle<Context>, address: usize) -> Option<Block> 
 }
 
 pub fn face_of(device: lockstep_runtime::Device) -> Result<Ref<Device>> {
-    let kind = if device.is_gpu() { DeviceKind::Gpu } else { DeviceKind::Cpu };
-    platform().device(kind).cloned().ok_or_else(|| error!(CL_INVALID_DEVICE, "it is not offered"))
+    platform().device(device.index()).cloned().ok_or_else(|| error!(CL_INVALID_DEVICE, "it is not offered"))
 }
 
 fn numbered(device: u32) -> foreign::Result<Ref<Device>> {

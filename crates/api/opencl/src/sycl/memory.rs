@@ -27,7 +27,7 @@ extern "C" fn lockstep_opencl_memory(
 ) -> Status {
     let make = || -> foreign::Result<Shared> {
         let (context, addresses) = (context.get()?, buffer.addresses());
-        let mirror = context.gpu().and_then(|_| buffer.mirror());
+        let mirror = context.card().and_then(|_| buffer.mirror());
         let (storage, flags) = (Storage::Sycl(buffer.clone()), cl::CL_MEM_READ_WRITE);
         let mut face = Buffer::new(context, storage, addresses.start, addresses.len(), flags);
         face.mirror = mirror;

@@ -7,7 +7,7 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use lockstep_runtime::{Allocation, Device, Intent, Mirror, Use, gpu_reaches};
+use lockstep_runtime::{Allocation, Device, Intent, Mirror, Use, cards_reach};
 
 use super::copy_bytes;
 use super::guard::Guard;
@@ -31,7 +31,7 @@ pub struct Store {
 /// Memory of the host's that has room for the contents.
 pub struct Site {
     pub addresses: Range<usize>,
-    /// Made when the GPU first uses it.
+    /// Made when a card first uses it.
     mirror: OnceLock<Arc<Mirror>>,
     _memory: Option<Allocation>,
 }
@@ -60,10 +60,10 @@ impl Site {
         self.addresses.start + bytes.start..self.addresses.start + bytes.end
     }
 
-    /// Its copy on the GPU, unless the GPU reaches it where it is.
+    /// Its copies on the cards, unless they reach it where it is.
     pub fn mirror(&self) -> Option<&Arc<Mirror>> {
         let new = || Mirror::new(self.addresses.clone(), true);
-        (!gpu_reaches(self.addresses.start)).then(|| self.mirror.get_or_init(new))
+        (!cards_reach(self.addresses.start)).then(|| self.mirror.get_or_init(new))
     }
 
     pub fn adopt(&self, mirror: Arc<Mirror>) {
@@ -77,11 +77,11 @@ impl Site {
         bytes: &Range<usize>,
         intent: Intent,
     ) -> Result<Option<(usize, Use)>> {
-        let mirror = if device.is_gpu() { self.mirror() } else { self.mirror.get() };
+        let mirror = if device.limits().is_in_process { self.mirror.get() } else { self.mirror() };
         Ok(mirror.map(|mirror| mirror.on(device, self.addresses_of(bytes), intent)).transpose()?)
     }
 
-    /// Brings some bytes from the GPU. Their earlier uses have ended.
+    /// Brings some bytes from the cards. Their earlier uses have ended.
     pub fn fetch(&self, bytes: &Range<usize>, intent: Intent) -> Result {
         let Some((_, needed)) = self.on(Device::cpu(), bytes, intent)? else { return Ok(()) };
         let _section = Section::enter();

@@ -16,7 +16,8 @@ use crate::{Case, Failure, Outcome};
 impl Case {
     /// The outcome of each launch; of none, if the GPU lacks the kernel's sub-group size.
     pub(crate) fn run_on_gpu(&self) -> Result<Vec<Outcome>, Failure> {
-        let gpu = Device::gpu().map_err(|absence| Failure::Gpu(absence.to_string()))?;
+        let mut cards = Device::cards().map_err(|absence| Failure::Gpu(absence.to_string()))?;
+        let Some(gpu) = cards.next() else { return Ok(Vec::new()) };
         let required = self.program.kernels()[self.index].required_sub_group_size;
         if required.is_some_and(|size| !gpu.has_sub_group_size(size)) {
             return Ok(Vec::new());

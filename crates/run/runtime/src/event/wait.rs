@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use smallvec::SmallVec;
 
 use super::Event;
-use crate::gpu::poll_until;
+use crate::card::poll_until;
 use crate::pool::Pool;
 use crate::{callbacks, check, is_checking};
 
@@ -37,9 +37,9 @@ fn help(events: &[Event]) {
     let thread = this_thread();
     let mut unmarked: SmallVec<[Event; 8]> =
         events.iter().filter(|event| !event.is_over()).cloned().collect();
-    let mut awaits_gpu = false;
+    let mut awaits_card = false;
     while let Some(event) = unmarked.pop() {
-        awaits_gpu |= event.0.stream != 0;
+        awaits_card |= event.0.stream != 0;
         if event.0.awaited_by.swap(thread, Ordering::Relaxed) != thread
             && let Some(links) = event.links_unless_ended()
         {
@@ -47,7 +47,7 @@ fn help(events: &[Event]) {
         }
     }
     for event in events.iter().filter(|event| !event.is_over()) {
-        if awaits_gpu {
+        if awaits_card {
             poll_until(event);
         }
         if !event.is_over() {

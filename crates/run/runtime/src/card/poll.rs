@@ -1,4 +1,4 @@
-//! Finds out that the card has finished something. The driver's own callbacks take ten times as
+//! Finds out that a card has finished something. The driver's own callbacks take ten times as
 //! long as asking does, and never come after a fault.
 //!
 //! A thread that waits asks without a pause. A thread of our own asks now and then, for the events
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 
-use super::{Gpu, QueueStream};
+use super::{Card, QueueStream};
 use crate::event::Runner;
 use crate::pool::spawn;
 use crate::{Event, lock};
@@ -33,11 +33,11 @@ struct State {
     quiet_ticks: u32,
 }
 
-impl Gpu {
+impl Card {
     pub(super) fn watch(&'static self, stream: Arc<QueueStream>) {
         let mut state = lock(&self.poller.state);
         state.busy.push(stream);
-        state.has_thread = state.has_thread || spawn("lockstep-gpu".into(), || self.keep_watch());
+        state.has_thread = state.has_thread || spawn("lockstep-poll".into(), || self.keep_watch());
         if std::mem::take(&mut state.quiet_ticks) >= QUIET_TICKS {
             self.poller.wake.notify_one();
         }
@@ -66,12 +66,11 @@ impl Gpu {
     }
 }
 
-/// Asks the card until an event has ended, or the card is idle, or a while has passed.
+/// Asks the cards until an event has ended, or they are idle, or a while has passed.
 pub(crate) fn poll_until(event: &Event) {
-    if let Some(gpu) = Gpu::found() {
-        let start = Instant::now();
-        while !event.is_over() && gpu.poll(Runner::Waiter) && start.elapsed() < SPIN {
-            std::hint::spin_loop();
-        }
+    let poll_all = || Card::found().iter().filter(|card| card.poll(Runner::Waiter)).count() > 0;
+    let start = Instant::now();
+    while !event.is_over() && poll_all() && start.elapsed() < SPIN {
+        std::hint::spin_loop();
     }
 }

@@ -1,4 +1,4 @@
-//! One launch on the GPU, and the reading of what it printed.
+//! One launch on a card, and the reading of what it printed.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -6,55 +6,50 @@ use std::sync::Mutex;
 
 use lockstep_codegen::gpu::GpuDispatch;
 use lockstep_codegen::log::{self, Header};
-use lockstep_cuda::{Module, Stream};
+use lockstep_cuda::{Card, Module};
 use lockstep_module::print::REPORT_BYTES;
 
-use super::Gpu;
+use crate::backend::{LoadedLaunch, Stream, own};
 use crate::services::Services;
 use crate::{Allocation, Arguments, Failure, Kernel, lock};
 
 /// No string is taken to be longer.
 const MAX_STRING_BYTES: u64 = 1 << 16;
 
-/// A kernel that is loaded on the card, and ready to run on some arguments.
-pub struct GpuLaunch {
-    pub(crate) dispatch: GpuDispatch<Module>,
-    pub(crate) arguments: Arguments,
-    pub(crate) variables: usize,
+pub struct NvidiaLaunch {
+    pub dispatch: GpuDispatch<Module>,
+    pub variables: usize,
     /// If it may print or fail an assertion.
-    pub(crate) log: Option<Allocation>,
-    pub(crate) may_wait: bool,
-    /// It also keeps the variables alive.
-    pub(crate) kernel: Kernel,
+    pub log: Option<Allocation>,
+    pub card: &'static Card,
+    pub kernel: Kernel,
 }
 
-impl GpuLaunch {
-    pub(crate) fn start(&self, stream: &Stream) -> Result<(), lockstep_cuda::Error> {
+impl LoadedLaunch for NvidiaLaunch {
+    fn start(&self, stream: &dyn Stream, arguments: &Arguments) -> Result<(), Failure> {
+        let stream: &lockstep_cuda::Stream = own(stream)?;
         let log = self.log.as_ref().map_or(0, Allocation::address);
         let (module, local_bytes) = (self.dispatch.loaded(), self.dispatch.launched_bytes() as u32);
         let mut parts =
-            self.dispatch.parts(self.arguments.bytes(), self.variables as u64, log as u64);
+            self.dispatch.parts(arguments.bytes(), self.variables as u64, log as u64);
         // SAFETY: the planner made the parameter for its code, this launch is kept until it has run,
         // and the caller of `Command::launch` vouched for the rest.
         unsafe {
             if log != 0 {
-                stream.fill(log..log + size_of::<Header>(), &[0])?;
+                stream.fill_bytes(log..log + size_of::<Header>(), &[0])?;
             }
             parts.try_for_each(|(part, parameter)| {
                 let [groups, size] = [part.groups, part.size].map(|it| it.map(|n| n as u32));
                 stream.launch(module, groups, size, local_bytes, &parameter)
-            })
+            })?;
         }
+        Ok(())
     }
 
     /// Prints the log of a launch that has run.
-    pub(crate) fn finish(&self, gpu: &'static Gpu) -> Result<(), Failure> {
+    fn finish(&self) -> Result<(), Failure> {
         let Some(log) = self.log.as_ref().map(Allocation::address) else { return Ok(()) };
-        let read = |address: usize, len: usize| {
-            let mut bytes = vec![0u8; len];
-            // SAFETY: the vector has the room, and the driver checks the card's side.
-            unsafe { gpu.copy(address, bytes.as_mut_ptr() as usize, len) }.map(|()| bytes)
-        };
+        let read = |address: usize, len: usize| self.card.read(address, len);
         let header = read(log, size_of::<Header>())?;
         let written = word(&header[std::mem::offset_of!(Header, written)..]) as usize;
         let entries =
@@ -64,7 +59,7 @@ impl GpuLaunch {
         let strings = Mutex::new(BTreeMap::new());
         let fetch = |start: u64| -> Vec<u8> {
             let bytes = (start..start.saturating_add(MAX_STRING_BYTES)).map_while(|address| {
-                gpu.card.knows(address).then(|| read(address as usize, 1).ok())?
+                self.card.knows(address).then(|| read(address as usize, 1).ok())?
             });
             bytes.map(|byte| byte[0]).take_while(|&byte| byte != 0).collect()
         };
@@ -88,7 +83,9 @@ impl GpuLaunch {
         }
         outcome
     }
+}
 
+impl NvidiaLaunch {
     /// The calls of `printf` that found no room answered -1, which few kernels look at.
     fn report_lost_output(&self, wanted: usize) {
         let line = format!(

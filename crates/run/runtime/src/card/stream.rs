@@ -3,15 +3,14 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use lockstep_cuda::{Block, Error, Mark, Placement, Stream};
-
-use super::Gpu;
+use super::Card;
+use crate::backend::{Block, Mark, Stream};
 use crate::event::Runner;
-use crate::{Command, Event, Failure, Transfer, lock, now};
+use crate::{Command, Event, Failure, MemoryKind, Transfer, lock, now};
 
 pub(crate) struct QueueStream {
-    gpu: &'static Gpu,
-    stream: OnceLock<Result<Stream, Error>>,
+    pub card: &'static Card,
+    stream: OnceLock<Result<Box<dyn Stream>, Failure>>,
     state: Mutex<State>,
     /// Held by the one thread that ends events, so that they end in order. It holds the time at
     /// which the last profiled one did.
@@ -22,7 +21,7 @@ pub(crate) struct QueueStream {
 struct State {
     /// Oldest first.
     flights: VecDeque<Flight>,
-    spare_marks: Vec<Mark>,
+    spare_marks: Vec<Box<dyn Mark>>,
     is_polled: bool,
 }
 
@@ -30,46 +29,43 @@ struct Flight {
     event: Event,
     command: Command<'static>,
     /// Where a result waits for the host to take it.
-    stopover: Option<Block>,
+    stopover: Option<(usize, Block)>,
     /// If it is profiled: a mark before it, and when that was set.
-    start: Option<(Mark, u64)>,
-    end: Mark,
+    start: Option<(Box<dyn Mark>, u64)>,
+    end: Box<dyn Mark>,
     /// A command that failed halfway must still wait for its first half.
-    outcome: Result<(), Error>,
+    outcome: Result<(), Failure>,
 }
 
 impl QueueStream {
-    pub fn new(gpu: &'static Gpu) -> Arc<Self> {
+    pub fn new(card: &'static Card) -> Arc<Self> {
         let (stream, state, landing) = Default::default();
-        Arc::new(Self { gpu, stream, state, landing })
+        Arc::new(Self { card, stream, state, landing })
     }
 
     /// Hands a command to the card, and says whether all of it went. Its event ends later, unless
     /// there is an error.
-    pub fn send(self: &Arc<Self>, event: &Event, command: Command<'static>) -> Result<bool, Error> {
-        let card = &self.gpu.card;
-        let stream = self.stream.get_or_init(|| Stream::new(card)).as_ref().map_err(|it| *it)?;
+    pub fn send(self: &Arc<Self>, event: &Event, command: Command<'static>) -> Result<bool, Failure> {
+        let backend = &self.card.backend;
+        let stream = self.stream.get_or_init(|| backend.open_stream()).as_deref().map_err(|it| *it)?;
         let result = command.as_result();
-        let stopover = result.map(|copy| Block::new(card, Placement::Pinned, copy.bytes()));
+        let stopover = result.map(|copy| backend.allocate(MemoryKind::Host, copy.bytes()));
         let stopover = stopover.transpose()?;
         let mut state = lock(&self.state);
-        let (start, end) = if event.queued().is_some() {
-            let start = Mark::new(card, true)?;
-            stream.record(&start)?;
-            (Some((start, now())), Mark::new(card, true)?)
-        } else {
-            (None, state.spare_marks.pop().map_or_else(|| Mark::new(card, false), Ok)?)
-        };
+        let start = event.queued().map(|_| stream.mark(true)).transpose()?.map(|it| (it, now()));
         let outcome = match (&command, result.zip(stopover.as_ref())) {
-            (Command::GpuLaunch(launch), _) => launch.start(stream),
-            // SAFETY: the copy's maker vouched for its source, and the flight keeps the block.
-            (_, Some((copy, block))) => unsafe {
-                stream.copy_bytes(copy.from.address, block.address(), copy.bytes())
-            },
+            (Command::OnCard(launch), _) => launch.loaded.start(stream, &launch.arguments),
+            (_, Some((copy, &(address, _)))) => {
+                // SAFETY: the copy's maker vouched for its source, and the flight keeps the block.
+                stream.copy(&unsafe { Transfer::linear(copy.from.address, address, copy.bytes()) })
+            }
             _ => command.move_bytes(stream),
         };
         let is_all_sent = outcome.is_ok() && stopover.is_none();
-        stream.record(&end)?;
+        let end = match state.spare_marks.pop_if(|_| start.is_none()) {
+            Some(spare) => stream.move_mark(&*spare).map(|()| spare)?,
+            None => stream.mark(start.is_some())?,
+        };
         state.flights.push_back(Flight {
             event: event.clone(),
             command,
@@ -79,7 +75,7 @@ impl QueueStream {
             outcome,
         });
         if !std::mem::replace(&mut state.is_polled, true) {
-            self.gpu.watch(Arc::clone(self));
+            self.card.watch(Arc::clone(self));
         }
         Ok(is_all_sent)
     }
@@ -90,25 +86,25 @@ impl QueueStream {
         while let Some((flight, reached)) = self.next_arrival() {
             let Flight { event, command, stopover, start, end, outcome } = flight;
             if let Err(error) = reached {
-                self.gpu.fault.get_or_init(|| error.into());
+                self.card.fault.get_or_init(|| error);
             }
             let outcome = match (reached.and(outcome), &command) {
-                (Ok(()), Command::GpuLaunch(launch)) => launch.finish(self.gpu),
+                (Ok(()), Command::OnCard(launch)) => launch.loaded.finish(),
                 (Ok(()), Command::Transfer(copy)) => {
-                    if let Some(block) = stopover {
+                    if let Some((address, _block)) = stopover {
                         // SAFETY: the block has the copy's size, and its maker vouched for the target.
-                        unsafe { Transfer::linear(block.address(), copy.to.address, copy.bytes()) }
+                        unsafe { Transfer::linear(address, copy.to.address, copy.bytes()) }
                             .run(0..copy.units());
                     }
                     Ok(())
                 }
-                (outcome, _) => outcome.map_err(Failure::from),
+                (outcome, _) => outcome,
             };
             match start {
                 // The card's clock is not the host's, so only the length is taken from it.
                 Some((start, sent)) => {
                     let started = sent.max(*last_end);
-                    *last_end = started + end.since(&start).unwrap_or(0);
+                    *last_end = started + end.since(&*start).unwrap_or(0);
                     event.set_times(started, *last_end);
                 }
                 None => lock(&self.state).spare_marks.push(end),
@@ -118,11 +114,11 @@ impl QueueStream {
         }
     }
 
-    fn next_arrival(self: &Arc<Self>) -> Option<(Flight, Result<(), Error>)> {
+    fn next_arrival(self: &Arc<Self>) -> Option<(Flight, Result<(), Failure>)> {
         let mut state = lock(&self.state);
         let Some(flight) = state.flights.front() else {
             if std::mem::take(&mut state.is_polled) {
-                self.gpu.unwatch(self);
+                self.card.unwatch(self);
             }
             return None;
         };
