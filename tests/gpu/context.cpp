@@ -13,7 +13,7 @@ int main() {
     cl_uint found = 0;
     cl_int error = clGetPlatformIDs(1, &platform, nullptr);
     error |= clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 2, devices, &found);
-    if (error || found != 2)
+    if (error || found < 2)
         return 1;
 
     cl_context context = clCreateContext(nullptr, 2, devices, nullptr, nullptr, nullptr);

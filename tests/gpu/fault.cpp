@@ -1,5 +1,6 @@
 // A kernel that faults gives errors, then and later, and nothing hangs.
 // prints: the GPU failed
+// needs: a real GPU
 
 #include "../sycl/expect.hpp"
 

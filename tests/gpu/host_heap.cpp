@@ -1,5 +1,6 @@
 // A kernel that is given memory from `new` fails and says why, unless the card can reach that
 // memory.
+// needs: a real GPU
 
 #include <string>
 #include <vector>

@@ -1,5 +1,6 @@
 // A launch that prints more than the log holds is told so, and so is the user.
 // prints: printf output was lost
+// needs: a real GPU
 
 #include "../sycl/expect.hpp"
 

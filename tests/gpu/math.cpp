@@ -1,4 +1,5 @@
 // The functions that are the GPU's own, against those in double, for every float.
+// needs: a real GPU
 
 #include "../sycl/expect.hpp"
 

@@ -1,4 +1,5 @@
 // Buffers and accessors: the order of their uses, copies, and what happens to the host's memory.
+// also with: LOCKSTEP_SIMULATED_GPUS
 
 #include <thread>
 

@@ -1,5 +1,5 @@
 // Graphs of commands: recorded, made by hand, nested and updated.
-// also with: LOCKSTEP_CHECK
+// also with: LOCKSTEP_CHECK LOCKSTEP_SIMULATED_GPUS
 
 #include "expect.hpp"
 

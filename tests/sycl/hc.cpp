@@ -1,5 +1,5 @@
 // HC: arrays and views, flat and tiled launches, group memory, atomics and wavefronts.
-// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK LOCKSTEP_SIMULATED_GPUS
 
 #include <hc.hpp>
 

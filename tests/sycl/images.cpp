@@ -1,5 +1,5 @@
 // Sampled and unsampled images, in kernels and on the host, and those of SYCL 1.2.1.
-// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK LOCKSTEP_SIMULATED_GPUS
 
 #include "each_item.hpp"
 #include "expect.hpp"

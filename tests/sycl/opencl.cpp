@@ -1,6 +1,6 @@
 // SYCL and OpenCL share queues, memory, events and kernels, in both directions.
 // flags: -O1 -lOpenCL
-// also with: LOCKSTEP_CHECK
+// also with: LOCKSTEP_CHECK LOCKSTEP_SIMULATED_GPUS
 
 #include <sycl/backend/opencl.hpp>
 

@@ -1,4 +1,5 @@
 // Queues, events, host tasks, errors, unified memory, and what a kernel is given besides arguments.
+// also with: LOCKSTEP_SIMULATED_GPUS
 
 #include <list>
 

@@ -1,5 +1,5 @@
 // Reduction variables of each kind, over spaces from empty to many groups.
-// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK LOCKSTEP_SIMULATED_GPUS
 
 #include "each_item.hpp"
 

@@ -1,5 +1,5 @@
 // What kernels write to a stream reaches standard output in whole lines.
-// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK
+// also with: LOCKSTEP_DEBUG LOCKSTEP_CHECK LOCKSTEP_SIMULATED_GPUS
 
 #include <set>
 #include <unistd.h>

@@ -1,4 +1,5 @@
-//! The tests that need a GPU. Without one they are reported as ignored.
+//! The tests that need a GPU. Without one, those of `tests/gpu` run on two simulated ones, unless they
+//! have a line `// needs: a real GPU`. The others are reported as ignored.
 //!
 //! Each is a program that must succeed. A line `// flags: ...` gives its flags, and each line
 //! `// prints: ...` some text that it must print.
@@ -21,20 +22,22 @@ fn main() {
         let text = fs::read_to_string(&source).ok()?;
         let is_meant = source.extension()? == "cpp" && !text.contains("esimd.hpp");
         let name = source.strip_prefix(ROOT).ok()?.display().to_string();
-        is_meant.then(|| Trial::test(name, move || run(&source, &text)).with_ignored_flag(!has_gpu))
+        let can_run = has_gpu || name.starts_with("tests/gpu") && !text.contains("// needs: a real GPU");
+        let test = move || run(&source, &text, if has_gpu { "0" } else { "2" });
+        is_meant.then(|| Trial::test(name, test).with_ignored_flag(!can_run))
     };
     let trials = files.filter_map(|file| trial(file.unwrap().path())).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
-fn run(source: &Path, text: &str) -> Result<(), Failed> {
+fn run(source: &Path, text: &str, simulated: &str) -> Result<(), Failed> {
     let marked = |mark: &'static str| text.lines().filter_map(move |line| line.strip_prefix(mark));
     let folder = tempfile::tempdir()?;
     let (program, flags) = (folder.path().join("program"), marked("// flags: ").next());
     let mut compiler = Command::new(LOCKSTEP);
     compiler.arg("c++").arg(source).args(flags.unwrap_or("-O1").split(' ')).arg("-o").arg(&program);
     printed_by(&mut compiler)?;
-    let printed = printed_by(Command::new(LOCKSTEP).arg("run").arg(program))?;
+    let printed = printed_by(Command::new(LOCKSTEP).arg("run").arg(program).env("LOCKSTEP_SIMULATED_GPUS", simulated))?;
     match marked("// prints: ").find(|wanted| !printed.contains(wanted)) {
         Some(missing) => Err(format!("no `{missing}` in: {printed}").into()),
         None => Ok(()),

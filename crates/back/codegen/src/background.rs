@@ -9,6 +9,9 @@ use crate::{Error, Settings};
 
 type Outcome = Arc<OnceLock<Option<Variant>>>;
 
+/// Work for the compiler's own thread, which no launch waits for.
+pub type Task = Box<dyn FnOnce() + Send + Sync>;
+
 /// Better code for a kernel that already has some. Any thread may make it, and none has to.
 pub struct Compilation {
     prepared: Prepared,

@@ -105,6 +105,13 @@ impl<'a> LaunchFacts<'a> {
         self.sizes.into_iter().map(u64::from).chain(integers)
     }
 
+    /// A bit for each of the first pointers that is a multiple of [`Facts::ALIGN`].
+    pub fn aligned(&self) -> u64 {
+        let is_aligned = |&at: &u32| read(self.arguments, at, 8).is_multiple_of(Facts::ALIGN);
+        let pointers = self.sources.pointers.iter().zip(0..u64::BITS);
+        pointers.map(|(at, bit)| u64::from(is_aligned(at)) << bit).sum()
+    }
+
     /// The formats of the images and the modes of the samplers, which every variant assumes.
     pub fn modes(&self) -> impl Iterator<Item = u64> {
         self.sources.modes.iter().map(|&offset| read(self.arguments, offset, 8))

@@ -1,8 +1,10 @@
 //! Code for GPUs: the kernel IR becomes the code of one thread, and LLVM does the rest.
 
+mod career;
 mod grid;
 mod kernel;
 pub(crate) mod target;
+mod variant;
 
 use lockstep_ir::{Facts, verify};
 use lockstep_llvm::{Context, Module, Output, TargetMachine};
@@ -10,7 +12,9 @@ use lockstep_module::{Prepared, Signature};
 use lockstep_simt::Options;
 
 pub use self::grid::{MAX_EXTENT, MAX_GROUP_SIZE, Part, suggest_local_size};
-pub use self::kernel::{GpuDispatch, GpuKernel, Ptx};
+pub use self::career::Style;
+pub use self::kernel::{GpuDispatch, GpuKernel};
+pub use self::variant::{Loader, Ptx};
 pub use self::target::{GpuTarget, Vendor};
 use crate::compile::show;
 use crate::{Error, Listing, text};
@@ -18,10 +22,10 @@ use crate::{Error, Listing, text};
 /// The most bytes of arguments: NVIDIA's 4 KiB, less what a launch adds.
 pub const MAX_ARGUMENT_BYTES: u32 = 3840;
 
-/// No pass here copies a block, so each barrier stays where it was verified.
+/// No pass here copies a block that waits, so each barrier stays where it was verified.
 /// Address spaces are inferred twice: for the parameter, and then for the pointers that it holds.
 const PASSES: &str = concat!(
-    "function(early-cse,infer-address-spaces,infer-address-spaces,instcombine<no-verify-fixpoint>,",
+    "always-inline,globaldce,function(sroa,early-cse,infer-address-spaces,infer-address-spaces,instcombine<no-verify-fixpoint>,",
     "simplifycfg,early-cse,adce)"
 );
 
@@ -37,6 +41,8 @@ pub enum Lack {
     Arguments,
     #[error("groups of more than {MAX_GROUP_SIZE} work-items")]
     GroupSize,
+    #[error("more than {0} bytes of local variables, in code that is compiled ahead")]
+    LocalVariables(u64),
 }
 
 /// What a kernel needs that the target lacks.
@@ -50,15 +56,23 @@ pub fn lack(signature: &Signature, target: &GpuTarget) -> Option<Lack> {
 }
 
 /// What the code depends on, besides the kernel and the target.
-#[derive(Hash)]
-struct GpuSpec {
-    facts: Facts,
+#[derive(Clone, Hash)]
+pub(crate) struct GpuSpec {
+    pub facts: Facts,
+    pub style: Style,
+    /// More local memory than this must be asked for by the launch.
+    max_declared_bytes: u64,
     /// No group is larger, which tells how many registers a thread may have.
-    max_items: u32,
+    pub max_items: u32,
     has_surplus: bool,
 }
 
 impl GpuSpec {
+    /// How many groups there are in the first dimension, if that is known.
+    pub fn groups_along_rows(&self) -> Option<u64> {
+        Some(self.facts.global_size?[0] / u64::from(self.facts.local_size?[0]))
+    }
+
     /// The optimized module, and how much of the launch's local memory the kernel itself needs.
     fn module<'c>(
         &self,
@@ -71,16 +85,17 @@ impl GpuSpec {
         if let Some(lack) = lack(signature, target) {
             return Err(Error::NotOnGpu { kernel: signature.name.clone(), lack });
         }
-        let kernel = prepared.lower_for_gpu(&self.facts, generator)?;
+        let kernel = prepared.lower_for_gpu(&self.facts, generator, self.style.loop_size)?;
         verify(&kernel)?;
         let options = Options {
             warp: target.warp(),
             argument_bytes: signature.argument_bytes,
             has_surplus: self.has_surplus,
+            max_declared_bytes: self.max_declared_bytes,
         };
         let thread = lockstep_simt::lower(&kernel, &self.facts, &options);
         let (name, flushes) = (symbol(&kernel.name), kernel.flushes_denormals);
-        let text = text::gpu::module(&thread, &name, target, self.max_items, flushes);
+        let text = text::gpu::module(&thread, &name, target, self, flushes);
         let mut module = context.parse_text(&text)?;
         generator.configure(&mut module);
         module.verify()?;
@@ -124,8 +139,15 @@ pub fn ahead(
             facts: Facts { local_size, ..Facts::default() },
             max_items: local_size.map_or(MAX_GROUP_SIZE as u32, |size| size.iter().product()),
             has_surplus: false,
+            style: Style::default(),
+            max_declared_bytes: target.max_declared_bytes(),
         };
-        module.link(spec.module(&context, prepared, target, &generator)?.0)?;
+        // Nothing would tell the launcher to ask for the rest.
+        let (own, 0) = spec.module(&context, prepared, target, &generator)? else {
+            let lack = Lack::LocalVariables(spec.max_declared_bytes);
+            return Err(Error::NotOnGpu { kernel: prepared.signature().name.clone(), lack });
+        };
+        module.link(own)?;
     }
     match (form, target.vendor()) {
         (None, Vendor::Amd) => Ok(generator.emit(&mut module, Output::Object)?),

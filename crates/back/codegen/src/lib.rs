@@ -26,7 +26,7 @@ mod trial;
 mod variant;
 
 pub use ahead::{AheadVariant, foresee};
-pub use background::Compilation;
+pub use background::{Compilation, Task};
 pub use compile::{Listing, listing};
 pub use copies::Copies;
 pub use dispatch::{Dispatch, Environment, Host, Request, Timing};

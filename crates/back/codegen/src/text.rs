@@ -39,6 +39,7 @@ struct Writer<'f> {
     temporaries: u32,
     has_avx512: bool,
     gpu: Option<GpuTarget>,
+    flushes_denormals: bool,
     /// How many files the kernel has, if its lines are to be written.
     files: Option<usize>,
 }
@@ -88,7 +89,7 @@ impl<'f> Writer<'f> {
             out: String::new(),
             temporaries: 0,
             has_avx512: false,
-            gpu: None,
+            gpu: None, flushes_denormals: false,
             files: None,
         }
     }

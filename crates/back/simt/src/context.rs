@@ -130,8 +130,9 @@ impl<'a> Frame<'a> {
     fn group_id(&self, b: &mut Builder, ty: Type, dim: Dim) -> Value {
         let within = b.emit(Op::Query(Query::GroupId(dim)), Type::I32, &[]);
         let within = b.resize(within, ty);
-        // A small grid of equal groups is never cut along its first dimension.
-        if dim == 0 && self.facts.small_grid && self.facts.local_size.is_some() {
+        // A small grid of equal groups is never cut along its first dimension, nor any along a short one.
+        let is_short = self.facts.global_size.is_some_and(|size| size[usize::from(dim)] < 1 << 16);
+        if is_short || dim == 0 && self.facts.small_grid && self.facts.local_size.is_some() {
             return within;
         }
         let first = self.along(b, ty, offset_of!(LaunchContext, first_group), dim);

@@ -56,6 +56,8 @@ pub struct Options {
     pub argument_bytes: u32,
     /// Threads beyond the end of the launch may be started, and must do nothing.
     pub has_surplus: bool,
+    /// More local memory than this must be asked for by the launch.
+    pub max_declared_bytes: u64,
 }
 
 /// A kernel as the code of one thread.

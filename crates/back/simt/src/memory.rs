@@ -13,8 +13,6 @@ use rustc_hash::FxHashSet;
 use crate::context::Frame;
 use crate::{LaunchContext, MEETING_BYTES, Options};
 
-/// More local memory than this must be asked for by the launch.
-const MAX_DECLARED_BYTES: u64 = 32 << 10;
 const LOCAL_ALIGN: u32 = 128;
 
 /// A block of memory that a thread function names.
@@ -79,7 +77,7 @@ impl<'a> Memories<'a> {
             let (size, align) = (data.size.max(1), data.align);
             places[object] = match &data.storage {
                 Storage::Private => Some((add(Memory::Private { size, align }), 0)),
-                Storage::Local if declared + size <= MAX_DECLARED_BYTES => {
+                Storage::Local if declared + size <= options.max_declared_bytes => {
                     declared += size;
                     Some((add(Memory::Local { size, align }), 0))
                 }

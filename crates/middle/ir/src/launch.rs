@@ -26,6 +26,8 @@ impl Grid {
 pub struct Facts {
     /// Every group has this size, so it divides the global size.
     pub local_size: Option<[u32; 3]>,
+    /// The launch has this size, and `local_size` is known too.
+    pub global_size: Option<[u64; 3]>,
     /// The global offset is zero.
     pub zero_offset: bool,
     /// Global ids and sizes are below [`Facts::SMALL`].
@@ -37,6 +39,8 @@ pub struct Facts {
     pub small_buffers: Vec<u32>,
     /// Likewise those that lead to different allocations. Any other pointer may lead anywhere.
     pub separate_buffers: Vec<u32>,
+    /// Likewise those that are multiples of [`Facts::ALIGN`].
+    pub aligned_buffers: Vec<u32>,
     /// Likewise those that point into a thread's own copy of a buffer. Three `u64`s follow each:
     /// the copy's start, its size, and the distance from it to the buffer.
     pub copied_buffers: Vec<u32>,
@@ -63,6 +67,8 @@ pub struct KnownInteger {
 }
 
 impl Facts {
+    /// The size of a GPU's widest access.
+    pub const ALIGN: u64 = 16;
     /// Below 2^31 by enough that neighbouring lanes and small displacements do not wrap either.
     pub const SMALL: u64 = (1 << 31) - (1 << 24);
 }

@@ -41,7 +41,7 @@ const OPTIMIZE: &str = concat!(
 /// their addresses. That needs to know which sums cannot overflow, and the kernel IR does not.
 const FOR_GPU: &str = concat!(
     "function(loop-unroll<O3>,sroa,instcombine<no-verify-fixpoint>,simplifycfg,",
-    "separate-const-offset-from-gep,slsr,early-cse,nary-reassociate,loop-mssa(licm),",
+    "infer-alignment,separate-const-offset-from-gep,slsr,early-cse,nary-reassociate,loop-mssa(licm),",
     "loop(loop-reduce),early-cse,adce,lower-switch)"
 );
 
@@ -61,10 +61,11 @@ impl Prepared {
         self.lower_and(facts, unit, simplify, |_| Ok(()))
     }
 
-    /// The simplified kernel, with its loops tuned for a GPU.
-    pub fn lower_for_gpu(&self, facts: &Facts, gpu: &TargetMachine) -> Result<Kernel, Error> {
+    /// The simplified kernel, with its loops tuned for a GPU. An innermost loop is unrolled to at most
+    /// `loop_size` instructions; for 0, as LLVM likes.
+    pub fn lower_for_gpu(&self, facts: &Facts, gpu: &TargetMachine, loop_size: u32) -> Result<Kernel, Error> {
         self.lower_and(facts, Unit::GPU, Simplify::Yes, |module| {
-            unroll::forbid_around_barriers(module, entry(module));
+            unroll::request_for_gpu(module, entry(module), loop_size);
             Ok(module.run_passes(FOR_GPU, Some(gpu))?)
         })
     }

@@ -25,6 +25,7 @@ pub struct Error(DriverError);
 impl Error {
     /// There was no memory for it.
     pub const OUT_OF_MEMORY: Self = Self(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY));
+    const ENDED: Self = Self(DriverError(CUresult::CUDA_ERROR_DEINITIALIZED));
 
     fn text(self) -> String {
         self.0.error_string().map_or("unknown error".into(), |text| text.to_string_lossy().into())

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUjit_option as JitOption};
 
@@ -24,7 +25,14 @@ pub struct Module {
 
 impl Module {
     /// Loads the kernel `symbol`, and lets it have all of the shared memory.
-    pub fn new(card: &'static Card, ptx: &str, symbol: &str) -> Result<Self, Refusal> {
+    ///
+    /// The process might end while a *spare* one is being loaded, and take the driver's compiler
+    /// away under it. So the end waits for that, and refuses later ones.
+    pub fn new(card: &'static Card, ptx: &str, symbol: &str, is_spare: bool) -> Result<Self, Refusal> {
+        let is_ending = is_spare.then(watch_for_end);
+        if is_ending.as_deref() == Some(&true) {
+            return Err(Refusal { cause: Error::ENDED, log: String::new() });
+        }
         let [ptx, symbol] = [ptx, symbol].map(|text| CString::new(text).unwrap_or_default());
         let mut log = [0u8; 2048];
         let mut options =
@@ -51,6 +59,24 @@ impl Module {
         let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
         loaded.map_err(|cause| Refusal { cause, log: log.into() })
     }
+}
+
+/// Whether the process is ending. That cannot change while the guard lives.
+fn watch_for_end() -> MutexGuard<'static, bool> {
+    static IS_ENDING: Mutex<bool> = Mutex::new(false);
+    static WATCHER: OnceLock<u32> = OnceLock::new();
+    extern "C" fn note_end() {
+        // A child has no thread that would let go of the lock.
+        if WATCHER.get() == Some(&std::process::id()) {
+            *IS_ENDING.lock().unwrap_or_else(PoisonError::into_inner) = true;
+        }
+    }
+    WATCHER.get_or_init(|| {
+        // SAFETY: the function needs nothing but statics. It is later than the driver's, so it runs first.
+        unsafe { libc::atexit(note_end) };
+        std::process::id()
+    });
+    IS_ENDING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Drop for Module {

@@ -79,7 +79,7 @@ pub(crate) trait Backend: Sync {
     /// A size of group that divides the global size.
     fn suggest_local_size(&self, global: [u64; 3], threads: usize) -> [u64; 3];
     /// The kernel with its calls inlined.
-    fn prepare<'a>(&self, device: Device, kernel: &'a Kernel) -> Result<&'a Prepared, Error>;
+    fn prepare<'a>(&'static self, device: Device, kernel: &'a Kernel) -> Result<&'a Prepared, Error>;
     /// Compiles the kernel if no variant fits the launch yet.
     fn plan<'a>(&'static self, order: Order<'a, '_>) -> Result<Command<'a>, CompileError>;
 }

@@ -221,7 +221,7 @@ impl Kernel {
     pub(crate) fn plan(&self, request: &Request<'_>) -> Result<Dispatch, CompileError> {
         let mut dispatch = self.compile_variant(|| self.for_cpu().plan(request))?;
         if let Some(compilation) = dispatch.take_compilation() {
-            Pool::get().compiler_thread.submit(compilation);
+            Pool::get().compiler_thread.submit(Box::new(move || drop(compilation.run())));
         }
         Ok(dispatch)
     }

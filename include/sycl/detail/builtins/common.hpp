@@ -47,6 +47,16 @@ LOCKSTEP_GENERIC(2, min, numeric)
 LOCKSTEP_GENERIC(2, max, numeric)
 LOCKSTEP_GENERIC(3, clamp, numeric)
 
+// With scalar edges, the one template argument that a program may give is the type of `x`.
+template <class X, class V = detail::if_elements<detail::whole_t<X>>>
+V step(detail::element_t<V> edge, std::enable_if_t<true, X> x) {
+    return step(edge, x);
+}
+template <class X, class V = detail::if_elements<detail::whole_t<X>>>
+V smoothstep(detail::element_t<V> from, detail::element_t<V> to, std::enable_if_t<true, X> x) {
+    return smoothstep(from, to, x);
+}
+
 // <algorithm> has these three for any one type. For vectors, swizzles and arrays, a more
 // specialized overload keeps it from being chosen.
 #define LOCKSTEP_SAME_TYPES(name, parameters, ...)                                                 \

@@ -97,7 +97,10 @@ LOCKSTEP_WITH_COUNT(rootn)
 
 #undef LOCKSTEP_WITH_COUNT
 
-template <class... A, class V = detail::real_shape_t<1, A...>>
+template <class = void> int ilogb(half x) { return detail::scalar::ilogb(float(x)); }
+template <class = void> int ilogb(float x) { return detail::scalar::ilogb(x); }
+template <class = void> int ilogb(double x) { return detail::scalar::ilogb(x); }
+template <class... A, class V = detail::real_elements_t<1, A...>>
 detail::reshaped_t<V, int> ilogb(A... x) {
     return detail::map_elements<detail::reshaped_t<V, int>>(
         [](detail::widened_t<detail::element_t<V>> each) { return detail::scalar::ilogb(each); },
@@ -116,6 +119,10 @@ auto nan(Code code) {
         },
         code);
 }
+// These take what converts to a code.
+template <int = 0> half nan(unsigned short code) { return nan<unsigned short>(code); }
+template <int = 0> float nan(unsigned int code) { return nan<unsigned int>(code); }
+template <int = 0> double nan(unsigned long code) { return nan<unsigned long>(code); }
 
 namespace detail {
 
@@ -136,6 +143,18 @@ using if_points_to = std::enable_if_t<
 
 } // namespace detail
 
+// Scalars have overloads of their own, whose one template parameter is the pointer.
+#define LOCKSTEP_FOR_EACH_REAL(declare, ...)                                                       \
+    declare(half, __VA_ARGS__) declare(float, __VA_ARGS__) declare(double, __VA_ARGS__)
+#define LOCKSTEP_SCALAR_WITH_POINTER(Real, name, arity)                                            \
+    template <class Pointer>                                                                       \
+    auto name(LOCKSTEP_PARAMETERS_##arity(Real), Pointer second)                                   \
+        -> decltype(name<LOCKSTEP_TYPES_##arity(Real), Pointer>(LOCKSTEP_ARGUMENTS_##arity(Real), second)) { \
+        return name<LOCKSTEP_TYPES_##arity(Real), Pointer>(LOCKSTEP_ARGUMENTS_##arity(Real), second); \
+    }
+#define LOCKSTEP_TYPES_1(T) T
+#define LOCKSTEP_TYPES_2(T) T, T
+
 // `Second` and `Wide` may name the element type `T`.
 #define LOCKSTEP_TWO_RESULTS(name, Second, Wide)                                                   \
     template <class X, class Pointer, class V = detail::real_shape_t<1, X>,                        \
@@ -143,7 +162,8 @@ using if_points_to = std::enable_if_t<
     detail::if_points_to<Pointer, Second, V> name(X x, Pointer second) {                           \
         return detail::with_second_result<Second>(                                                 \
             second, [](T each, Second *out) { return detail::scalar::name<Wide>(each, out); }, x); \
-    }
+    } \
+    LOCKSTEP_FOR_EACH_REAL(LOCKSTEP_SCALAR_WITH_POINTER, name, 1)
 
 LOCKSTEP_TWO_RESULTS(fract, T, T)
 LOCKSTEP_TWO_RESULTS(modf, T, T)
@@ -159,5 +179,11 @@ detail::if_points_to<Pointer, int, V> remquo(X x, Y y, Pointer quotient) {
     return detail::with_second_result<int>(
         quotient, [](Wide a, Wide b, int *out) { return detail::scalar::remquo(a, b, out); }, x, y);
 }
+LOCKSTEP_FOR_EACH_REAL(LOCKSTEP_SCALAR_WITH_POINTER, remquo, 2)
+
+#undef LOCKSTEP_FOR_EACH_REAL
+#undef LOCKSTEP_SCALAR_WITH_POINTER
+#undef LOCKSTEP_TYPES_1
+#undef LOCKSTEP_TYPES_2
 
 } // namespace sycl

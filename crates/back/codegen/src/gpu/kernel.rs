@@ -5,33 +5,26 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use lockstep_ir::Grid;
-use lockstep_llvm::Context;
+use lockstep_ir::{Facts, Grid};
 use lockstep_module::{Prepared, Program};
 use lockstep_planner::items;
 use lockstep_simt::LaunchContext;
-use serde::{Deserialize, Serialize};
 
+use super::career::{Career, Turn};
 use super::grid::{LEAST_GROUP, free_size, parts};
-use super::{GpuSpec, GpuTarget, MAX_GROUP_SIZE, Part, suggest_local_size, symbol};
-use crate::compile::{show, write_stages};
+use super::variant::{Loader, Recipe};
+use super::{GpuSpec, GpuTarget, MAX_GROUP_SIZE, Part, Style, suggest_local_size};
+use crate::background::Task;
 use crate::fact_set::{BufferFact, FactSet};
 use crate::facts::{LaunchFacts, integers_below};
-use crate::{Error, Listing, Request, Settings};
+use crate::{Error, Request};
 
+/// More local memory than this is asked for by the launch.
+const MAX_DECLARED_BYTES: u64 = 32 << 10;
 /// Past this many variants, a new one takes groups of any size.
 const MAX_SPECIALIZED: usize = 8;
 /// No integer is worth a third compilation.
 const MAX_WITH_INTEGERS: usize = 2;
-
-/// The code of one variant.
-#[allow(missing_docs)]
-#[derive(Serialize, Deserialize)]
-pub struct Ptx {
-    pub text: String,
-    pub symbol: String,
-    launched_bytes: u64,
-}
 
 /// One kernel of a program, compiled as its launches demand. `M` is code that has been loaded.
 pub struct GpuKernel<M> {
@@ -39,32 +32,38 @@ pub struct GpuKernel<M> {
     index: usize,
     target: GpuTarget,
     prepared: OnceLock<Result<Prepared, Error>>,
+    loader: Loader<M>,
     /// Locked while a variant is compiled, so that two threads do not make the same one.
-    variants: Mutex<Vec<Arc<Variant<M>>>>,
+    variants: Mutex<Vec<Variant<M>>>,
 }
 
 struct Variant<M> {
-    loaded: M,
-    launched_bytes: u64,
+    career: Career<M>,
     /// The size of every group, if they are the same; otherwise the most work-items in one.
     groups: Result<[u32; 3], u64>,
+    /// The size of the launch, if the code relies on that.
+    global: Option<[u64; 3]>,
     assumed: FactSet,
+    /// A bit for each pointer that is assumed to be aligned.
+    aligned: u64,
     /// Those of the kernel's first launch.
     values: Arc<[u64]>,
+    /// The formats of its images and the modes of its samplers.
+    modes: Vec<u64>,
 }
 
 /// Loaded code with the index space to run it over.
 pub struct GpuDispatch<M> {
-    variant: Arc<Variant<M>>,
+    turn: Turn<M>,
     grid: Grid,
     has_surplus: bool,
     local_argument_bytes: u64,
 }
 
-impl<M> GpuKernel<M> {
+impl<M: Send + Sync + 'static> GpuKernel<M> {
     /// The kernel at this index of the program.
-    pub fn new(program: Arc<Program>, index: usize, target: GpuTarget) -> Self {
-        Self { program, index, target, prepared: OnceLock::new(), variants: Mutex::default() }
+    pub fn new(program: Arc<Program>, index: usize, target: GpuTarget, loader: Loader<M>) -> Self {
+        Self { program, index, target, loader, prepared: OnceLock::new(), variants: Mutex::default() }
     }
 
     /// The kernel with its calls inlined.
@@ -74,11 +73,8 @@ impl<M> GpuKernel<M> {
     }
 
     /// Plans a launch on `request.threads` multiprocessors, and compiles a variant if none suits it.
-    pub fn plan(
-        &self,
-        request: &Request,
-        load: impl FnOnce(&Ptx) -> Result<M, Error>,
-    ) -> Result<GpuDispatch<M>, Error> {
+    /// A task is to be run in the background.
+    pub fn plan(&self, request: &Request) -> Result<(GpuDispatch<M>, Option<Task>), Error> {
         let (prepared, global) = (self.prepared()?, request.global);
         let required = prepared.signature().required_size.map(|size| size.map(u64::from));
         let (given, is_free) = (request.local.or(required), !prepared.usage().groups);
@@ -90,7 +86,7 @@ impl<M> GpuKernel<M> {
         let launch = LaunchFacts::new(request, prepared.fact_sources(), Some(local), false);
 
         let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
-        let serves = |variant: &&Arc<Variant<M>>| {
+        let serves = |variant: &Variant<M>| {
             let fits = match variant.groups {
                 Ok(size) => launch.tuning.local_size == Some(size),
                 Err(most) => {
@@ -98,32 +94,23 @@ impl<M> GpuKernel<M> {
                         && (launch.tuning.local_size.is_none() || variants.len() >= MAX_SPECIALIZED)
                 }
             };
-            fits && launch.holding(&variant.values).includes(variant.assumed)
+            fits && variant.global.is_none_or(|size| size == global)
+                && variant.aligned & !launch.aligned() == 0
+                && launch.modes().eq(variant.modes.iter().copied())
+                && launch.holding(&variant.values).includes(variant.assumed)
         };
-        let variant = match variants.iter().find(serves) {
-            Some(variant) => Arc::clone(variant),
-            None => {
-                let variant = Arc::new(self.compile(&variants, &launch, items(local), load)?);
-                variants.push(Arc::clone(&variant));
-                variant
-            }
-        };
-        Ok(GpuDispatch {
-            variant,
-            grid: Grid { global, local, offset: request.offset, dims: request.dims.into() },
-            has_surplus: is_free,
-            local_argument_bytes: request.local_argument_bytes,
-        })
+        let index = variants.iter().position(serves).unwrap_or(variants.len());
+        if index == variants.len() {
+            let variant = self.compile(&variants, &launch, request.threads as u64)?;
+            variants.push(variant);
+        }
+        let mut turn = variants[index].career.next_turn();
+        let (task, local_argument_bytes) = (turn.task.take(), request.local_argument_bytes);
+        Ok((GpuDispatch { turn, grid: launch.grid, has_surplus: is_free, local_argument_bytes }, task))
     }
 
-    fn compile(
-        &self,
-        earlier: &[Arc<Variant<M>>],
-        launch: &LaunchFacts,
-        items: u64,
-        load: impl FnOnce(&Ptx) -> Result<M, Error>,
-    ) -> Result<Variant<M>, Error> {
-        let (prepared, settings) = (self.prepared()?, Settings::of_process()?);
+    fn compile(&self, earlier: &[Variant<M>], launch: &LaunchFacts, multiprocessors: u64) -> Result<Variant<M>, Error> {
+        let (prepared, items) = (self.prepared()?, items(launch.grid.local));
         let values =
             earlier.last().map_or_else(|| launch.values().collect(), |it| it.values.clone());
         let mut doubted = FactSet::of_every_buffer(BufferFact::Small)
@@ -137,42 +124,44 @@ impl<M> GpuKernel<M> {
             ..MAX_SPECIALIZED => launch.tuning.local_size.ok_or(items),
             _ => Err(MAX_GROUP_SIZE),
         };
+        let has_kept_size = earlier.last().is_none_or(|it| it.global == Some(launch.grid.global));
+        let global = (has_kept_size && groups.is_ok()).then_some(launch.grid.global);
+        let aligned = earlier.last().map_or(u64::MAX, |it| it.aligned) & launch.aligned();
+        let pointers = prepared.fact_sources().pointers.iter().zip(0..u64::BITS);
+        let aligned_buffers = pointers.filter(|(_, bit)| aligned >> bit & 1 != 0).map(|it| *it.0).collect();
         let spec = GpuSpec {
-            facts: launch.facts(groups.ok(), assumed),
+            facts: Facts { global_size: global, aligned_buffers, ..launch.facts(groups.ok(), assumed) },
+            style: Style::default(),
+            max_declared_bytes: MAX_DECLARED_BYTES,
             max_items: groups.err().unwrap_or(items) as u32,
             has_surplus: !prepared.usage().groups && groups.is_err(),
         };
-
-        let make = || {
-            let (context, generator) = (Context::new(), self.target.code_generator()?);
-            let (mut module, launched_bytes) =
-                spec.module(&context, prepared, &self.target, &generator)?;
-            let (name, llvm) =
-                (&prepared.signature().name, settings.dump.as_ref().map(|_| module.to_text()));
-            let text = show(&mut module, &generator, Listing::Assembly)?;
-            if let Some((folder, llvm)) = settings.dump.as_ref().zip(llvm) {
-                write_stages(folder, name, [("ll", llvm), ("ptx", text.clone())])?;
-            }
-            Ok::<_, Error>(Ptx { text, symbol: symbol(name), launched_bytes })
-        };
-        let ptx = match settings.cache.filter(|_| settings.dump.is_none()) {
-            Some(cache) => cache.get_or_make(&(prepared, &spec, self.target), make)?,
-            None => make()?,
-        };
-        let launched_bytes = ptx.launched_bytes;
-        Ok(Variant { loaded: load(&ptx)?, launched_bytes, groups, assumed, values })
+        let (prepared, loader) = (prepared.clone(), Arc::clone(&self.loader));
+        let career = Career::start(Recipe { prepared, spec, target: self.target, loader }, multiprocessors)?;
+        Ok(Variant { career, groups, global, assumed, aligned, values, modes: launch.modes().collect() })
     }
 }
 
 impl<M> GpuDispatch<M> {
     /// The code to launch.
     pub fn loaded(&self) -> &M {
-        &self.variant.loaded
+        &self.turn.code.loaded
     }
 
     /// The local memory that each of the hardware's launches must ask for.
     pub fn launched_bytes(&self) -> u64 {
-        self.variant.launched_bytes + self.local_argument_bytes
+        self.turn.code.launched_bytes + self.local_argument_bytes
+    }
+
+    /// Whether a trial wants to know how long the launch takes.
+    pub fn is_timed(&self) -> bool {
+        self.turn.sample.is_some()
+    }
+
+    /// Tells it.
+    pub fn took(&self, nanoseconds: u64) {
+        let each = nanoseconds as f64 / items(self.grid.global) as f64;
+        self.turn.sample.iter().for_each(|sample| sample.report(each));
     }
 
     /// The hardware's launches, each with its parameter. `variables` and `log` are addresses.
@@ -182,7 +171,8 @@ impl<M> GpuDispatch<M> {
         variables: u64,
         log: u64,
     ) -> impl Iterator<Item = (Part, Vec<u8>)> {
-        parts(self.grid, self.has_surplus).map(move |part @ Part { first_group, size, .. }| {
+        parts(self.grid, self.has_surplus).map(move |mut part @ Part { first_group, size, .. }| {
+            part.groups[0] = part.groups[0].div_ceil(self.turn.code.style.turns.into());
             let (grid, groups) = (self.grid, self.grid.groups());
             let launch = LaunchContext { grid, groups, first_group, size, variables, log };
             let mut parameter = arguments.to_vec();

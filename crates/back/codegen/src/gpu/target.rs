@@ -2,7 +2,7 @@
 
 use lockstep_llvm::TargetMachine;
 use lockstep_module::Purpose;
-use lockstep_simt::Warp;
+use lockstep_simt::{MEETING_BYTES, Warp};
 
 use crate::Error;
 
@@ -70,6 +70,11 @@ impl GpuTarget {
             drifts: is_nvidia,
             reduces: is_nvidia && self.chip >= "sm_80",
         }
+    }
+
+    /// How much local memory its code can declare for a kernel's variables.
+    pub(crate) fn max_declared_bytes(&self) -> u64 {
+        (if self.vendor == Vendor::Nvidia { 48 << 10 } else { 64 << 10 }) - MEETING_BYTES
     }
 
     /// What to prepare its kernels for.

@@ -2,23 +2,30 @@
 //!
 //! Every pointer is generic. LLVM infers the address spaces from where they start.
 
+mod float_sum;
+
 use std::fmt::Write;
 
 use lockstep_ir::{
-    AtomicOp, BinaryOp, Collective, Function, Op, Query, Scope, Service, Type, UnaryOp, Value,
+    AtomicOp, BinaryOp, Collective, Function, Op, Query, Scope, Service, Space, Type, UnaryOp, Value,
 };
 use lockstep_simt::{Memory, ThreadFunction};
 
 use super::Writer;
 use super::operand::{Escaped, Operand, Ty};
-use crate::gpu::{GpuTarget, Vendor};
+use crate::gpu::{GpuSpec, GpuTarget, Vendor};
+
+/// The function that does the work of one group.
+const TURN: &str = "lockstep.turn";
+/// Without these, a kernel would ask AMD's loader for hidden arguments and services.
+const AMD_UNUSED: &str = r#""amdgpu-no-implicitarg-ptr" "amdgpu-no-dispatch-ptr" "amdgpu-no-queue-ptr" "amdgpu-no-dispatch-id""#;
 
 /// A module that defines the function as the kernel `symbol`.
-pub fn module(
+pub(crate) fn module(
     thread: &ThreadFunction,
     symbol: &str,
     target: &GpuTarget,
-    max_items: u32,
+    spec: &GpuSpec,
     flushes_denormals: bool,
 ) -> String {
     let is_amd = target.vendor() == Vendor::Amd;
@@ -65,31 +72,64 @@ pub fn module(
         let _ = writeln!(prologue, "%{value} = {cast} ptr addrspace({space}) {start} to ptr");
     }
 
-    let (convention, bounds) = match target.vendor() {
-        Vendor::Nvidia => ("ptx_kernel", format!("\"nvvm.maxntid\"=\"{max_items}\"")),
-        Vendor::Amd => {
-            ("amdgpu_kernel", format!("\"amdgpu-flat-work-group-size\"=\"1,{max_items}\""))
-        }
-    };
-    let mut writer = Writer { gpu: Some(*target), ..Writer::new(&thread.function) };
-    writer.line(format_args!("target datalayout = \"{}\"", if is_amd { "A5" } else { "" }));
-    writer.line(format_args!(
-        "{globals}define {convention} void @\"{symbol}\"({parameter} %parameter)"
-    ));
-    if flushes_denormals {
-        writer.line(format_args!(r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#));
-    }
-    writer.line(format_args!("convergent nounwind \"no-builtins\" {bounds} {{"));
+    let mut writer = Writer { gpu: Some(*target), flushes_denormals, ..Writer::new(&thread.function) };
+    writer.line(format_args!("target datalayout = \"{}\"\n{globals}", if is_amd { "A5" } else { "" }));
+    let denormals = if flushes_denormals { r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""# } else { "" };
+    let common = format!("convergent nounwind \"no-builtins\" {denormals}");
+    let plain = if is_amd { "ptr addrspace(4)" } else { "ptr" };
+    writer.line(format_args!("define internal void @{TURN}({plain} %parameter, i32 %group) alwaysinline {common} {{"));
     writer.line(format_args!("{prologue}br label %{}", Function::ENTRY));
     writer.blocks();
-    writer.line(format_args!("}}"));
+    let convention = if is_amd { "amdgpu_kernel" } else { "ptx_kernel" };
+    let (bounds, turns) = (bounds(spec, target), turns(spec, target, plain));
+    writer.line(format_args!("}}\ndefine {convention} void @\"{symbol}\"({parameter} %parameter) {common} {bounds} {{\n{turns}}}"));
+    if !is_amd {
+        writer.out.extend([Scope::Group, Scope::Device, Scope::System].map(float_sum::definition));
+    }
     writer.out
+}
+
+/// What the code says of its launches. The driver refuses others, and gives registers accordingly.
+fn bounds(spec: &GpuSpec, target: &GpuTarget) -> String {
+    let (most, size) = (spec.max_items, spec.facts.local_size);
+    let registers = if spec.style.is_roomy { r#""nvvm.minctasm"="1""# } else { "" };
+    match (target.vendor(), size) {
+        (Vendor::Nvidia, Some([x, y, z])) => format!(r#""nvvm.reqntid"="{x},{y},{z}" {registers}"#),
+        (Vendor::Nvidia, None) => format!(r#""nvvm.maxntid"="{most}" {registers}"#),
+        (Vendor::Amd, Some([x, y, z])) => format!(
+            r#"{AMD_UNUSED} "amdgpu-flat-work-group-size"="{most},{most}" !reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}"#
+        ),
+        (Vendor::Amd, None) => format!(r#"{AMD_UNUSED} "amdgpu-flat-work-group-size"="1,{most}""#),
+    }
+}
+
+/// The kernel's body: a call for each group that one of the hardware's stands for.
+fn turns(spec: &GpuSpec, target: &GpuTarget, pointer: &str) -> String {
+    let id = match target.vendor() {
+        Vendor::Nvidia => "nvvm.read.ptx.sreg.ctaid.x",
+        Vendor::Amd => "amdgcn.workgroup.id.x",
+    };
+    let mut text = format!("%first = call i32 @llvm.{id}()\n");
+    let (groups, turns) = (spec.groups_along_rows().unwrap_or(0), u64::from(spec.style.turns));
+    for turn in 0..turns {
+        let _ = writeln!(text, "%group{turn} = add nuw nsw i32 %first, {}", turn * groups.div_ceil(turns));
+        if turn + 1 == turns && !groups.is_multiple_of(turns) {
+            let _ = writeln!(text, "%is_inside = icmp ult i32 %group{turn}, {groups}");
+            text += "br i1 %is_inside, label %last, label %end\nend:\nret void\nlast:\n";
+        }
+        let _ = writeln!(text, "call void @{TURN}({pointer} %parameter, i32 %group{turn})");
+    }
+    text + "ret void\n"
 }
 
 impl<'f> Writer<'f> {
     /// Writes an instruction if a GPU has its own form of it, and says whether it did.
     pub(super) fn gpu_instruction(&mut self, value: Value, args: &[Operand<'f>]) -> bool {
         let Some(target) = self.gpu else { return false };
+        if self.function[value].op == Op::Query(Query::GroupId(0)) {
+            self.define(value, format_args!("or i32 %group, 0"));
+            return true;
+        }
         match target.vendor() {
             Vendor::Nvidia => self.nvidia(value, args),
             Vendor::Amd => self.amd(value, args),
@@ -137,6 +177,12 @@ impl<'f> Writer<'f> {
             Op::Unary(UnaryOp::Log2) => self.intrinsic(value, "nvvm.lg2.approx.f", args),
             Op::Unary(UnaryOp::Sin) => self.intrinsic(value, "nvvm.sin.approx.f", args),
             Op::Unary(UnaryOp::Cos) => self.intrinsic(value, "nvvm.cos.approx.f", args),
+            Op::Atomic(AtomicOp::Update(BinaryOp::FAdd), space, _, scope)
+                if inst.ty == Type::F32 && space != Space::Local && !self.flushes_denormals =>
+            {
+                let name = float_sum::name(scope);
+                self.define(value, format_args!("call float @{name}({}, {})", args[0], args[1]));
+            }
             Op::Atomic(op, .., Scope::System) => return self.system_atomic(value, op, args),
             Op::Unary(UnaryOp::EstimatedRoot) => self.intrinsic(value, "nvvm.sqrt.approx.f", args),
             Op::Unary(UnaryOp::EstimatedInverseRoot) => {

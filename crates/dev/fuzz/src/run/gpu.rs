@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::error::Error;
 use std::sync::Arc;
 
-use lockstep_codegen::gpu::GpuTarget;
+use lockstep_codegen::gpu::{GpuTarget, Style};
 use lockstep_runtime::{
     ALIGNMENT, Allocation, Arguments, Command, Device, LaunchGrid, MemoryKind, Program,
 };
@@ -32,7 +32,10 @@ impl Case {
         let generator = target.code_generator()?;
         let prepared = self.program.prepare_for(self.index, target.purpose())?;
         let outcome = |launch: &Launch| {
-            launch.interpret(&prepared.lower_for_gpu(&launch.facts(), &generator)?)
+            let mut facts = launch.facts();
+            facts.global_size = facts.local_size.map(|_| launch.grid.global);
+            let loop_size = Style::default().loop_size << (launch.grid.global[0] % 3);
+            launch.interpret(&prepared.lower_for_gpu(&facts, &generator, loop_size)?)
         };
         self.launches.iter().map(outcome).collect()
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use lockstep_ir::{Facts, Query};
-use lockstep_llvm::{Module, Slot, TypeKind, Value};
+use lockstep_llvm::{Module, Opcode, Slot, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 use super::fixed::is_fixed;
@@ -23,6 +23,9 @@ pub fn fold<'c>(module: &'c Module<'c>, kernel: Value<'c>, facts: &Facts, signat
     let separate = &facts.separate_buffers[..facts.separate_buffers.len().min(MAX_SCOPES)];
     let mut pointers = FxHashMap::default();
     for (offset, value) in fact_sources::values(module, kernel, signature) {
+        if facts.aligned_buffers.contains(&offset) {
+            align(module, kernel, value);
+        }
         match value.ty().kind() {
             TypeKind::Int(bits) => {
                 let mut known = facts.integers.iter();
@@ -38,6 +41,20 @@ pub fn fold<'c>(module: &'c Module<'c>, kernel: Value<'c>, facts: &Facts, signat
     }
     let pointees = Pointees::new(kernel);
     keep_apart(module, kernel, separate, |at| pointers.get(&pointees.of(at).root?).copied());
+}
+
+/// A pointer is a parameter, or is loaded from one.
+fn align<'c>(module: &'c Module<'c>, kernel: Value<'c>, pointer: Value<'c>) {
+    let context = module.context();
+    if !matches!(pointer.ty().kind(), TypeKind::Pointer(_)) {
+        return;
+    }
+    if let Some(index) = kernel.params().position(|param| param == pointer) {
+        kernel.add_attribute(Slot::Param(index as u32), context.attribute("align", Facts::ALIGN));
+    } else if pointer.is(Opcode::Load) {
+        let bytes = context.node(&[context.int(64).constant(Facts::ALIGN as i64)]);
+        pointer.set_metadata(context.metadata_kind("align"), Some(bytes));
+    }
 }
 
 /// LLVM can neither fold nor hoist the unit's instructions, so what is fixed for a launch does
@@ -78,7 +95,13 @@ fn range(query: Query, facts: &Facts, sub_group_size: u64) -> Option<Range<u64>>
     let items = (0..3).map(size).product::<Option<u64>>().unwrap_or(GROUP_BOUND);
     let groups = |dim| Facts::SMALL.div_ceil(size(dim).unwrap_or(1));
     let if_small = |range| facts.small_grid.then_some(range);
+    let global = |dim: u8| facts.global_size.map(|size| size[usize::from(dim)]);
+    let known_groups = |dim| Some(global(dim)? / size(dim)?);
     match query {
+        Query::GlobalId(dim) if facts.zero_offset && let Some(end) = global(dim) => Some(0..end),
+        Query::GlobalSize(dim) if let Some(size) = global(dim) => Some(size..size + 1),
+        Query::GroupId(dim) if let Some(count) = known_groups(dim) => Some(0..count),
+        Query::NumGroups(dim) if let Some(count) = known_groups(dim) => Some(count..count + 1),
         Query::GlobalOffset(_) if facts.zero_offset => Some(0..1),
         Query::GlobalId(_) | Query::GlobalOffset(_) => if_small(0..Facts::SMALL),
         Query::GlobalSize(_) => if_small(1..Facts::SMALL),

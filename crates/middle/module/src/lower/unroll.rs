@@ -4,17 +4,20 @@
 //! get the hint of `#pragma unroll`. LLVM follows it where the trip count is constant and the
 //! result is not too large.
 
-use lockstep_ir::Scope;
 use lockstep_llvm::{Block, Module, Opcode, Value, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::flow::reverse_postorder;
 use crate::pointee::{Pointees, accessed_pointer};
 use crate::prepare::polling::{has_polling_loop, may_wait};
-use crate::vocabulary::Builtin;
 
 /// A larger array would be spilled anyway.
 const MAX_ARRAY_BYTES: u64 = 1024;
+/// No turn of a loop counts as fewer instructions, which limits the number of copies.
+const LEAST_TURN: u32 = 32;
+
+/// The name of a loop's property, and its number if it has one.
+struct Hint(&'static str, Option<u32>);
 
 pub fn request_for_private_arrays<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     let pointees = Pointees::new(kernel);
@@ -30,38 +33,39 @@ pub fn request_for_private_arrays<'c>(module: &'c Module<'c>, kernel: Value<'c>)
     let headers: FxHashSet<_> =
         addresses.into_values().filter_map(deciding_blocks).flatten().collect();
 
-    hint_loops(module, kernel, "llvm.loop.unroll.enable", |blocks| headers.contains(&blocks[0]));
+    hint_loops(module, kernel, |blocks| headers.contains(&blocks[0]).then_some(Hint("llvm.loop.unroll.enable", None)));
 }
 
-/// A loop that waits at barriers gains nothing from copies of them.
-pub fn forbid_around_barriers<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
-    let waits = |inst: Value<'c>| {
-        matches!(
-            inst.callee().and_then(Builtin::of),
-            Some(Builtin::Barrier(Scope::Group, _) | Builtin::Collective(Scope::Group, ..))
-        )
+/// A GPU's thread overlaps the loads of several turns only if they are in one body.
+pub fn request_for_gpu<'c>(module: &'c Module<'c>, kernel: Value<'c>, loop_size: u32) {
+    let count = |blocks: &[Block<'c>]| {
+        let closes_inner = |(index, block): (usize, &Block<'c>)| {
+            block.successors().any(|next| blocks[1..=index].contains(&next))
+        };
+        // The search for an inner loop takes long in a large one.
+        let size = blocks.iter().flat_map(|block| block.instructions()).take(loop_size as usize).count();
+        let count = (loop_size / size.max(1) as u32).min(loop_size / LEAST_TURN);
+        let is_meant = count > 1 && !blocks.iter().enumerate().skip(1).any(closes_inner);
+        is_meant.then(|| Hint("llvm.loop.unroll.count", Some(1 << count.ilog2())))
     };
-    hint_loops(module, kernel, "llvm.loop.unroll.disable", |blocks| {
-        blocks.iter().any(|block| block.instructions().any(waits))
-    });
+    hint_loops(module, kernel, count);
 }
 
 /// Each copy of a loop that waits becomes a region, which holds the copies after it too. So their
 /// code would grow with the square of their number.
 pub fn forbid_around_waits<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
     if may_wait(kernel) {
-        hint_loops(module, kernel, "llvm.loop.unroll.disable", |blocks| {
-            has_polling_loop(&blocks[1..])
+        hint_loops(module, kernel, |blocks| {
+            has_polling_loop(&blocks[1..]).then_some(Hint("llvm.loop.unroll.disable", None))
         });
     }
 }
 
-/// Gives a hint to the loops that `is_meant` picks by the blocks from a header to a latch.
+/// Gives each loop the hint that `choose` has for the blocks from a header to a latch.
 fn hint_loops<'c>(
     module: &'c Module<'c>,
     kernel: Value<'c>,
-    hint: &str,
-    is_meant: impl Fn(&[Block<'c>]) -> bool,
+    choose: impl Fn(&[Block<'c>]) -> Option<Hint>,
 ) {
     let (order, kind) = (reverse_postorder(kernel), module.context().metadata_kind("llvm.loop"));
     let (mut positions, mut hints) = (FxHashMap::default(), FxHashMap::default());
@@ -69,7 +73,7 @@ fn hint_loops<'c>(
         positions.insert(block, end);
         // An edge to a block already seen closes a loop.
         let mut starts = block.successors().filter_map(|to| positions.get(&to).copied());
-        if let Some(start) = starts.find(|&start| is_meant(&order[start..=end])) {
+        if let Some((start, hint)) = starts.find_map(|start| Some((start, choose(&order[start..=end])?))) {
             let latch = block.terminator();
             let new = || with_hint(module, latch.metadata(kind), hint);
             latch.set_metadata(kind, Some(*hints.entry(start).or_insert_with(new)));
@@ -109,12 +113,13 @@ fn reads_table(load: Value<'_>) -> bool {
 }
 
 /// A loop's properties with the hint added, unless the source has its own wish.
-fn with_hint<'c>(module: &'c Module<'c>, properties: Option<Value<'c>>, hint: &str) -> Value<'c> {
+fn with_hint<'c>(module: &'c Module<'c>, properties: Option<Value<'c>>, Hint(hint, number): Hint) -> Value<'c> {
     let context = module.context();
     let mut items: Vec<_> = properties.into_iter().flat_map(Value::items).skip(1).collect();
     let name = |item: &Value<'c>| item.items().first().and_then(|name| name.as_string());
     if !items.iter().filter_map(name).any(|name| name.starts_with("llvm.loop.unroll.")) {
-        items.push(context.node(&[context.string(hint)]));
+        let number = number.map(|it| context.int(32).constant(it.into()));
+        items.push(context.node(&Vec::from_iter([context.string(hint)].into_iter().chain(number))));
     }
     context.unique_node(&items)
 }

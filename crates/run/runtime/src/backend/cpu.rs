@@ -71,7 +71,7 @@ impl Backend for Cpu {
         lockstep_codegen::suggest_local_size(global, threads)
     }
 
-    fn prepare<'a>(&self, _: Device, kernel: &'a Kernel) -> Result<&'a Prepared, Error> {
+    fn prepare<'a>(&'static self, _: Device, kernel: &'a Kernel) -> Result<&'a Prepared, Error> {
         kernel.for_cpu().prepared()
     }
 

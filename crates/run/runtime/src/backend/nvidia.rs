@@ -3,7 +3,7 @@
 mod launch;
 mod stream;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use lockstep_codegen::gpu::{self, GpuKernel, GpuTarget, Lack};
 use lockstep_codegen::{Error, MEETING_BYTES, log};
@@ -12,6 +12,7 @@ use lockstep_module::{Prepared, Signature};
 
 use self::launch::NvidiaLaunch;
 use super::{Backend, Block, CardBackend, CardLaunch, Limits, Order, ReductionCut, Stream};
+use crate::pool::Pool;
 use crate::{ALIGNMENT, Allocation, Command, CompileError, Device, DeviceKind, Failure, Hardware};
 use crate::{Kernel, MemoryKind, lock};
 
@@ -61,8 +62,12 @@ impl Nvidia {
         }
     }
 
-    fn variants<'a>(&self, device: Device, kernel: &'a Kernel) -> &'a GpuKernel<Module> {
-        kernel.for_card(device, |program, index| GpuKernel::new(Arc::clone(program), index, self.target))
+    fn variants<'a>(&'static self, device: Device, kernel: &'a Kernel) -> &'a GpuKernel<Module> {
+        let load = |ptx: &gpu::Ptx, is_spare| {
+            let module = Module::new(&self.card, &ptx.text, &ptx.symbol, is_spare);
+            module.map_err(|refusal| Error::Driver(refusal.to_string()))
+        };
+        kernel.for_card(device, |program, index| GpuKernel::new(Arc::clone(program), index, self.target, Arc::new(load)))
     }
 }
 
@@ -103,21 +108,20 @@ impl Backend for Nvidia {
         gpu::suggest_local_size(global)
     }
 
-    fn prepare<'a>(&self, device: Device, kernel: &'a Kernel) -> Result<&'a Prepared, Error> {
+    fn prepare<'a>(&'static self, device: Device, kernel: &'a Kernel) -> Result<&'a Prepared, Error> {
         self.variants(device, kernel).prepared()
     }
 
     fn plan<'a>(&'static self, order: Order<'a, '_>) -> Result<Command<'a>, CompileError> {
         let Order { device, kernel, .. } = order;
         let usage = kernel.usage(device)?;
-        let load = |ptx: &gpu::Ptx| {
-            let module = Module::new(&self.card, &ptx.text, &ptx.symbol);
-            module.map_err(|refusal| Error::Driver(refusal.to_string()))
-        };
-        let plan = || order.as_request(|request| self.variants(device, kernel).plan(request, load));
+        let plan = || order.as_request(|request| self.variants(device, kernel).plan(request));
+        let (dispatch, task) = kernel.compile_variant(plan)?;
+        task.into_iter().for_each(|task| Pool::get().compiler_thread.submit(task));
         let log = || Allocation::on(device, MemoryKind::Device, log::BYTES, ALIGNMENT);
         let loaded = Box::new(NvidiaLaunch {
-            dispatch: kernel.compile_variant(plan)?,
+            dispatch,
+            marks: OnceLock::new(),
             variables: kernel.variables_address(device)?,
             log: usage.asks_host.then(log).transpose()?,
             card: &self.card,

@@ -102,7 +102,7 @@ impl Backend for Simulated {
         gpu::suggest_local_size(global)
     }
 
-    fn prepare<'a>(&self, device: Device, kernel: &'a Kernel) -> Result<&'a Prepared, Error> {
+    fn prepare<'a>(&'static self, device: Device, kernel: &'a Kernel) -> Result<&'a Prepared, Error> {
         Cpu.prepare(device, kernel)
     }
 
@@ -113,8 +113,8 @@ impl Backend for Simulated {
             return Err(CompileError::Device(refusal.to_string()));
         }
         if Settings::from_environment().is_ok_and(|settings| settings.dump.is_some()) {
-            let variants = kernel.for_card(order.device, |program, index| GpuKernel::new(Arc::clone(program), index, target()));
-            kernel.compile_variant(|| order.as_request(|request| variants.plan(request, |_| Ok(()))))?;
+            let variants = kernel.for_card(order.device, |program, index| GpuKernel::new(Arc::clone(program), index, target(), Arc::new(|_, _| Ok(()))));
+            kernel.compile_variant(|| order.as_request(|request| variants.plan(request).map(drop)))?;
         }
         let mut grid = *order.grid;
         // The CPU might choose a larger group than this device has.

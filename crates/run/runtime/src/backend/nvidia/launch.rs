@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use lockstep_codegen::gpu::GpuDispatch;
 use lockstep_codegen::log::{self, Header};
-use lockstep_cuda::{Card, Module};
+use lockstep_cuda::{Card, Mark, Module};
 use lockstep_module::print::REPORT_BYTES;
 
 use crate::backend::{LoadedLaunch, Stream, own};
@@ -23,6 +23,8 @@ pub struct NvidiaLaunch {
     pub log: Option<Allocation>,
     pub card: &'static Card,
     pub kernel: Kernel,
+    /// Before and after it, if a trial wants its time.
+    pub marks: OnceLock<[Mark; 2]>,
 }
 
 impl LoadedLaunch for NvidiaLaunch {
@@ -32,6 +34,9 @@ impl LoadedLaunch for NvidiaLaunch {
         let (module, local_bytes) = (self.dispatch.loaded(), self.dispatch.launched_bytes() as u32);
         let mut parts =
             self.dispatch.parts(arguments.bytes(), self.variables as u64, log as u64);
+        let mark = || Mark::new(self.card, true);
+        let marks = self.dispatch.is_timed().then(|| mark().and_then(|it| Ok([it, mark()?]))).transpose()?;
+        marks.iter().try_for_each(|[start, _]| stream.record(start))?;
         // SAFETY: the planner made the parameter for its code, this launch is kept until it has run,
         // and the caller of `Command::launch` vouched for the rest.
         unsafe {
@@ -43,11 +48,17 @@ impl LoadedLaunch for NvidiaLaunch {
                 stream.launch(module, groups, size, local_bytes, &parameter)
             })?;
         }
+        if let Some(marks) = marks {
+            stream.record(&self.marks.get_or_init(|| marks)[1])?;
+        }
         Ok(())
     }
 
     /// Prints the log of a launch that has run.
     fn finish(&self) -> Result<(), Failure> {
+        if let Some([start, end]) = self.marks.get() {
+            self.dispatch.took(end.nanoseconds_since(start)?);
+        }
         let Some(log) = self.log.as_ref().map(Allocation::address) else { return Ok(()) };
         let read = |address: usize, len: usize| self.card.read(address, len);
         let header = read(log, size_of::<Header>())?;
