@@ -93,7 +93,7 @@ pub fn number_of(device: Device) -> Option<u32> {
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_current_device() -> u32 {
-    let rank = |(_, device): &(u32, Device)| std::cmp::Reverse(device.limits().preference);
+    let rank = |(_, device): &(u32, Device)| std::cmp::Reverse(device.preference());
     let default = || (0..).zip(all()).min_by_key(rank).map_or(0, |(number, _)| number);
     or_default(|| CURRENT.get().unwrap_or_else(default))
 }
@@ -121,7 +121,7 @@ extern "C" fn lockstep_device_number(device: u32, query: u32) -> u64 {
         let Ok(device) = numbered(device) else { return 0 };
         match query {
             header::LOCKSTEP_DEVICE_ASPECTS => aspects(device),
-            header::LOCKSTEP_DEVICE_PREFERENCE => device.limits().preference,
+            header::LOCKSTEP_DEVICE_PREFERENCE => device.preference(),
             header::LOCKSTEP_DEVICE_IS_HOST_MEMORY => device.limits().is_in_process.into(),
             header::LOCKSTEP_DEVICE_COMPUTE_UNITS => device.compute_units() as u64,
             header::LOCKSTEP_DEVICE_MEGAHERTZ => device.hardware().megahertz.into(),

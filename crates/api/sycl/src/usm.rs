@@ -63,9 +63,8 @@ fn allocate(device: Device, number: u32, size: usize, align: usize) -> Option<Al
         _ => return Allocation::on(device, MemoryKind::Device, size, align).ok(),
     };
     // After a fault or a fork a card gives nothing, and its context's CPU still needs host memory.
-    let is_lost = || Allocation::on(device, kind, 1, 1).is_err();
     match Allocation::unified(device, kind, size, align) {
-        Err(_) if kind == MemoryKind::Host && is_lost() => Allocation::new(size, align).ok(),
+        Err(_) if kind == MemoryKind::Host && device.fault().is_some() => Allocation::new(size, align).ok(),
         allocated => allocated.ok(),
     }
 }

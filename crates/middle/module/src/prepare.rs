@@ -326,6 +326,8 @@ fn order_atomics<'c>(
         // In SPIR-V, they look like any relaxed atomic.
         Purpose::Cpu if may_wait => polling::order_updates(kernel.instructions()),
         Purpose::Cpu | Purpose::Check if is_observable => polling::order_updates(opencl_1),
+        // A GPU's fences cost too much for every counter.
+        Purpose::Gpu { .. } if may_wait => polling::order_updates(opencl_1),
         _ => {}
     }
 }

@@ -38,6 +38,13 @@ pub(crate) fn create() -> Result<sys::CUstream> {
     fetch(null_mut(), |raw| unsafe { sys::cuStreamCreate(raw, flags) })
 }
 
+fn is_ready(status: CUresult) -> Result<bool> {
+    match status {
+        CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+        status => check(status).map(|()| true),
+    }
+}
+
 impl Stream {
     /// An empty stream.
     pub fn new(card: &'static Card) -> Result<Self> {
@@ -168,7 +175,13 @@ impl Stream {
             .call(|| unsafe { sys::cuMemPrefetchAsync(start, size, self.card.device, self.raw.0) })
     }
 
-    /// Returns when all of its work is done.
+    /// Whether all of its work is done.
+    pub fn query(&self) -> Result<bool> {
+        // SAFETY: the stream is live.
+        self.card.within(|_| is_ready(unsafe { sys::cuStreamQuery(self.raw.0) }))
+    }
+
+    /// Returns when it is.
     pub fn synchronize(&self) -> Result {
         // SAFETY: the stream is live.
         self.card.call(|| unsafe { sys::cuStreamSynchronize(self.raw.0) })
@@ -203,10 +216,7 @@ impl Mark {
     /// Whether the work before it is done.
     pub fn query(&self) -> Result<bool> {
         // SAFETY: the mark is live.
-        self.card.within(|_| match unsafe { sys::cuEventQuery(self.raw.0) } {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-            status => check(status).map(|()| true),
-        })
+        self.card.within(|_| is_ready(unsafe { sys::cuEventQuery(self.raw.0) }))
     }
 
     /// The nanoseconds from one timed mark that has been reached to another.

@@ -23,8 +23,8 @@ use crate::{LaunchGrid, MemoryKind, Transfer};
 pub struct Limits {
     /// What it reports to be.
     pub kind: DeviceKind,
-    /// Programs that name no device get the first with the highest.
-    pub preference: u64,
+    /// See [`Device::preference`].
+    pub(crate) preference: u64,
     /// Its kernels are code of the process: they reach all its memory, and run on its threads.
     pub is_in_process: bool,
     /// The most work-items in a group.
@@ -103,7 +103,9 @@ pub(crate) trait Stream: Any + Send + Sync {
     fn mark(&self, is_timed: bool) -> Result<Box<dyn Mark>, Failure>;
     /// Moves one of its own marks there.
     fn move_mark(&self, mark: &dyn Mark) -> Result<(), Failure>;
-    /// Returns when all of its work is done.
+    /// Whether all of its work is done. After an error, the card takes no more.
+    fn is_idle(&self) -> Result<bool, Failure>;
+    /// Returns when it is.
     fn finish(&self) -> Result<(), Failure>;
 }
 
@@ -119,6 +121,8 @@ pub(crate) trait Mark: Any + Send {
 pub(crate) trait LoadedLaunch: Send + Sync {
     /// Puts it into a stream of its card.
     fn start(&self, stream: &dyn Stream, arguments: &Arguments) -> Result<(), Failure>;
+    /// Whether it is expected to take some tens of microseconds at most.
+    fn is_brief(&self) -> bool;
     /// Does what is left to the host once it has run, such as printing.
     fn finish(&self) -> Result<(), Failure>;
 }

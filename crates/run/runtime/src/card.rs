@@ -19,7 +19,7 @@ pub(crate) use self::stream::QueueStream;
 use crate::backend::nvidia::Nvidia;
 use crate::backend::simulated::Simulated;
 use crate::backend::{CardBackend, Stream};
-use crate::{Failure, MAX_DEVICES};
+use crate::{Failure, MAX_DEVICES, fork};
 
 /// Why there is no card.
 pub type NoCard = &'static lockstep_cuda::Absence;
@@ -36,6 +36,8 @@ pub(crate) struct Card {
     errands: OnceLock<Result<Box<dyn Stream>, Failure>>,
     /// After a kernel's fault, it refuses all work until the process ends.
     pub fault: OnceLock<Failure>,
+    /// That of the process that found it.
+    generation: u32,
     poller: poll::Poller,
 }
 
@@ -70,12 +72,22 @@ impl Card {
     fn list(backends: impl IntoIterator<Item: CardBackend + Send + 'static>) -> Vec<Self> {
         let new = |(index, backend)| {
             let (errands, fault, poller) = Default::default();
-            Self { index, backend: Box::new(backend), errands, fault, poller }
+            Self { index, backend: Box::new(backend), errands, fault, generation: fork::generation(), poller }
         };
         (1..MAX_DEVICES).zip(backends).map(new).collect()
     }
 
+    pub fn is_inherited(&self) -> bool {
+        self.generation != fork::generation()
+    }
+
+    /// Why it takes no more work, if it does not.
+    pub fn loss(&self) -> Option<Failure> {
+        self.is_inherited().then_some(Failure::Card("it stayed with the parent process")).or(self.fault.get().copied())
+    }
+
     pub fn errands(&'static self) -> Result<&'static dyn Stream, Failure> {
+        self.loss().map_or(Ok(()), Err)?;
         self.errands.get_or_init(|| self.backend.open_stream()).as_deref().map_err(|error| *error)
     }
 

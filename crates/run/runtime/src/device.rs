@@ -104,9 +104,15 @@ impl Device {
         self.backend().lack(signature)
     }
 
-    /// The fault after which the device takes no more work.
+    /// Programs that name no device get the first with the highest.
+    pub fn preference(self) -> u64 {
+        // After a fault, the program must hear of that, and not move on in silence.
+        if self.card.is_some_and(Card::is_inherited) { 0 } else { self.limits().preference }
+    }
+
+    /// The fault or the `fork` after which the device takes no more work.
     pub fn fault(self) -> Option<Failure> {
-        self.card?.fault.get().copied()
+        self.card?.loss()
     }
 
     /// Starts to bring shared memory closer. It is only a hint, so it cannot fail.

@@ -384,7 +384,6 @@ impl Event {
                 card.run_errand(|stream| command.move_bytes(stream)).map(|()| Some(Ok(())))
             }
             Route::Stream(stream) => {
-                self.start();
                 if stream.send(self, command)? {
                     self.let_lane_follow(ready);
                 }

@@ -125,7 +125,8 @@ impl Allocation {
     ) -> Result<Self, OutOfMemory> {
         let Some(card) = device.card else { return Self::new(size, align) };
         let align = align.max(ALIGNMENT);
-        let block = size.checked_add(align).and_then(|it| card.backend.allocate(kind, it).ok());
+        let block = size.checked_add(align).filter(|_| card.loss().is_none());
+        let block = block.and_then(|size| card.backend.allocate(kind, size).ok());
         let (start, block) = block.ok_or(OutOfMemory(size))?;
         let address = start.next_multiple_of(align);
         Card::note_memory();

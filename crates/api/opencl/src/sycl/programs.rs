@@ -29,7 +29,7 @@ unsafe extern "C" fn lockstep_opencl_program(
         let context = context.get()?;
         // Its variables lie on one device: the default.
         let devices = context.devices.iter();
-        let device = devices.rev().max_by_key(|device| device.runtime.limits().preference).cloned();
+        let device = devices.rev().max_by_key(|device| device.runtime.preference()).cloned();
         let device = device.ok_or_else(|| error!(CL_INVALID_CONTEXT, "it has no device"))?;
         // SAFETY: the interface asks for that many constants.
         let built = unsafe {

@@ -14,7 +14,9 @@ use crate::trial::{Sample, Side, Trial};
 use crate::{Error, Settings};
 
 /// A variant with fewer launches is not worth a rival.
-const HOT_LAUNCHES: u32 = 4;
+const HOT_LAUNCHES: u64 = 4;
+/// One of so many launches is timed, beside those of trials. The first would count its loading.
+const TIMING_PERIOD: u64 = 256;
 /// Taking turns must leave so many threads for each multiprocessor.
 const BUSY_THREADS: u64 = 1024;
 
@@ -47,8 +49,7 @@ const CHANGES: [Change; 6] = [
 ];
 
 enum Stage<M> {
-    /// After so many launches.
-    Serving(u32),
+    Serving,
     /// The rival is absent if it failed, or if its code is not new.
     Compiling(Arc<OnceLock<Option<Code<M>>>>),
     Trying(Arc<Code<M>>, Trial),
@@ -59,6 +60,7 @@ pub struct Career<M> {
     recipe: Arc<Recipe<M>>,
     holder: Arc<Code<M>>,
     stage: Stage<M>,
+    launches: u64,
     /// How many of the changes have been tried.
     tried: usize,
     digests: Vec<u64>,
@@ -70,6 +72,7 @@ pub struct Career<M> {
 pub struct Turn<M> {
     pub code: Arc<Code<M>>,
     pub sample: Option<Sample>,
+    pub is_timed: bool,
     pub task: Option<Task>,
 }
 
@@ -89,12 +92,13 @@ impl<M: Send + Sync + 'static> Career<M> {
         let experience = cache.and_then(|cache| cache.entry(&key));
         let (style, tried) = experience.as_ref().and_then(Entry::get).unwrap_or_default();
         let holder = Arc::new(recipe.load(&recipe.ptx(style)?, style, false)?);
-        let stage = if has_trials { Stage::Serving(0) } else { Stage::Settled };
+        let stage = if has_trials { Stage::Serving } else { Stage::Settled };
         let (recipe, digests) = (Arc::new(recipe), vec![holder.digest]);
-        Ok(Self { recipe, holder, stage, tried, digests, multiprocessors, experience })
+        Ok(Self { recipe, holder, stage, launches: 0, tried, digests, multiprocessors, experience })
     }
 
     pub fn next_turn(&mut self) -> Turn<M> {
+        self.launches += 1;
         let task = self.advance();
         let (code, sample) = match &self.stage {
             Stage::Trying(rival, trial) => match trial.deal() {
@@ -103,16 +107,14 @@ impl<M: Send + Sync + 'static> Career<M> {
             },
             _ => (&self.holder, None),
         };
-        Turn { code: Arc::clone(code), sample, task }
+        let is_timed = sample.is_some() || self.launches % TIMING_PERIOD == 2;
+        Turn { code: Arc::clone(code), sample, is_timed, task }
     }
 
     fn advance(&mut self) -> Option<Task> {
         match &mut self.stage {
             Stage::Settled => return None,
-            Stage::Serving(launches) => {
-                *launches += 1;
-                return (*launches >= HOT_LAUNCHES).then(|| self.call_rival())?;
-            }
+            Stage::Serving => return (self.launches >= HOT_LAUNCHES).then(|| self.call_rival())?,
             Stage::Compiling(outcome) => {
                 // The task lets go of its end when it is over, for whatever reason.
                 if let Some(rival) = Arc::get_mut(outcome)?.take().flatten() {

@@ -3,6 +3,7 @@
 //! The first assumes all that is true of its launch. A launch that none serves gets one that
 //! assumes only what has never been false.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use lockstep_ir::{Facts, Grid};
@@ -153,13 +154,19 @@ impl<M> GpuDispatch<M> {
         self.turn.code.launched_bytes + self.local_argument_bytes
     }
 
-    /// Whether a trial wants to know how long the launch takes.
+    /// Whether to find out how long the launch takes.
     pub fn is_timed(&self) -> bool {
-        self.turn.sample.is_some()
+        self.turn.is_timed
     }
 
-    /// Tells it.
+    /// How long an earlier launch of its code took.
+    pub fn usual_nanoseconds(&self) -> Option<u64> {
+        Some(self.turn.code.nanoseconds.load(Relaxed)).filter(|&time| time > 0)
+    }
+
+    /// Says how long it took.
     pub fn took(&self, nanoseconds: u64) {
+        self.turn.code.nanoseconds.store(nanoseconds, Relaxed);
         let each = nanoseconds as f64 / items(self.grid.global) as f64;
         self.turn.sample.iter().for_each(|sample| sample.report(each));
     }

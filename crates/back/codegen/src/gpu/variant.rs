@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use lockstep_llvm::Context;
 use lockstep_module::Prepared;
@@ -38,6 +39,8 @@ pub struct Code<M> {
     pub launched_bytes: u64,
     /// Styles that make no difference to the kernel have the same.
     pub digest: u64,
+    /// How long its last timed launch took, or 0.
+    pub nanoseconds: AtomicU64,
 }
 
 impl Ptx {
@@ -68,6 +71,6 @@ impl<M> Recipe<M> {
 
     pub fn load(&self, ptx: &Ptx, style: Style, is_spare: bool) -> Result<Code<M>, Error> {
         let loaded = (self.loader)(ptx, is_spare)?;
-        Ok(Code { loaded, style, launched_bytes: ptx.launched_bytes, digest: ptx.digest() })
+        Ok(Code { loaded, style, launched_bytes: ptx.launched_bytes, digest: ptx.digest(), nanoseconds: 0.into() })
     }
 }

@@ -1,10 +1,10 @@
 //! Cards that the CPU plays, so that moves of buffers, several devices and faults can be tested anywhere.
 //!
 //! Each has memory of its own and a GPU's limits, and a thread for each stream. As with NVIDIA's, a
-//! kernel's trap or a `fork` makes it refuse all later work.
+//! kernel's trap makes it refuse all later work.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{self, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 
 use lockstep_codegen::{Error, Settings};
@@ -14,16 +14,16 @@ use lockstep_module::{Prepared, Signature};
 use super::cpu::Cpu;
 use super::{Backend, Block, CardBackend, CardLaunch, Limits, LoadedLaunch, Mark, Order, Stream};
 use super::{nvidia, own};
+use crate::launch::Cost;
 use crate::pool::spawn;
 use crate::{Arguments, Command, CompileError, Device, Failure, Fill, Hardware, Kernel, Launch};
-use crate::{MemoryKind, Transfer, fork, lock, now};
+use crate::{MemoryKind, Transfer, lock, now};
 
 /// What new memory holds, so that a missing move shows.
 const GARBAGE: u8 = 0xd7;
 
 pub struct Simulated {
     hardware: Hardware,
-    generation: u32,
     fault: OnceLock<Failure>,
 }
 
@@ -32,6 +32,8 @@ type Work = Box<dyn FnOnce() + Send>;
 struct SimulatedStream {
     card: &'static Simulated,
     line: mpsc::Sender<Work>,
+    /// Each piece of work has a clone.
+    pending: Arc<()>,
 }
 
 struct SimulatedMark {
@@ -43,6 +45,7 @@ struct SimulatedMark {
 struct SimulatedLaunch {
     launch: Mutex<Option<Launch<'static>>>,
     failure: Arc<OnceLock<Failure>>,
+    is_small: bool,
 }
 
 /// What it has the abilities of. `LOCKSTEP_DUMP` also gets the code for that, which does not run.
@@ -54,14 +57,11 @@ impl Simulated {
     pub fn new(number: usize) -> Self {
         let name = format!("Simulated GPU {number}");
         let hardware = Hardware { name, model: 0, ..*Cpu.hardware() };
-        Self { hardware, generation: fork::generation(), fault: OnceLock::new() }
+        Self { hardware, fault: OnceLock::new() }
     }
 
     fn check(&self) -> Result<(), Failure> {
-        match self.fault.get() {
-            _ if self.generation != fork::generation() => Err(Failure::Card("it is the parent's")),
-            fault => fault.copied().map_or(Ok(()), Err),
-        }
+        self.fault.get().copied().map_or(Ok(()), Err)
     }
 }
 
@@ -122,8 +122,8 @@ impl Backend for Simulated {
             grid.local = grid.local.or(Some(grid.default_local(order.device)));
         }
         let launch = Launch::new(Order { grid: &grid, ..order })?.into_owned();
-        let may_wait = launch.may_wait;
-        let loaded = Box::new(SimulatedLaunch { launch: Mutex::new(Some(launch)), failure: Arc::default() });
+        let (may_wait, is_small) = (launch.may_wait, matches!(launch.cost(), Cost::Short));
+        let loaded = Box::new(SimulatedLaunch { launch: Mutex::new(Some(launch)), failure: Arc::default(), is_small });
         Ok(Command::OnCard(Box::new(CardLaunch { loaded, kernel, arguments, may_wait })))
     }
 }
@@ -143,7 +143,7 @@ impl CardBackend for Simulated {
         self.check()?;
         let (line, work) = mpsc::channel::<Work>();
         let has_thread = spawn("lockstep-card".into(), || work.into_iter().for_each(|it| it()));
-        if has_thread { Ok(Box::new(SimulatedStream { card: self, line })) } else { Err(Failure::OutOfMemory) }
+        if has_thread { Ok(Box::new(SimulatedStream { card: self, line, pending: Arc::default() })) } else { Err(Failure::OutOfMemory) }
     }
 }
 
@@ -152,7 +152,13 @@ impl SimulatedStream {
     fn push(&self, work: impl FnOnce() + Send + 'static) -> Result<(), Failure> {
         let card = self.card;
         card.check()?;
-        let unless_faulty = move || card.check().map_or((), |()| work());
+        let pending = Arc::clone(&self.pending);
+        let unless_faulty = move || {
+            if card.check().is_ok() {
+                work();
+            }
+            drop(pending);
+        };
         self.line.send(Box::new(unless_faulty)).map_err(|_| Failure::Internal)
     }
 }
@@ -182,6 +188,12 @@ impl Stream for SimulatedStream {
         let time = Arc::clone(&own::<SimulatedMark>(mark)?.time);
         time.store(0, Ordering::Relaxed);
         self.push(move || time.store(now(), Ordering::Release))
+    }
+
+    fn is_idle(&self) -> Result<bool, Failure> {
+        let is_idle = Arc::strong_count(&self.pending) == 1;
+        atomic::fence(Ordering::Acquire);
+        self.card.check().map(|()| is_idle)
     }
 
     fn finish(&self) -> Result<(), Failure> {
@@ -215,6 +227,10 @@ impl LoadedLaunch for SimulatedLaunch {
             Err(Failure::Trap) => _ = card.fault.set(Failure::Card("a kernel made it fault")),
             Err(other) => _ = failure.set(other),
         })
+    }
+
+    fn is_brief(&self) -> bool {
+        self.is_small
     }
 
     fn finish(&self) -> Result<(), Failure> {

@@ -48,16 +48,16 @@ impl Card {
     }
 
     /// Says whether there was any work on the card.
-    fn poll(&self, runner: Runner) -> bool {
+    fn poll(&self, is_due: fn(&QueueStream) -> bool) -> bool {
         let busy = lock(&self.poller.state).busy.clone();
-        busy.iter().for_each(|stream| stream.land(runner));
+        busy.iter().filter(|stream| is_due(stream)).for_each(|stream| stream.land(Runner::Waiter));
         !busy.is_empty()
     }
 
     fn keep_watch(&self) {
         loop {
             std::thread::sleep(TICK);
-            self.poll(Runner::Waiter);
+            self.poll(|stream| !stream.is_being_fed());
             let mut state = lock(&self.poller.state);
             state.quiet_ticks += u32::from(state.busy.is_empty());
             let woken = self.poller.wake.wait_while(state, |it| it.quiet_ticks >= QUIET_TICKS);
@@ -68,7 +68,7 @@ impl Card {
 
 /// Asks the cards until an event has ended, or they are idle, or a while has passed.
 pub(crate) fn poll_until(event: &Event) {
-    let poll_all = || Card::found().iter().filter(|card| card.poll(Runner::Waiter)).count() > 0;
+    let poll_all = || Card::found().iter().filter(|card| card.poll(|_| true)).count() > 0;
     let start = Instant::now();
     while !event.is_over() && poll_all() && start.elapsed() < SPIN {
         std::hint::spin_loop();

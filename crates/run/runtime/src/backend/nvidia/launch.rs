@@ -13,6 +13,7 @@ use crate::backend::{LoadedLaunch, Stream, own};
 use crate::services::Services;
 use crate::{Allocation, Arguments, Failure, Kernel, lock};
 
+const BRIEF_NANOSECONDS: u64 = 100_000;
 /// No string is taken to be longer.
 const MAX_STRING_BYTES: u64 = 1 << 16;
 
@@ -23,7 +24,7 @@ pub struct NvidiaLaunch {
     pub log: Option<Allocation>,
     pub card: &'static Card,
     pub kernel: Kernel,
-    /// Before and after it, if a trial wants its time.
+    /// Before and after it, if its time is wanted.
     pub marks: OnceLock<[Mark; 2]>,
 }
 
@@ -55,6 +56,10 @@ impl LoadedLaunch for NvidiaLaunch {
     }
 
     /// Prints the log of a launch that has run.
+    fn is_brief(&self) -> bool {
+        self.dispatch.usual_nanoseconds().is_some_and(|time| time < BRIEF_NANOSECONDS)
+    }
+
     fn finish(&self) -> Result<(), Failure> {
         if let Some([start, end]) = self.marks.get() {
             self.dispatch.took(end.nanoseconds_since(start)?);

@@ -40,6 +40,10 @@ impl Stream for cuda::Stream {
         Ok(self.record(own(mark)?)?)
     }
 
+    fn is_idle(&self) -> Result<bool, Failure> {
+        Ok(self.query()?)
+    }
+
     fn finish(&self) -> Result<(), Failure> {
         Ok(self.synchronize()?)
     }
