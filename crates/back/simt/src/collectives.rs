@@ -46,6 +46,7 @@ impl Collectives<'_> {
             Op::Collective(_, _, VOTE) => {
                 return Some(self.run(b, self.sub_group_size).ballot(b, args[0]));
             }
+            Op::Collective(_, Collective::TileProduct, _) => return None,
             Op::Collective(scope, collective, _) => (scope, collective),
             Op::Barrier(Scope::SubGroup, _) => {
                 let members = self.team(b, self.sub_group_size, gathering, args).members;
@@ -69,6 +70,7 @@ impl Collectives<'_> {
                 let lane = b.binary(BinaryOp::Or, team.first, index);
                 team.shuffle(b, args[0], lane)
             }
+            Collective::TileProduct => unreachable!("the hardware has it"),
             Collective::Ballot => {
                 let (set, first) = (team.ballot(b, args[0]), b.resize(team.first, Type::I64));
                 b.binary(BinaryOp::LShr, set, first)

@@ -10,6 +10,7 @@
 //! | `Collective(SubGroup, Shuffle)` | `word, lane, members` | The word of that lane of the warp |
 //! | `Collective(SubGroup, Ballot)` | `bit, members` | A set that has the members whose bit is set |
 //! | `Collective(SubGroup, Reduce)` | `word, members` | Only if [`Warp::reduces`] |
+//! | `Collective(SubGroup, TileProduct)` | | As in a kernel |
 //! | `Barrier(SubGroup)` | `members` | They wait for each other |
 //! | `Barrier(Group)`, `Fence`, `Host(AddressSpace)` | | As in a kernel |
 //! | `Atomic` | | Always relaxed, with fences beside it |

@@ -7,7 +7,15 @@
 using namespace sycl::ext::oneapi::experimental::matrix;
 using sycl::ext::oneapi::bfloat16;
 
-constexpr std::size_t size = 512, tile = 16;
+// Tensor cores need sub-groups of 32, and a GPU a larger size.
+#ifndef LANES
+#define LANES 16
+#endif
+#ifndef SIZE
+#define SIZE 512
+#endif
+
+constexpr std::size_t size = SIZE, tile = 16;
 
 template <class T> auto pointer_to(T *start) {
     using namespace sycl::access;
@@ -38,7 +46,7 @@ int main() {
         b[i] = float(i % 5);
     }
 
-    const auto by_tiles = [=](sycl::nd_item<2> item) [[sycl::reqd_sub_group_size(tile)]] {
+    const auto by_tiles = [=](sycl::nd_item<2> item) [[sycl::reqd_sub_group_size(LANES)]] {
         const sycl::sub_group g = item.get_sub_group();
         const std::size_t row = item.get_group(0) * tile, column = item.get_group(1) * tile;
         joint_matrix<sycl::sub_group, bfloat16, use::a, tile, tile, layout::row_major> left;
@@ -59,7 +67,7 @@ int main() {
             sum += float(a[at[0] * size + k]) * float(b[k * size + at[1]]);
         plain[at[0] * size + at[1]] = sum;
     };
-    const sycl::nd_range<2> tiles({size / tile, size}, {1, tile});
+    const sycl::nd_range<2> tiles({size / tile, size / tile * LANES}, {1, LANES});
     const double joint_time = milliseconds([&] { return q.parallel_for(tiles, by_tiles); });
     const double plain_time =
         milliseconds([&] { return q.parallel_for(sycl::range(size, size), by_elements); });

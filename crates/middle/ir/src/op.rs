@@ -451,6 +451,11 @@ pub enum Collective {
     Shuffle,
     /// `[bit]`: an `i64` with the bit of each active work-item. Sub-groups only.
     Ballot,
+    /// Only on NVIDIA's GPUs, and for all of a warp: one word of `A * B + C`, where `C` has 16 by 8 elements.
+    /// The operands are a constant *form*, and then the work-item's 4, 2 and 4 words of those. The form is the
+    /// number of the word, and 4 times that of the factors: half, bfloat16, tf32, or bytes that are
+    /// signed and signed, signed and not, not and signed, or neither.
+    TileProduct,
 }
 
 /// How long a pause lasts.

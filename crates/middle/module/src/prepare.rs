@@ -79,6 +79,8 @@ pub enum Purpose {
     Gpu {
         /// The size of its sub-groups, unless a kernel asks otherwise.
         warp: u32,
+        /// A warp multiplies small matrices in one instruction.
+        has_tensor_cores: bool,
     },
 }
 
@@ -181,6 +183,7 @@ pub(crate) fn prepare(
         checking::mark_uniform_calls(&module);
     }
     make_self_contained(&mut module, purpose)?;
+    fold_tensor_cores(&mut module, purpose, signature)?;
 
     traps::lower(&module, entry(&module));
     host::lower_calls(&module).map_err(refuse)?;
@@ -308,6 +311,21 @@ fn promote_variables(
         components::narrow_loads(module, entry(module));
     }
     Ok(module.run_passes("function(dce)", None)?)
+}
+
+/// Leaves only the form of a joint matrix that the device has.
+fn fold_tensor_cores(module: &mut Module<'_>, purpose: Purpose, signature: &Signature) -> Result<(), Error> {
+    let answer = purpose == Purpose::Gpu { warp: signature.sub_group_size, has_tensor_cores: true };
+    let functions = module.functions().filter(|&it| Builtin::of(it) == Some(Builtin::HasTensorCores));
+    let calls: Vec<_> = functions.flat_map(Value::users).collect();
+    if calls.is_empty() {
+        return Ok(());
+    }
+    for call in calls {
+        call.replace_uses(call.ty().constant(answer.into()));
+        call.erase();
+    }
+    Ok(module.run_passes("function(sccp,simplifycfg)", None)?)
 }
 
 /// OpenCL 1 has no way to ask for an order, and other CPU drivers give every atomic one. Locks rely

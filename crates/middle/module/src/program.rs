@@ -111,7 +111,7 @@ impl Program {
     pub fn prepare_for(&self, kernel: usize, purpose: Purpose) -> Result<Prepared, Error> {
         let signature = &self.kernels[kernel];
         let sub_group_size = match purpose {
-            Purpose::Gpu { warp } => signature.sub_group_size_for(warp),
+            Purpose::Gpu { warp, .. } => signature.sub_group_size_for(warp),
             _ => signature.sub_group_size,
         };
         let signature = Signature { sub_group_size, ..signature.clone() };

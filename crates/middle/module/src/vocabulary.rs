@@ -7,6 +7,8 @@
 //! | `SCOPE_reduce_OP_T`, `SCOPE_inclusive_scan_OP_T`, `SCOPE_exclusive_scan_OP_T` | `T (T)` |
 //! | `SCOPE_shuffle_T` | `T (T, i32)` |
 //! | `sub_group_ballot` | `i64 (i32)` |
+//! | `has_tensor_cores` | `i32 ()`: whether the next may be called |
+//! | `tile_product` | `i32 (i32 form, i32 × 10)`: see [`Collective::TileProduct`] |
 //! | `sub_group_together` | `void ()`: all of the sub-group must come here, which only the checker heeds |
 //! | `note_NOTE`, `note_NOTE_T` | As [`Note`] says, with any kind of pointer or event. Only the checker heeds them. |
 //! | `address_space` | `i32 (ptr)`, in any address space |
@@ -52,6 +54,7 @@ pub fn is_built_in(function: Value<'_>) -> bool {
 pub enum Builtin {
     Query(Query),
     MaxSubGroupSize,
+    HasTensorCores,
     Barrier(Scope, u32),
     Collective(Scope, Collective, u32),
     AddressSpace,
@@ -126,6 +129,8 @@ impl Builtin {
             "group_barrier" => Self::Barrier(Scope::Group, site),
             "sub_group_barrier" => Self::Barrier(Scope::SubGroup, site),
             "sub_group_ballot" => Self::Collective(Scope::SubGroup, Collective::Ballot, site),
+            "has_tensor_cores" => Self::HasTensorCores,
+            "tile_product" => Self::Collective(Scope::SubGroup, Collective::TileProduct, site),
             "sub_group_together" => Self::Together,
             "undefined" => Self::Undefined,
             "zero" => Self::Zero,
@@ -204,6 +209,8 @@ impl Builtin {
                 result.kind() == Void && matches!(arguments[..], [Pointer(_), Int(64)])
             }
             Self::Note(Note::Index) => is(context.void(), &[long; 3]),
+            Self::HasTensorCores => is(int, &[]),
+            Self::Collective(_, Collective::TileProduct, _) => is(int, &[int; 11]),
             Self::Collective(_, Collective::Ballot, _) => is(long, &[int]),
             Self::Collective(_, Collective::Shuffle, _) => is_number && is(result, &[result, int]),
             Self::Collective(..) => is_number && is(result, &[result]),

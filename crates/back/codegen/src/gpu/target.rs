@@ -79,7 +79,8 @@ impl GpuTarget {
 
     /// What to prepare its kernels for.
     pub fn purpose(&self) -> Purpose {
-        Purpose::Gpu { warp: self.warp().size }
+        let has_tensor_cores = self.vendor == Vendor::Nvidia && self.chip >= "sm_80";
+        Purpose::Gpu { warp: self.warp().size, has_tensor_cores }
     }
 
     /// LLVM's code generator for the target.

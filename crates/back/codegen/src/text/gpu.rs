@@ -163,6 +163,7 @@ impl<'f> Writer<'f> {
                 let operands = [args[2], args[0], args[1], word(31)];
                 self.intrinsic(value, "nvvm.shfl.sync.idx.i32", &operands);
             }
+            Op::Collective(_, Collective::TileProduct, _) => self.tile_product(value, args),
             Op::Collective(_, Collective::Reduce(op), _) => {
                 let name = super::arithmetic::name_of(op).trim_start_matches('s');
                 self.intrinsic(value, &format!("nvvm.redux.sync.{name}"), args);
@@ -192,6 +193,27 @@ impl<'f> Writer<'f> {
             _ => return false,
         }
         true
+    }
+
+    /// The instruction gives all four words. It is pure, so LLVM merges the copies for each.
+    fn tile_product(&mut self, value: Value, args: &[Operand<'f>]) {
+        let Operand::Constant(_, form) = args[0] else { unreachable!("the header's forms are constant") };
+        let (depth, sum, factors) = [
+            (16, "f32", "f16.f16"),
+            (16, "f32", "bf16.bf16"),
+            (8, "f32", "tf32.tf32"),
+            (32, "s32", "s8.s8"),
+            (32, "s32", "s8.u8"),
+            (32, "s32", "u8.s8"),
+            (32, "s32", "u8.u8"),
+        ][form as usize / 4];
+        let name = format!("mma.sync.aligned.m16n8k{depth}.row.col.{sum}.{factors}.{sum}");
+        let text = format!("{name} {{$0,$1,$2,$3}}, {{$4,$5,$6,$7}}, {{$8,$9}}, {{$10,$11,$12,$13}};");
+        let operands: Vec<_> = args[1..=10].iter().map(Operand::to_string).collect();
+        let (all, operands, registers) = ("{i32, i32, i32, i32}", operands.join(", "), ",r".repeat(10));
+        let call = format!("call {all} asm \"{text}\", \"=r,=r,=r,=r{registers}\"({operands}) convergent nounwind willreturn memory(none)");
+        let words = self.temporary(Type::I32, format_args!("{call}")).bare();
+        self.define(value, format_args!("extractvalue {all} {words}, {}", form % 4));
     }
 
     /// LLVM would give a read-modify-write the device's scope. For the forms that are left out

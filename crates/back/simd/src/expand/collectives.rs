@@ -46,6 +46,7 @@ fn across_lanes(b: &mut Builder, collective: Collective, instance: &Instance) ->
             let [inclusive, exclusive] = scan(b, op, lanes);
             if collective == Collective::InclusiveScan(op) { inclusive } else { exclusive }
         }
+        Collective::TileProduct => unreachable!("only GPUs have tensor cores"),
         Collective::Ballot => {
             let lanes = contributions(b, BinaryOp::Or, instance, 0);
             mask_bits(b, lanes)

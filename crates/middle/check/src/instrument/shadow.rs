@@ -130,6 +130,7 @@ impl Instrumenter<'_> {
             Op::Collective(scope, collective, site) => {
                 let across = |collective| Op::Collective(scope, collective, site | SHADOW_SITE);
                 let or = match collective {
+                    Collective::TileProduct => unreachable!("only GPUs have tensor cores"),
                     Collective::Ballot => return self.b.emit(across(collective), ty, shadows),
                     Collective::Shuffle => {
                         let moved = self.b.emit(across(collective), ty, &[shadows[0], args[1]]);

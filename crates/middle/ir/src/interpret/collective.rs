@@ -35,6 +35,7 @@ pub fn collective_results(op: Collective, ty: Type, members: &[Member]) -> Vec<u
         Collective::Reduce(op) => to_all(scan(op).fold(0, |_, sum| sum)),
         Collective::InclusiveScan(op) => scan(op).collect(),
         Collective::ExclusiveScan(op) => [identity(op, ty)].into_iter().chain(scan(op)).collect(),
+        Collective::TileProduct => unreachable!("only GPUs have tensor cores"),
         Collective::Ballot => {
             to_all(members.iter().map(|it| u128::from(it.value != 0) << it.place).sum())
         }

@@ -352,6 +352,7 @@ fn site_op(words: &[&str], site: u32) -> Option<Op> {
         ["exclusive_scan", op] => Collective::ExclusiveScan(word(op)?),
         ["shuffle"] => Collective::Shuffle,
         ["ballot"] => Collective::Ballot,
+        ["tile_product"] => Collective::TileProduct,
         _ => return None,
     };
     Some(Op::Collective(scope, collective, site))

@@ -230,6 +230,7 @@ impl Display for Collective {
             Self::InclusiveScan(op) => write!(f, "inclusive_scan.{op}"),
             Self::ExclusiveScan(op) => write!(f, "exclusive_scan.{op}"),
             Self::Shuffle => write!(f, "shuffle"),
+            Self::TileProduct => write!(f, "tile_product"),
             Self::Ballot => write!(f, "ballot"),
         }
     }

@@ -117,6 +117,7 @@ fn accepts(function: &Function, op: &Op, operands: &[Type], ty: Type) -> bool {
                 | Collective::ExclusiveScan(op) => rest.is_empty() && combines(op, ty),
                 Collective::Shuffle => rest == [Type::I32],
                 Collective::Ballot => false,
+                Collective::TileProduct => rest == [Type::I32; 10],
             };
             fits && value == ty && !ty.is_vector()
         }

@@ -1,7 +1,7 @@
 // sycl_ext_oneapi_matrix and sycl_ext_intel_matrix: matrices that a sub-group holds together.
 //
 // Each work-item has whole columns, so a row is a vector. A product then adds rows of B, each
-// times one element of A.
+// times one element of A. On a GPU with tensor cores, matrices lie as `tensor_cores.hpp` says.
 
 #pragma once
 
@@ -10,6 +10,7 @@
 #include "../../../detail/builtins/math.hpp"
 #include "../../../detail/sub_group.hpp"
 #include "../bfloat16.hpp"
+#include "tensor_cores.hpp"
 
 namespace sycl::ext::oneapi::experimental::matrix {
 
@@ -36,14 +37,15 @@ public:
         std::conditional_t<std::is_same_v<T, precision::tf32>, float, std::remove_const_t<T>>;
     static constexpr std::size_t rows = Rows, columns = Columns;
     static constexpr use role = Use;
+    static constexpr bool is_turned = Use == use::b, is_tf32 = std::is_same_v<T, precision::tf32>;
     static constexpr layout order = Layout;
 
     joint_matrix() {}
     joint_matrix(const joint_matrix &) = delete;
     joint_matrix &operator=(const joint_matrix &) = delete;
 
-    // By the work-item's own columns. Only a sub-group of one needs them all.
-    element own[Columns][Rows];
+    // By the work-item's own columns, or by its tiles. Only a sub-group of one needs them all.
+    element own[Columns * Rows + 2];
 };
 
 } // namespace sycl::ext::oneapi::experimental::matrix
@@ -52,35 +54,26 @@ namespace sycl::detail {
 
 using matrix_layout = ext::oneapi::experimental::matrix::layout;
 
-// The compiler learns the size of the sub-group, unrolls these, and keeps the elements in
-// registers.
-template <class Visit> void for_each_unrolled(std::size_t count, const Visit &visit) {
-    if (!__lockstep_is_device())
-        return;
-#pragma unroll
-    for (std::size_t i = 0; i < count; i++)
-        visit(i);
-}
-
 template <class Matrix, class Visit> void for_each_slot(const Visit &visit) {
     for_each_unrolled(divide_up(Matrix::columns, here::max_sub_group_size()), visit);
 }
 
-// Calls `visit(slot, row, column)` for each element that this work-item has.
+// Calls `visit(index, row, column)` for each element that this work-item has.
 template <class Matrix, class Visit> void for_own_elements(const Visit &visit) {
+    if (has_tensor_cores())
+        return tiles_of<Matrix>::for_own_elements(visit);
     for_each_slot<Matrix>([&](std::size_t slot) {
         const std::size_t width = here::max_sub_group_size();
         const std::size_t column = slot * width + here::sub_group_local_id();
         if (Matrix::columns % width == 0 || column < Matrix::columns)
-            for_each_unrolled(Matrix::rows, [&](std::size_t row) { visit(slot, row, column); });
+            for_each_unrolled(Matrix::rows, [&](std::size_t row) { visit(slot * Matrix::rows + row, row, column); });
     });
 }
 
-// Also sets the slots that have no column, since a product computes with them.
+// Also sets the places that have no element, since a product computes with them.
 template <class Matrix> void fill_matrix(Matrix &whole, typename Matrix::element value) {
-    for_each_slot<Matrix>([&](std::size_t slot) {
-        for_each_unrolled(Matrix::rows, [&](std::size_t row) { whole.own[slot][row] = value; });
-    });
+    const std::size_t count = has_tensor_cores() ? tiles_of<Matrix>::places : divide_up(Matrix::columns, here::max_sub_group_size()) * Matrix::rows;
+    for_each_unrolled(count, [&](std::size_t index) { whole.own[index] = value; });
 }
 
 // A rectangle of memory, and where in it a matrix starts. What lies outside is not accessed.
@@ -90,31 +83,31 @@ struct matrix_window {
     bool is_checked = false;
     std::size_t height = 0, width = 0, top = 0, left = 0;
 
-    // Calls `access(slot, row, offset)` for each of this work-item's elements that lies within.
+    // Calls `access(index, offset)` for each of this work-item's elements that lies within.
     template <class Matrix, class Access> void for_each(const Access &access) const {
         constexpr std::size_t size = sizeof(typename Matrix::element),
                               per_word = size < 4 ? 4 / size : 1;
         const bool is_packed = order == matrix_layout::ext_intel_packed &&
                                Matrix::role == ext::oneapi::experimental::matrix::use::b;
-        for_own_elements<Matrix>([&](std::size_t slot, std::size_t row, std::size_t column) {
+        for_own_elements<Matrix>([&](std::size_t index, std::size_t row, std::size_t column) {
             std::size_t down = row, across = column;
             if (order == matrix_layout::col_major)
                 down = column, across = row;
             else if (is_packed)
                 down = row / per_word, across = column * per_word + row % per_word;
             if (!is_checked || (top + down < height && left + across < width))
-                access(slot, row, (top + down) * stride + left + across);
+                access(index, (top + down) * stride + left + across);
         });
     }
 
     template <class Matrix, class Pointer> void load(Matrix &to, Pointer from) const {
         fill_matrix(to, {});
         for_each<Matrix>(
-            [&](auto slot, auto row, auto offset) { to.own[slot][row] = from[offset]; });
+            [&](auto index, auto offset) { to.own[index] = from[offset]; });
     }
     template <class Matrix, class Pointer> void store(const Matrix &from, Pointer to) const {
         for_each<Matrix>(
-            [&](auto slot, auto row, auto offset) { to[offset] = from.own[slot][row]; });
+            [&](auto index, auto offset) { to[offset] = from.own[index]; });
     }
 };
 
@@ -149,7 +142,7 @@ void joint_matrix_store(sycl::sub_group, const Matrix &from, Pointer to, std::si
 template <class Matrix, class Function>
 void joint_matrix_apply(sycl::sub_group, Matrix &whole, Function &&function) {
     sycl::detail::for_own_elements<Matrix>(
-        [&](auto slot, auto row, auto) { function(whole.own[slot][row]); });
+        [&](auto index, auto, auto) { function(whole.own[index]); });
 }
 
 template <class First, class Second, class Function>
@@ -157,7 +150,7 @@ void joint_matrix_apply(sycl::sub_group, First &first, Second &second, Function 
     static_assert(First::rows == Second::rows && First::columns == Second::columns,
                   "the sizes differ");
     sycl::detail::for_own_elements<First>(
-        [&](auto slot, auto row, auto) { function(first.own[slot][row], second.own[slot][row]); });
+        [&](auto index, auto, auto) { function(first.own[index], second.own[index]); });
 }
 
 template <class From, class To>
@@ -165,6 +158,9 @@ void joint_matrix_copy(sycl::sub_group g, const From &from, To &to) {
     if (static_cast<const void *>(&from) == &to)
         return;
     sycl::detail::fill_matrix(to, {});
+    if constexpr (From::is_turned != To::is_turned)
+        if (sycl::detail::has_tensor_cores())
+            return sycl::detail::copy_turning_tiles(g, from, to);
     joint_matrix_apply(g, from, to,
                        [](const auto &x, auto &y) { y = static_cast<typename To::element>(x); });
 }
@@ -177,21 +173,23 @@ void joint_matrix_mad(sycl::sub_group g, D &d, const A &a, const B &b, const C &
                   "the sizes of the matrices do not suit a product");
     using sycl::detail::for_each_unrolled;
     using sum = sycl::detail::matrix_sum<typename D::element>;
+    if (sycl::detail::has_tensor_cores())
+        return sycl::detail::multiply_tiles<sum>(g, d, a, b, c);
     const std::size_t width = g.get_max_local_range()[0];
     sycl::detail::for_each_slot<D>([&](std::size_t slot) {
         sum sums[D::rows];
-        for_each_unrolled(D::rows, [&](std::size_t row) { sums[row] = sum(c.own[slot][row]); });
+        for_each_unrolled(D::rows, [&](std::size_t row) { sums[row] = sum(c.own[slot * C::rows + row]); });
         for_each_unrolled(A::columns, [&](std::size_t k) {
             for_each_unrolled(D::rows, [&](std::size_t row) {
-                const sum factor = g.shuffle(sum(a.own[k / width][row]), k % width);
+                const sum factor = g.shuffle(sum(a.own[k / width * A::rows + row]), k % width);
                 if constexpr (std::is_integral_v<sum>)
-                    sums[row] += factor * sum(b.own[slot][k]);
+                    sums[row] += factor * sum(b.own[slot * B::rows + k]);
                 else
-                    sums[row] = sycl::fma(factor, sum(b.own[slot][k]), sums[row]);
+                    sums[row] = sycl::fma(factor, sum(b.own[slot * B::rows + k]), sums[row]);
             });
         });
         for_each_unrolled(
-            D::rows, [&](std::size_t row) { d.own[slot][row] = typename D::element(sums[row]); });
+            D::rows, [&](std::size_t row) { d.own[slot * D::rows + row] = typename D::element(sums[row]); });
     });
 }
 
@@ -258,7 +256,7 @@ void joint_matrix_store(sycl::sub_group, const Matrix &from, Pointer to, std::si
 template <class Matrix, class Function>
 void joint_matrix_apply(sycl::sub_group, Matrix &whole, Function &&function) {
     sycl::detail::for_own_elements<Matrix>(
-        [&](auto slot, auto row, auto column) { function(whole.own[slot][row], row, column); });
+        [&](auto index, auto row, auto column) { function(whole.own[index], row, column); });
 }
 
 template <class Matrix, class Value>
