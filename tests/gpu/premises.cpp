@@ -41,7 +41,8 @@ int main() {
     for (auto [offset, count] : {std::pair{0, most}, {1, most}, {0, most - 256}, {0, 1001}}) {
         queue.fill(out, 0, most + 1).wait();
         const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
-        for (int round = 1; round < 3 || (round < 100 && std::chrono::steady_clock::now() < end); round++)
+        for (int round = 1; round < 3 || (round < 100 && std::chrono::steady_clock::now() < end);
+             round++)
             add_quads(queue, in + offset, out, count, round);
     }
     tiny_terms_count(queue);

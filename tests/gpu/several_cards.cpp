@@ -28,8 +28,9 @@ static void parts_go_round(std::vector<sycl::queue> &queues) {
             sycl::buffer<int> wrong(1);
             queue.submit([&](sycl::handler &commands) {
                 sycl::accessor all(whole, commands, sycl::read_only);
-                const auto sum = sycl::reduction(wrong, commands, sycl::plus<>(),
-                                                 sycl::property::reduction::initialize_to_identity());
+                const auto sum =
+                    sycl::reduction(wrong, commands, sycl::plus<>(),
+                                    sycl::property::reduction::initialize_to_identity());
                 commands.parallel_for(all.get_range(), sum, [=](sycl::id<1> i, auto &total) {
                     total += all[i] != int(i + 3 * count);
                 });
@@ -45,7 +46,8 @@ static void memory_is_copied_between_any_two(std::vector<sycl::queue> &queues) {
         for (sycl::queue &to : queues) {
             int *source = sycl::malloc_device<int>(part, from), last = 0;
             int *target = sycl::malloc_device<int>(part, to);
-            const sycl::event filled = from.parallel_for(part, [=](std::size_t i) { source[i] = i; });
+            const sycl::event filled =
+                from.parallel_for(part, [=](std::size_t i) { source[i] = i; });
             to.copy(target + part - 1, &last, 1, from.copy(source, target, part, filled)).wait();
             expect(last == part - 1);
             sycl::free(source, from);

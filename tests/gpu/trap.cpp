@@ -4,7 +4,8 @@
 
 int main() {
     int failures = 0;
-    sycl::queue faulty(sycl::gpu_selector_v, [&](sycl::exception_list all) { failures += all.size(); });
+    sycl::queue faulty(sycl::gpu_selector_v,
+                       [&](sycl::exception_list all) { failures += all.size(); });
     faulty.single_task([] { __builtin_trap(); });
     faulty.wait_and_throw();
     expect(failures == 1);

@@ -26,7 +26,8 @@ pub fn devices() -> Result<(), Error> {
 
 fn entry(device: Device) -> String {
     let (kind, hardware) = (device.limits().kind, device.hardware());
-    let (label, units) = if kind == DeviceKind::Cpu { ("cpu", "threads") } else { ("gpu", "units") };
+    let (label, units) =
+        if kind == DeviceKind::Cpu { ("cpu", "threads") } else { ("gpu", "units") };
     let rows = [
         (units, device.compute_units().to_string()),
         ("memory", format!("{} MiB", hardware.memory_bytes >> 20)),

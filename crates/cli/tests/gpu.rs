@@ -22,7 +22,8 @@ fn main() {
         let text = fs::read_to_string(&source).ok()?;
         let is_meant = source.extension()? == "cpp" && !text.contains("esimd.hpp");
         let name = source.strip_prefix(ROOT).ok()?.display().to_string();
-        let can_run = has_gpu || name.starts_with("tests/gpu") && !text.contains("// needs: a real GPU");
+        let can_run =
+            has_gpu || name.starts_with("tests/gpu") && !text.contains("// needs: a real GPU");
         let test = move || run(&source, &text, if has_gpu { "0" } else { "2" });
         is_meant.then(|| Trial::test(name, test).with_ignored_flag(!can_run))
     };
@@ -37,7 +38,9 @@ fn run(source: &Path, text: &str, simulated: &str) -> Result<(), Failed> {
     let mut compiler = Command::new(LOCKSTEP);
     compiler.arg("c++").arg(source).args(flags.unwrap_or("-O1").split(' ')).arg("-o").arg(&program);
     printed_by(&mut compiler)?;
-    let printed = printed_by(Command::new(LOCKSTEP).arg("run").arg(program).env("LOCKSTEP_SIMULATED_GPUS", simulated))?;
+    let printed = printed_by(
+        Command::new(LOCKSTEP).arg("run").arg(program).env("LOCKSTEP_SIMULATED_GPUS", simulated),
+    )?;
     match marked("// prints: ").find(|wanted| !printed.contains(wanted)) {
         Some(missing) => Err(format!("no `{missing}` in: {printed}").into()),
         None => Ok(()),

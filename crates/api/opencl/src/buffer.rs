@@ -183,7 +183,9 @@ pub fn clCreateBufferWithProperties(
         (host, Storage::User)
     } else {
         let allocation = match context.card().filter(|_| flags & cl::CL_MEM_ALLOC_HOST_PTR != 0) {
-            Some(card) => Allocation::on(card, lockstep_runtime::MemoryKind::Host, size, ALIGNMENT)?,
+            Some(card) => {
+                Allocation::on(card, lockstep_runtime::MemoryKind::Host, size, ALIGNMENT)?
+            }
             None => Allocation::new(size, ALIGNMENT)?,
         };
         if host != 0 {

@@ -19,8 +19,6 @@ use crate::device::{self, Device};
 use crate::error::Result;
 use crate::program::{Code, Executable, Origin, Program};
 
-
-
 /// Why a build stopped, in words for the log.
 enum Stop {
     Options(String),

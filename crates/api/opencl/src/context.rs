@@ -74,7 +74,11 @@ impl Context {
     }
 
     /// What moves new memory to its cards, if need be. `host` is where its contents came from, or 0.
-    pub fn mirror(&self, addresses: std::ops::Range<usize>, host: usize) -> Option<std::sync::Arc<Mirror>> {
+    pub fn mirror(
+        &self,
+        addresses: std::ops::Range<usize>,
+        host: usize,
+    ) -> Option<std::sync::Arc<Mirror>> {
         let is_reached = addresses.start == host && cards_reach(host);
         self.card().filter(|_| !is_reached).map(|_| Mirror::new(addresses, host != 0))
     }

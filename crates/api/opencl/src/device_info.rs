@@ -31,7 +31,8 @@ const FP_ATOMIC_ARITHMETIC: u64 = 0x6_0006;
 pub fn clGetDeviceInfo(device: Handle<Device>, name: u32) -> Result<Info> {
     let device = device.get()?;
     let apart = own_memory(name).filter(|_| !device.runtime.limits().is_in_process);
-    apart.or_else(|| identity(&device, name))
+    apart
+        .or_else(|| identity(&device, name))
         .or_else(|| execution(&device, name))
         .or_else(|| memory(&device, name))
         .or_else(|| language(name))
@@ -87,9 +88,7 @@ fn identity(device: &Object<Device>, name: u32) -> Option<Info> {
         cl::CL_DEVICE_NODE_MASK_KHR => 0u32.into(),
         cl::CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Info::text("v0000-01-01-00"),
         cl::CL_DEVICE_EXTENSIONS => platform::extension_names(),
-        cl::CL_DEVICE_EXTENSIONS_WITH_VERSION => {
-            Info::list(platform::extensions())
-        }
+        cl::CL_DEVICE_EXTENSIONS_WITH_VERSION => Info::list(platform::extensions()),
         cl::CL_DEVICE_AVAILABLE => true.into(),
         cl::CL_DEVICE_REFERENCE_COUNT => device.references().into(),
         cl::CL_DEVICE_PARENT_DEVICE => Handle::of(device.parent.as_ref()).into(),

@@ -74,8 +74,7 @@ impl Place {
     }
 
     fn admit(self, other: Self) -> Result {
-        let is_same =
-            self.context == other.context && self.device.index() == other.device.index();
+        let is_same = self.context == other.context && self.device.index() == other.device.index();
         if is_same { Ok(()) } else { Err(Misuse::OtherPlace.into()) }
     }
 }

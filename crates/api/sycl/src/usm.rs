@@ -64,7 +64,9 @@ fn allocate(device: Device, number: u32, size: usize, align: usize) -> Option<Al
     };
     // After a fault or a fork a card gives nothing, and its context's CPU still needs host memory.
     match Allocation::unified(device, kind, size, align) {
-        Err(_) if kind == MemoryKind::Host && device.fault().is_some() => Allocation::new(size, align).ok(),
+        Err(_) if kind == MemoryKind::Host && device.fault().is_some() => {
+            Allocation::new(size, align).ok()
+        }
         allocated => allocated.ok(),
     }
 }

@@ -11,11 +11,11 @@ use lockstep_llvm::{Context, Module, Output, TargetMachine};
 use lockstep_module::{Prepared, Signature};
 use lockstep_simt::Options;
 
-pub use self::grid::{MAX_EXTENT, MAX_GROUP_SIZE, Part, suggest_local_size};
 pub use self::career::Style;
+pub use self::grid::{MAX_EXTENT, MAX_GROUP_SIZE, Part, suggest_local_size};
 pub use self::kernel::{GpuDispatch, GpuKernel};
-pub use self::variant::{Loader, Ptx};
 pub use self::target::{GpuTarget, Vendor};
+pub use self::variant::{Loader, Ptx};
 use crate::compile::show;
 use crate::{Error, Listing, text};
 

@@ -89,7 +89,8 @@ impl<'f> Writer<'f> {
             out: String::new(),
             temporaries: 0,
             has_avx512: false,
-            gpu: None, flushes_denormals: false,
+            gpu: None,
+            flushes_denormals: false,
             files: None,
         }
     }

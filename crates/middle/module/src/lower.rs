@@ -63,7 +63,12 @@ impl Prepared {
 
     /// The simplified kernel, with its loops tuned for a GPU. An innermost loop is unrolled to at most
     /// `loop_size` instructions; for 0, as LLVM likes.
-    pub fn lower_for_gpu(&self, facts: &Facts, gpu: &TargetMachine, loop_size: u32) -> Result<Kernel, Error> {
+    pub fn lower_for_gpu(
+        &self,
+        facts: &Facts,
+        gpu: &TargetMachine,
+        loop_size: u32,
+    ) -> Result<Kernel, Error> {
         self.lower_and(facts, Unit::GPU, Simplify::Yes, |module| {
             unroll::request_for_gpu(module, entry(module), loop_size);
             Ok(module.run_passes(FOR_GPU, Some(gpu))?)

@@ -314,9 +314,14 @@ fn promote_variables(
 }
 
 /// Leaves only the form of a joint matrix that the device has.
-fn fold_tensor_cores(module: &mut Module<'_>, purpose: Purpose, signature: &Signature) -> Result<(), Error> {
+fn fold_tensor_cores(
+    module: &mut Module<'_>,
+    purpose: Purpose,
+    signature: &Signature,
+) -> Result<(), Error> {
     let answer = purpose == Purpose::Gpu { warp: signature.sub_group_size, has_tensor_cores: true };
-    let functions = module.functions().filter(|&it| Builtin::of(it) == Some(Builtin::HasTensorCores));
+    let functions =
+        module.functions().filter(|&it| Builtin::of(it) == Some(Builtin::HasTensorCores));
     let calls: Vec<_> = functions.flat_map(Value::users).collect();
     if calls.is_empty() {
         return Ok(());

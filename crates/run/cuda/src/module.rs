@@ -28,7 +28,12 @@ impl Module {
     ///
     /// The process might end while a *spare* one is being loaded, and take the driver's compiler
     /// away under it. So the end waits for that, and refuses later ones.
-    pub fn new(card: &'static Card, ptx: &str, symbol: &str, is_spare: bool) -> Result<Self, Refusal> {
+    pub fn new(
+        card: &'static Card,
+        ptx: &str,
+        symbol: &str,
+        is_spare: bool,
+    ) -> Result<Self, Refusal> {
         let is_ending = is_spare.then(watch_for_end);
         if is_ending.as_deref() == Some(&true) {
             return Err(Refusal { cause: Error::ENDED, log: String::new() });

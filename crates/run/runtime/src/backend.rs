@@ -15,7 +15,9 @@ use lockstep_codegen::Error;
 use lockstep_codegen::gpu::Lack;
 use lockstep_module::{Prepared, Signature};
 
-use crate::{Arguments, Command, CompileError, Device, DeviceKind, Failure, Fill, Hardware, Kernel};
+use crate::{
+    Arguments, Command, CompileError, Device, DeviceKind, Failure, Fill, Hardware, Kernel,
+};
 use crate::{LaunchGrid, MemoryKind, Transfer};
 
 /// What a device can take.
@@ -79,7 +81,11 @@ pub(crate) trait Backend: Sync {
     /// A size of group that divides the global size.
     fn suggest_local_size(&self, global: [u64; 3], threads: usize) -> [u64; 3];
     /// The kernel with its calls inlined.
-    fn prepare<'a>(&'static self, device: Device, kernel: &'a Kernel) -> Result<&'a Prepared, Error>;
+    fn prepare<'a>(
+        &'static self,
+        device: Device,
+        kernel: &'a Kernel,
+    ) -> Result<&'a Prepared, Error>;
     /// Compiles the kernel if no variant fits the launch yet.
     fn plan<'a>(&'static self, order: Order<'a, '_>) -> Result<Command<'a>, CompileError>;
 }

@@ -62,7 +62,8 @@ impl Card {
     }
 
     fn find() -> Result<Vec<Self>, lockstep_cuda::Absence> {
-        let simulated = std::env::var("LOCKSTEP_SIMULATED_GPUS").ok().and_then(|it| it.parse().ok());
+        let simulated =
+            std::env::var("LOCKSTEP_SIMULATED_GPUS").ok().and_then(|it| it.parse().ok());
         Ok(match simulated {
             Some(count @ 1..) => Self::list((0..count).map(Simulated::new)),
             _ => Self::list(Nvidia::all()?),
@@ -72,7 +73,14 @@ impl Card {
     fn list(backends: impl IntoIterator<Item: CardBackend + Send + 'static>) -> Vec<Self> {
         let new = |(index, backend)| {
             let (errands, fault, poller) = Default::default();
-            Self { index, backend: Box::new(backend), errands, fault, generation: fork::generation(), poller }
+            Self {
+                index,
+                backend: Box::new(backend),
+                errands,
+                fault,
+                generation: fork::generation(),
+                poller,
+            }
         };
         (1..MAX_DEVICES).zip(backends).map(new).collect()
     }
@@ -83,7 +91,9 @@ impl Card {
 
     /// Why it takes no more work, if it does not.
     pub fn loss(&self) -> Option<Failure> {
-        self.is_inherited().then_some(Failure::Card("it stayed with the parent process")).or(self.fault.get().copied())
+        self.is_inherited()
+            .then_some(Failure::Card("it stayed with the parent process"))
+            .or(self.fault.get().copied())
     }
 
     pub fn errands(&'static self) -> Result<&'static dyn Stream, Failure> {

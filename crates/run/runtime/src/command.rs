@@ -11,7 +11,7 @@ use crate::check::CheckedTransfer;
 use crate::launch::Cost;
 use crate::scratch::Scratch;
 use crate::stepping::SteppedLaunch;
-use crate::{Failure, Fill, CardLaunch, Launch, Queue, Status, Submission, Transfer};
+use crate::{CardLaunch, Failure, Fill, Launch, Queue, Status, Submission, Transfer};
 use crate::{lock, now};
 
 /// Work that takes less than this is cheaper to do than to hand to other threads.

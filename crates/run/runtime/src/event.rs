@@ -15,8 +15,8 @@ use smallvec::SmallVec;
 
 pub(crate) use self::wait::Runner;
 pub use self::wait::wait;
-use crate::command::Progress;
 use crate::card::{QueueStream, Route};
+use crate::command::Progress;
 use crate::job::Job;
 use crate::pool::Pool;
 use crate::{Command, Device, Failure, Keep, Use, Watcher, failure_count, fork, lock, now};

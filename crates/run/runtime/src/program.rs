@@ -13,7 +13,8 @@ use lockstep_module::{Prepared, Relocation, Signature, Usage, VariableBlock};
 use crate::guest::check_room_to_compile;
 use crate::pool::Pool;
 use crate::{
-    Allocation, Command, Device, MAX_DEVICES, MemoryKind, OutOfMemory, Transfer, compiling, panic_message,
+    Allocation, Command, Device, MAX_DEVICES, MemoryKind, OutOfMemory, Transfer, compiling,
+    panic_message,
 };
 
 /// A linked program that is ready to have its kernels launched.
@@ -111,8 +112,7 @@ impl Program {
     }
 
     fn variables_address(&self, device: Device) -> Result<usize, OutOfMemory> {
-        let (block, place) =
-            (self.module.variables(), &self.variables[device.index()]);
+        let (block, place) = (self.module.variables(), &self.variables[device.index()]);
         match place.get() {
             _ if block.size == 0 => Ok(0),
             Some(memory) => Ok(memory.address()),
@@ -233,7 +233,10 @@ impl Kernel {
     }
 
     /// Plans a launch, which compiles only if no variant fits it.
-    pub(crate) fn compile_variant<T>(&self, plan: impl FnOnce() -> Result<T, Error>) -> Result<T, CompileError> {
+    pub(crate) fn compile_variant<T>(
+        &self,
+        plan: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<T, CompileError> {
         self.compile(plan).inspect(|_| self.compiled().has_code.store(true, Relaxed))
     }
 

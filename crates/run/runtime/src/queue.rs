@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
+use crate::card::{QueueStream, Route};
 use crate::command::Progress;
 use crate::event::{Edge, Work};
-use crate::card::{QueueStream, Route};
 use crate::{Command, Device, Event, Failure, Keep, Status, Use, Watcher, fork, lock, now, wait};
 use crate::{check, is_checking};
 

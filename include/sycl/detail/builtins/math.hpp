@@ -149,8 +149,10 @@ using if_points_to = std::enable_if_t<
 #define LOCKSTEP_SCALAR_WITH_POINTER(Real, name, arity)                                            \
     template <class Pointer>                                                                       \
     auto name(LOCKSTEP_PARAMETERS_##arity(Real), Pointer second)                                   \
-        -> decltype(name<LOCKSTEP_TYPES_##arity(Real), Pointer>(LOCKSTEP_ARGUMENTS_##arity(Real), second)) { \
-        return name<LOCKSTEP_TYPES_##arity(Real), Pointer>(LOCKSTEP_ARGUMENTS_##arity(Real), second); \
+        -> decltype(name<LOCKSTEP_TYPES_##arity(Real), Pointer>(LOCKSTEP_ARGUMENTS_##arity(Real),  \
+                                                                second)) {                         \
+        return name<LOCKSTEP_TYPES_##arity(Real), Pointer>(LOCKSTEP_ARGUMENTS_##arity(Real),       \
+                                                           second);                                \
     }
 #define LOCKSTEP_TYPES_1(T) T
 #define LOCKSTEP_TYPES_2(T) T, T
@@ -162,7 +164,7 @@ using if_points_to = std::enable_if_t<
     detail::if_points_to<Pointer, Second, V> name(X x, Pointer second) {                           \
         return detail::with_second_result<Second>(                                                 \
             second, [](T each, Second *out) { return detail::scalar::name<Wide>(each, out); }, x); \
-    } \
+    }                                                                                              \
     LOCKSTEP_FOR_EACH_REAL(LOCKSTEP_SCALAR_WITH_POINTER, name, 1)
 
 LOCKSTEP_TWO_RESULTS(fract, T, T)

@@ -57,7 +57,13 @@ impl Rectangle {
         })
     }
 
-    fn in_buffer(&self, enqueue: &mut Enqueue, buffer: &Buffer, offset: usize, intent: Intent) -> Result<Strided> {
+    fn in_buffer(
+        &self,
+        enqueue: &mut Enqueue,
+        buffer: &Buffer,
+        offset: usize,
+        intent: Intent,
+    ) -> Result<Strided> {
         ensure!(
             self.memory.parent().is_none_or(|parent| !std::ptr::eq(&***parent, buffer)),
             CL_INVALID_MEM_OBJECT,
@@ -137,8 +143,10 @@ pub fn clEnqueueCopyImageToBuffer(
     region: Triple<'_>,
     offset: usize,
 ) -> Result {
-    let (buffer, from) =
-        (enqueue.buffer(buffer)?, Rectangle::new(&mut enqueue, image, origin, region, Some(Intent::Read))?);
+    let (buffer, from) = (
+        enqueue.buffer(buffer)?,
+        Rectangle::new(&mut enqueue, image, origin, region, Some(Intent::Read))?,
+    );
     let to = from.in_buffer(&mut enqueue, &buffer, offset, Intent::Replace)?;
     // SAFETY: the boxes are the image's and the buffer's, which are kept.
     let copy = unsafe { from.copy(from.rows, to) };
@@ -153,8 +161,10 @@ pub fn clEnqueueCopyBufferToImage(
     origin: Triple<'_>,
     region: Triple<'_>,
 ) -> Result {
-    let (buffer, to) =
-        (enqueue.buffer(buffer)?, Rectangle::new(&mut enqueue, image, origin, region, Some(Intent::Change))?);
+    let (buffer, to) = (
+        enqueue.buffer(buffer)?,
+        Rectangle::new(&mut enqueue, image, origin, region, Some(Intent::Change))?,
+    );
     let from = to.in_buffer(&mut enqueue, &buffer, offset, Intent::Read)?;
     // SAFETY: the boxes are the buffer's and the image's, which are kept.
     let copy = unsafe { to.copy(from, to.rows) };

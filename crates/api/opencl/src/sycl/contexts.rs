@@ -46,7 +46,10 @@ pub fn allocation_in(context: Handle<Context>, address: usize) -> Option<Block> 
 }
 
 pub fn face_of(device: lockstep_runtime::Device) -> Result<Ref<Device>> {
-    platform().device(device.index()).cloned().ok_or_else(|| error!(CL_INVALID_DEVICE, "it is not offered"))
+    platform()
+        .device(device.index())
+        .cloned()
+        .ok_or_else(|| error!(CL_INVALID_DEVICE, "it is not offered"))
 }
 
 fn numbered(device: u32) -> foreign::Result<Ref<Device>> {

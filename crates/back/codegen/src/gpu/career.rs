@@ -136,8 +136,10 @@ impl<M: Send + Sync + 'static> Career<M> {
     fn call_rival(&mut self) -> Option<Task> {
         self.stage = Stage::Settled;
         let mut untried = CHANGES.iter().zip(1..).skip(self.tried);
-        let (style, tried) = untried.find_map(|(&change, tried)| Some((self.changed(change)?, tried)))?;
-        let (outcome, recipe, known) = (Arc::new(OnceLock::new()), Arc::clone(&self.recipe), self.digests.clone());
+        let (style, tried) =
+            untried.find_map(|(&change, tried)| Some((self.changed(change)?, tried)))?;
+        let (outcome, recipe, known) =
+            (Arc::new(OnceLock::new()), Arc::clone(&self.recipe), self.digests.clone());
         (self.stage, self.tried) = (Stage::Compiling(Arc::clone(&outcome)), tried);
         Some(Box::new(move || {
             let ptx = recipe.ptx(style).ok().filter(|ptx| !known.contains(&ptx.digest()));
@@ -154,7 +156,8 @@ impl<M: Send + Sync + 'static> Career<M> {
                 let (count, groups) = (u64::from(turns), spec.groups_along_rows()?);
                 // Only the last turn checks that its group exists.
                 let fits = (count - 1) * groups.div_ceil(count) < groups && spec.facts.small_grid;
-                let is_busy = items(spec.facts.global_size?) / count >= self.multiprocessors * BUSY_THREADS;
+                let is_busy =
+                    items(spec.facts.global_size?) / count >= self.multiprocessors * BUSY_THREADS;
                 let is_promising = turns < 8 || style.turns == 4;
                 let is_allowed = fits && is_busy && is_promising && !prepared.usage().groups;
                 is_allowed.then_some(Style { turns, ..style })

@@ -64,7 +64,14 @@ pub struct GpuDispatch<M> {
 impl<M: Send + Sync + 'static> GpuKernel<M> {
     /// The kernel at this index of the program.
     pub fn new(program: Arc<Program>, index: usize, target: GpuTarget, loader: Loader<M>) -> Self {
-        Self { program, index, target, loader, prepared: OnceLock::new(), variants: Mutex::default() }
+        Self {
+            program,
+            index,
+            target,
+            loader,
+            prepared: OnceLock::new(),
+            variants: Mutex::default(),
+        }
     }
 
     /// The kernel with its calls inlined.
@@ -107,10 +114,18 @@ impl<M: Send + Sync + 'static> GpuKernel<M> {
         }
         let mut turn = variants[index].career.next_turn();
         let (task, local_argument_bytes) = (turn.task.take(), request.local_argument_bytes);
-        Ok((GpuDispatch { turn, grid: launch.grid, has_surplus: is_free, local_argument_bytes }, task))
+        Ok((
+            GpuDispatch { turn, grid: launch.grid, has_surplus: is_free, local_argument_bytes },
+            task,
+        ))
     }
 
-    fn compile(&self, earlier: &[Variant<M>], launch: &LaunchFacts, multiprocessors: u64) -> Result<Variant<M>, Error> {
+    fn compile(
+        &self,
+        earlier: &[Variant<M>],
+        launch: &LaunchFacts,
+        multiprocessors: u64,
+    ) -> Result<Variant<M>, Error> {
         let (prepared, items) = (self.prepared()?, items(launch.grid.local));
         let values =
             earlier.last().map_or_else(|| launch.values().collect(), |it| it.values.clone());
@@ -129,17 +144,31 @@ impl<M: Send + Sync + 'static> GpuKernel<M> {
         let global = (has_kept_size && groups.is_ok()).then_some(launch.grid.global);
         let aligned = earlier.last().map_or(u64::MAX, |it| it.aligned) & launch.aligned();
         let pointers = prepared.fact_sources().pointers.iter().zip(0..u64::BITS);
-        let aligned_buffers = pointers.filter(|(_, bit)| aligned >> bit & 1 != 0).map(|it| *it.0).collect();
+        let aligned_buffers =
+            pointers.filter(|(_, bit)| aligned >> bit & 1 != 0).map(|it| *it.0).collect();
         let spec = GpuSpec {
-            facts: Facts { global_size: global, aligned_buffers, ..launch.facts(groups.ok(), assumed) },
+            facts: Facts {
+                global_size: global,
+                aligned_buffers,
+                ..launch.facts(groups.ok(), assumed)
+            },
             style: Style::default(),
             max_declared_bytes: MAX_DECLARED_BYTES,
             max_items: groups.err().unwrap_or(items) as u32,
             has_surplus: !prepared.usage().groups && groups.is_err(),
         };
         let (prepared, loader) = (prepared.clone(), Arc::clone(&self.loader));
-        let career = Career::start(Recipe { prepared, spec, target: self.target, loader }, multiprocessors)?;
-        Ok(Variant { career, groups, global, assumed, aligned, values, modes: launch.modes().collect() })
+        let career =
+            Career::start(Recipe { prepared, spec, target: self.target, loader }, multiprocessors)?;
+        Ok(Variant {
+            career,
+            groups,
+            global,
+            assumed,
+            aligned,
+            values,
+            modes: launch.modes().collect(),
+        })
     }
 }
 
@@ -178,14 +207,16 @@ impl<M> GpuDispatch<M> {
         variables: u64,
         log: u64,
     ) -> impl Iterator<Item = (Part, Vec<u8>)> {
-        parts(self.grid, self.has_surplus).map(move |mut part @ Part { first_group, size, .. }| {
-            part.groups[0] = part.groups[0].div_ceil(self.turn.code.style.turns.into());
-            let (grid, groups) = (self.grid, self.grid.groups());
-            let launch = LaunchContext { grid, groups, first_group, size, variables, log };
-            let mut parameter = arguments.to_vec();
-            parameter.resize(LaunchContext::offset(arguments.len() as u32) as usize, 0);
-            parameter.extend(launch.words().flat_map(u64::to_ne_bytes));
-            (part, parameter)
-        })
+        parts(self.grid, self.has_surplus).map(
+            move |mut part @ Part { first_group, size, .. }| {
+                part.groups[0] = part.groups[0].div_ceil(self.turn.code.style.turns.into());
+                let (grid, groups) = (self.grid, self.grid.groups());
+                let launch = LaunchContext { grid, groups, first_group, size, variables, log };
+                let mut parameter = arguments.to_vec();
+                parameter.resize(LaunchContext::offset(arguments.len() as u32) as usize, 0);
+                parameter.extend(launch.words().flat_map(u64::to_ne_bytes));
+                (part, parameter)
+            },
+        )
     }
 }

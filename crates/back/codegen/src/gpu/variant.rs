@@ -54,7 +54,8 @@ impl<M> Recipe<M> {
         let (settings, spec) = (Settings::of_process()?, GpuSpec { style, ..self.spec.clone() });
         let make = || {
             let (context, generator) = (Context::new(), self.target.code_generator()?);
-            let (mut module, launched_bytes) = spec.module(&context, &self.prepared, &self.target, &generator)?;
+            let (mut module, launched_bytes) =
+                spec.module(&context, &self.prepared, &self.target, &generator)?;
             let name = &self.prepared.signature().name;
             let llvm = settings.dump.as_ref().map(|_| module.to_text());
             let text = show(&mut module, &generator, Listing::Assembly)?;
@@ -71,6 +72,12 @@ impl<M> Recipe<M> {
 
     pub fn load(&self, ptx: &Ptx, style: Style, is_spare: bool) -> Result<Code<M>, Error> {
         let loaded = (self.loader)(ptx, is_spare)?;
-        Ok(Code { loaded, style, launched_bytes: ptx.launched_bytes, digest: ptx.digest(), nanoseconds: 0.into() })
+        Ok(Code {
+            loaded,
+            style,
+            launched_bytes: ptx.launched_bytes,
+            digest: ptx.digest(),
+            nanoseconds: 0.into(),
+        })
     }
 }

@@ -7,7 +7,8 @@ mod float_sum;
 use std::fmt::Write;
 
 use lockstep_ir::{
-    AtomicOp, BinaryOp, Collective, Function, Op, Query, Scope, Service, Space, Type, UnaryOp, Value,
+    AtomicOp, BinaryOp, Collective, Function, Op, Query, Scope, Service, Space, Type, UnaryOp,
+    Value,
 };
 use lockstep_simt::{Memory, ThreadFunction};
 
@@ -72,12 +73,22 @@ pub(crate) fn module(
         let _ = writeln!(prologue, "%{value} = {cast} ptr addrspace({space}) {start} to ptr");
     }
 
-    let mut writer = Writer { gpu: Some(*target), flushes_denormals, ..Writer::new(&thread.function) };
-    writer.line(format_args!("target datalayout = \"{}\"\n{globals}", if is_amd { "A5" } else { "" }));
-    let denormals = if flushes_denormals { r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""# } else { "" };
+    let mut writer =
+        Writer { gpu: Some(*target), flushes_denormals, ..Writer::new(&thread.function) };
+    writer.line(format_args!(
+        "target datalayout = \"{}\"\n{globals}",
+        if is_amd { "A5" } else { "" }
+    ));
+    let denormals = if flushes_denormals {
+        r#""denormal-fp-math-f32"="preserve-sign,preserve-sign""#
+    } else {
+        ""
+    };
     let common = format!("convergent nounwind \"no-builtins\" {denormals}");
     let plain = if is_amd { "ptr addrspace(4)" } else { "ptr" };
-    writer.line(format_args!("define internal void @{TURN}({plain} %parameter, i32 %group) alwaysinline {common} {{"));
+    writer.line(format_args!(
+        "define internal void @{TURN}({plain} %parameter, i32 %group) alwaysinline {common} {{"
+    ));
     writer.line(format_args!("{prologue}br label %{}", Function::ENTRY));
     writer.blocks();
     let convention = if is_amd { "amdgpu_kernel" } else { "ptx_kernel" };
@@ -112,7 +123,11 @@ fn turns(spec: &GpuSpec, target: &GpuTarget, pointer: &str) -> String {
     let mut text = format!("%first = call i32 @llvm.{id}()\n");
     let (groups, turns) = (spec.groups_along_rows().unwrap_or(0), u64::from(spec.style.turns));
     for turn in 0..turns {
-        let _ = writeln!(text, "%group{turn} = add nuw nsw i32 %first, {}", turn * groups.div_ceil(turns));
+        let _ = writeln!(
+            text,
+            "%group{turn} = add nuw nsw i32 %first, {}",
+            turn * groups.div_ceil(turns)
+        );
         if turn + 1 == turns && !groups.is_multiple_of(turns) {
             let _ = writeln!(text, "%is_inside = icmp ult i32 %group{turn}, {groups}");
             text += "br i1 %is_inside, label %last, label %end\nend:\nret void\nlast:\n";
@@ -197,7 +212,9 @@ impl<'f> Writer<'f> {
 
     /// The instruction gives all four words. It is pure, so LLVM merges the copies for each.
     fn tile_product(&mut self, value: Value, args: &[Operand<'f>]) {
-        let Operand::Constant(_, form) = args[0] else { unreachable!("the header's forms are constant") };
+        let Operand::Constant(_, form) = args[0] else {
+            unreachable!("the header's forms are constant")
+        };
         let (depth, sum, factors) = [
             (16, "f32", "f16.f16"),
             (16, "f32", "bf16.bf16"),
@@ -208,10 +225,14 @@ impl<'f> Writer<'f> {
             (32, "s32", "u8.u8"),
         ][form as usize / 4];
         let name = format!("mma.sync.aligned.m16n8k{depth}.row.col.{sum}.{factors}.{sum}");
-        let text = format!("{name} {{$0,$1,$2,$3}}, {{$4,$5,$6,$7}}, {{$8,$9}}, {{$10,$11,$12,$13}};");
+        let text =
+            format!("{name} {{$0,$1,$2,$3}}, {{$4,$5,$6,$7}}, {{$8,$9}}, {{$10,$11,$12,$13}};");
         let operands: Vec<_> = args[1..=10].iter().map(Operand::to_string).collect();
-        let (all, operands, registers) = ("{i32, i32, i32, i32}", operands.join(", "), ",r".repeat(10));
-        let call = format!("call {all} asm \"{text}\", \"=r,=r,=r,=r{registers}\"({operands}) convergent nounwind willreturn memory(none)");
+        let (all, operands, registers) =
+            ("{i32, i32, i32, i32}", operands.join(", "), ",r".repeat(10));
+        let call = format!(
+            "call {all} asm \"{text}\", \"=r,=r,=r,=r{registers}\"({operands}) convergent nounwind willreturn memory(none)"
+        );
         let words = self.temporary(Type::I32, format_args!("{call}")).bare();
         self.define(value, format_args!("extractvalue {all} {words}, {}", form % 4));
     }

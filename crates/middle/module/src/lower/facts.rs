@@ -98,7 +98,12 @@ fn range(query: Query, facts: &Facts, sub_group_size: u64) -> Option<Range<u64>>
     let global = |dim: u8| facts.global_size.map(|size| size[usize::from(dim)]);
     let known_groups = |dim| Some(global(dim)? / size(dim)?);
     match query {
-        Query::GlobalId(dim) if facts.zero_offset && let Some(end) = global(dim) => Some(0..end),
+        Query::GlobalId(dim)
+            if facts.zero_offset
+                && let Some(end) = global(dim) =>
+        {
+            Some(0..end)
+        }
         Query::GlobalSize(dim) if let Some(size) = global(dim) => Some(size..size + 1),
         Query::GroupId(dim) if let Some(count) = known_groups(dim) => Some(0..count),
         Query::NumGroups(dim) if let Some(count) = known_groups(dim) => Some(count..count + 1),

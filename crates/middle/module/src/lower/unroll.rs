@@ -33,7 +33,9 @@ pub fn request_for_private_arrays<'c>(module: &'c Module<'c>, kernel: Value<'c>)
     let headers: FxHashSet<_> =
         addresses.into_values().filter_map(deciding_blocks).flatten().collect();
 
-    hint_loops(module, kernel, |blocks| headers.contains(&blocks[0]).then_some(Hint("llvm.loop.unroll.enable", None)));
+    hint_loops(module, kernel, |blocks| {
+        headers.contains(&blocks[0]).then_some(Hint("llvm.loop.unroll.enable", None))
+    });
 }
 
 /// A GPU's thread overlaps the loads of several turns only if they are in one body.
@@ -43,7 +45,8 @@ pub fn request_for_gpu<'c>(module: &'c Module<'c>, kernel: Value<'c>, loop_size:
             block.successors().any(|next| blocks[1..=index].contains(&next))
         };
         // The search for an inner loop takes long in a large one.
-        let size = blocks.iter().flat_map(|block| block.instructions()).take(loop_size as usize).count();
+        let size =
+            blocks.iter().flat_map(|block| block.instructions()).take(loop_size as usize).count();
         let count = (loop_size / size.max(1) as u32).min(loop_size / LEAST_TURN);
         let is_meant = count > 1 && !blocks.iter().enumerate().skip(1).any(closes_inner);
         is_meant.then(|| Hint("llvm.loop.unroll.count", Some(1 << count.ilog2())))
@@ -73,7 +76,9 @@ fn hint_loops<'c>(
         positions.insert(block, end);
         // An edge to a block already seen closes a loop.
         let mut starts = block.successors().filter_map(|to| positions.get(&to).copied());
-        if let Some((start, hint)) = starts.find_map(|start| Some((start, choose(&order[start..=end])?))) {
+        if let Some((start, hint)) =
+            starts.find_map(|start| Some((start, choose(&order[start..=end])?)))
+        {
             let latch = block.terminator();
             let new = || with_hint(module, latch.metadata(kind), hint);
             latch.set_metadata(kind, Some(*hints.entry(start).or_insert_with(new)));
@@ -113,7 +118,11 @@ fn reads_table(load: Value<'_>) -> bool {
 }
 
 /// A loop's properties with the hint added, unless the source has its own wish.
-fn with_hint<'c>(module: &'c Module<'c>, properties: Option<Value<'c>>, Hint(hint, number): Hint) -> Value<'c> {
+fn with_hint<'c>(
+    module: &'c Module<'c>,
+    properties: Option<Value<'c>>,
+    Hint(hint, number): Hint,
+) -> Value<'c> {
     let context = module.context();
     let mut items: Vec<_> = properties.into_iter().flat_map(Value::items).skip(1).collect();
     let name = |item: &Value<'c>| item.items().first().and_then(|name| name.as_string());

@@ -13,7 +13,8 @@ pub fn for_gdb(text: &str) -> String {
         text.lines().filter(|line| line.starts_with('!')).filter_map(|it| it.split_once(" = "));
     let local_scopes: FxHashSet<_> =
         nodes.filter(|(_, node)| is_local(node)).map(|it| it.0).collect();
-    let lines: Vec<_> = text.lines().map(|line| without_key(without_local_scope(line, &local_scopes))).collect();
+    let lines: Vec<_> =
+        text.lines().map(|line| without_key(without_local_scope(line, &local_scopes))).collect();
     // All address spaces are one here.
     let in_space = |space| format!("DW_OP_constu, {space}, DW_OP_swap, DW_OP_xderef");
     let flatten =
@@ -37,5 +38,8 @@ fn without_local_scope(line: &str, local_scopes: &FxHashSet<&str>) -> String {
 /// Optimized code stops only at the *key* instruction of a statement, after its operands are read.
 fn without_key(line: String) -> String {
     let start = [", atomGroup: ", ", keyInstructions: true"].iter().find_map(|key| line.find(key));
-    start.filter(|_| line.starts_with('!')).map(|start| format!("{})", &line[..start])).unwrap_or(line)
+    start
+        .filter(|_| line.starts_with('!'))
+        .map(|start| format!("{})", &line[..start]))
+        .unwrap_or(line)
 }

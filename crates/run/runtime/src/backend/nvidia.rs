@@ -67,7 +67,9 @@ impl Nvidia {
             let module = Module::new(&self.card, &ptx.text, &ptx.symbol, is_spare);
             module.map_err(|refusal| Error::Driver(refusal.to_string()))
         };
-        kernel.for_card(device, |program, index| GpuKernel::new(Arc::clone(program), index, self.target, Arc::new(load)))
+        kernel.for_card(device, |program, index| {
+            GpuKernel::new(Arc::clone(program), index, self.target, Arc::new(load))
+        })
     }
 }
 
@@ -108,7 +110,11 @@ impl Backend for Nvidia {
         gpu::suggest_local_size(global)
     }
 
-    fn prepare<'a>(&'static self, device: Device, kernel: &'a Kernel) -> Result<&'a Prepared, Error> {
+    fn prepare<'a>(
+        &'static self,
+        device: Device,
+        kernel: &'a Kernel,
+    ) -> Result<&'a Prepared, Error> {
         self.variants(device, kernel).prepared()
     }
 
@@ -128,7 +134,12 @@ impl Backend for Nvidia {
             kernel: kernel.clone(),
         });
         let (kernel, arguments) = (kernel.clone(), order.arguments.into_owned());
-        Ok(Command::OnCard(Box::new(CardLaunch { loaded, kernel, arguments, may_wait: usage.polls })))
+        Ok(Command::OnCard(Box::new(CardLaunch {
+            loaded,
+            kernel,
+            arguments,
+            may_wait: usage.polls,
+        })))
     }
 }
 

@@ -7,8 +7,8 @@ use std::ops::Range;
 use std::sync::atomic::{self, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, mpsc};
 
-use lockstep_codegen::{Error, Settings};
 use lockstep_codegen::gpu::{self, GpuKernel, GpuTarget, Lack};
+use lockstep_codegen::{Error, Settings};
 use lockstep_module::{Prepared, Signature};
 
 use super::cpu::Cpu;
@@ -102,7 +102,11 @@ impl Backend for Simulated {
         gpu::suggest_local_size(global)
     }
 
-    fn prepare<'a>(&'static self, device: Device, kernel: &'a Kernel) -> Result<&'a Prepared, Error> {
+    fn prepare<'a>(
+        &'static self,
+        device: Device,
+        kernel: &'a Kernel,
+    ) -> Result<&'a Prepared, Error> {
         Cpu.prepare(device, kernel)
     }
 
@@ -113,8 +117,11 @@ impl Backend for Simulated {
             return Err(CompileError::Device(refusal.to_string()));
         }
         if Settings::from_environment().is_ok_and(|settings| settings.dump.is_some()) {
-            let variants = kernel.for_card(order.device, |program, index| GpuKernel::new(Arc::clone(program), index, target(), Arc::new(|_, _| Ok(()))));
-            kernel.compile_variant(|| order.as_request(|request| variants.plan(request).map(drop)))?;
+            let variants = kernel.for_card(order.device, |program, index| {
+                GpuKernel::new(Arc::clone(program), index, target(), Arc::new(|_, _| Ok(())))
+            });
+            kernel
+                .compile_variant(|| order.as_request(|request| variants.plan(request).map(drop)))?;
         }
         let mut grid = *order.grid;
         // The CPU might choose a larger group than this device has.
@@ -123,7 +130,11 @@ impl Backend for Simulated {
         }
         let launch = Launch::new(Order { grid: &grid, ..order })?.into_owned();
         let (may_wait, is_small) = (launch.may_wait, matches!(launch.cost(), Cost::Short));
-        let loaded = Box::new(SimulatedLaunch { launch: Mutex::new(Some(launch)), failure: Arc::default(), is_small });
+        let loaded = Box::new(SimulatedLaunch {
+            launch: Mutex::new(Some(launch)),
+            failure: Arc::default(),
+            is_small,
+        });
         Ok(Command::OnCard(Box::new(CardLaunch { loaded, kernel, arguments, may_wait })))
     }
 }
@@ -143,7 +154,11 @@ impl CardBackend for Simulated {
         self.check()?;
         let (line, work) = mpsc::channel::<Work>();
         let has_thread = spawn("lockstep-card".into(), || work.into_iter().for_each(|it| it()));
-        if has_thread { Ok(Box::new(SimulatedStream { card: self, line, pending: Arc::default() })) } else { Err(Failure::OutOfMemory) }
+        if has_thread {
+            Ok(Box::new(SimulatedStream { card: self, line, pending: Arc::default() }))
+        } else {
+            Err(Failure::OutOfMemory)
+        }
     }
 }
 
@@ -212,7 +227,8 @@ impl Mark for SimulatedMark {
     }
 
     fn since(&self, earlier: &dyn Mark) -> Option<u64> {
-        let [start, end] = [own::<Self>(earlier).ok()?, self].map(|it| it.time.load(Ordering::Relaxed));
+        let [start, end] =
+            [own::<Self>(earlier).ok()?, self].map(|it| it.time.load(Ordering::Relaxed));
         end.checked_sub(start)
     }
 }

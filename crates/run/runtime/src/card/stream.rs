@@ -57,10 +57,15 @@ impl QueueStream {
 
     /// Hands a command to the card, and says whether all of it went. Its event ends later, unless
     /// there is an error.
-    pub fn send(self: &Arc<Self>, event: &Event, command: Command<'static>) -> Result<bool, Failure> {
+    pub fn send(
+        self: &Arc<Self>,
+        event: &Event,
+        command: Command<'static>,
+    ) -> Result<bool, Failure> {
         self.card.loss().map_or(Ok(()), Err)?;
         let backend = &self.card.backend;
-        let stream = self.stream.get_or_init(|| backend.open_stream()).as_deref().map_err(|it| *it)?;
+        let stream =
+            self.stream.get_or_init(|| backend.open_stream()).as_deref().map_err(|it| *it)?;
         let result = command.as_result();
         let stopover = result.map(|copy| backend.allocate(MemoryKind::Host, copy.bytes()));
         let stopover = stopover.transpose()?;
@@ -104,7 +109,8 @@ impl QueueStream {
 
     /// Whether the poller should leave it alone this time. It would only hold up the thread that feeds it.
     pub fn is_being_fed(&self) -> bool {
-        let skips = self.is_fed.swap(false, Relaxed) && self.skipped.fetch_add(1, Relaxed) < MAX_SKIPPED;
+        let skips =
+            self.is_fed.swap(false, Relaxed) && self.skipped.fetch_add(1, Relaxed) < MAX_SKIPPED;
         if !skips {
             self.skipped.store(0, Relaxed);
         }
@@ -124,7 +130,13 @@ impl QueueStream {
         }
     }
 
-    fn land_one(&self, flight: Flight, reached: Result<(), Failure>, last_end: &mut u64, runner: Runner) {
+    fn land_one(
+        &self,
+        flight: Flight,
+        reached: Result<(), Failure>,
+        last_end: &mut u64,
+        runner: Runner,
+    ) {
         let Flight { event, command, stopover, start, end, outcome } = flight;
         event.start();
         let outcome = match (reached.and(outcome), &command) {
@@ -132,7 +144,8 @@ impl QueueStream {
             (Ok(()), Command::Transfer(copy)) => {
                 if let Some((address, _block)) = stopover {
                     // SAFETY: the block has the copy's size, and its maker vouched for the target.
-                    unsafe { Transfer::linear(address, copy.to.address, copy.bytes()) }.run(0..copy.units());
+                    unsafe { Transfer::linear(address, copy.to.address, copy.bytes()) }
+                        .run(0..copy.units());
                 }
                 Ok(())
             }
@@ -161,7 +174,8 @@ impl QueueStream {
             }
             return None;
         }
-        let mut marks = state.flights.iter().zip(1..).filter_map(|(it, count)| Some((it.end.as_ref()?, count)));
+        let mut marks =
+            state.flights.iter().zip(1..).filter_map(|(it, count)| Some((it.end.as_ref()?, count)));
         let (reached, count) = match marks.next() {
             Some((mark, count)) => (mark.is_reached(), count),
             None => (self.stream.get()?.as_deref().ok()?.is_idle(), state.flights.len()),
@@ -175,7 +189,9 @@ impl QueueStream {
 
 impl State {
     fn mark_newest(&mut self, stream: &dyn Stream) -> Result<(), Failure> {
-        let Some(newest) = self.flights.back_mut().filter(|_| self.unmarked > 0) else { return Ok(()) };
+        let Some(newest) = self.flights.back_mut().filter(|_| self.unmarked > 0) else {
+            return Ok(());
+        };
         newest.end = Some(match self.spare_marks.pop() {
             Some(spare) => stream.move_mark(&*spare).map(|()| spare)?,
             None => stream.mark(false)?,

@@ -66,13 +66,17 @@ template <class Matrix, class Visit> void for_own_elements(const Visit &visit) {
         const std::size_t width = here::max_sub_group_size();
         const std::size_t column = slot * width + here::sub_group_local_id();
         if (Matrix::columns % width == 0 || column < Matrix::columns)
-            for_each_unrolled(Matrix::rows, [&](std::size_t row) { visit(slot * Matrix::rows + row, row, column); });
+            for_each_unrolled(Matrix::rows, [&](std::size_t row) {
+                visit(slot * Matrix::rows + row, row, column);
+            });
     });
 }
 
 // Also sets the places that have no element, since a product computes with them.
 template <class Matrix> void fill_matrix(Matrix &whole, typename Matrix::element value) {
-    const std::size_t count = has_tensor_cores() ? tiles_of<Matrix>::places : divide_up(Matrix::columns, here::max_sub_group_size()) * Matrix::rows;
+    const std::size_t count =
+        has_tensor_cores() ? tiles_of<Matrix>::places
+                           : divide_up(Matrix::columns, here::max_sub_group_size()) * Matrix::rows;
     for_each_unrolled(count, [&](std::size_t index) { whole.own[index] = value; });
 }
 
@@ -102,12 +106,10 @@ struct matrix_window {
 
     template <class Matrix, class Pointer> void load(Matrix &to, Pointer from) const {
         fill_matrix(to, {});
-        for_each<Matrix>(
-            [&](auto index, auto offset) { to.own[index] = from[offset]; });
+        for_each<Matrix>([&](auto index, auto offset) { to.own[index] = from[offset]; });
     }
     template <class Matrix, class Pointer> void store(const Matrix &from, Pointer to) const {
-        for_each<Matrix>(
-            [&](auto index, auto offset) { to[offset] = from.own[index]; });
+        for_each<Matrix>([&](auto index, auto offset) { to[offset] = from.own[index]; });
     }
 };
 
@@ -178,7 +180,8 @@ void joint_matrix_mad(sycl::sub_group g, D &d, const A &a, const B &b, const C &
     const std::size_t width = g.get_max_local_range()[0];
     sycl::detail::for_each_slot<D>([&](std::size_t slot) {
         sum sums[D::rows];
-        for_each_unrolled(D::rows, [&](std::size_t row) { sums[row] = sum(c.own[slot * C::rows + row]); });
+        for_each_unrolled(D::rows,
+                          [&](std::size_t row) { sums[row] = sum(c.own[slot * C::rows + row]); });
         for_each_unrolled(A::columns, [&](std::size_t k) {
             for_each_unrolled(D::rows, [&](std::size_t row) {
                 const sum factor = g.shuffle(sum(a.own[k / width * A::rows + row]), k % width);
@@ -188,8 +191,9 @@ void joint_matrix_mad(sycl::sub_group g, D &d, const A &a, const B &b, const C &
                     sums[row] = sycl::fma(factor, sum(b.own[slot * B::rows + k]), sums[row]);
             });
         });
-        for_each_unrolled(
-            D::rows, [&](std::size_t row) { d.own[slot * D::rows + row] = typename D::element(sums[row]); });
+        for_each_unrolled(D::rows, [&](std::size_t row) {
+            d.own[slot * D::rows + row] = typename D::element(sums[row]);
+        });
     });
 }
 

@@ -56,4 +56,3 @@ fn first_processor() -> Vec<String> {
     let Ok(file) = std::fs::File::open("/proc/cpuinfo") else { return Vec::new() };
     BufReader::new(file).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect()
 }
-

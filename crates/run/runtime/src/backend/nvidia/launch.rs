@@ -33,10 +33,13 @@ impl LoadedLaunch for NvidiaLaunch {
         let stream: &lockstep_cuda::Stream = own(stream)?;
         let log = self.log.as_ref().map_or(0, Allocation::address);
         let (module, local_bytes) = (self.dispatch.loaded(), self.dispatch.launched_bytes() as u32);
-        let mut parts =
-            self.dispatch.parts(arguments.bytes(), self.variables as u64, log as u64);
+        let mut parts = self.dispatch.parts(arguments.bytes(), self.variables as u64, log as u64);
         let mark = || Mark::new(self.card, true);
-        let marks = self.dispatch.is_timed().then(|| mark().and_then(|it| Ok([it, mark()?]))).transpose()?;
+        let marks = self
+            .dispatch
+            .is_timed()
+            .then(|| mark().and_then(|it| Ok([it, mark()?])))
+            .transpose()?;
         marks.iter().try_for_each(|[start, _]| stream.record(start))?;
         // SAFETY: the planner made the parameter for its code, this launch is kept until it has run,
         // and the caller of `Command::launch` vouched for the rest.
