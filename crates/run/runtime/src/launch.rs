@@ -174,7 +174,7 @@ impl<'a> Launch<'a> {
         check_scratch(dispatch.scratch_bytes(), device)?;
         let checked = || {
             let (addresses, locals) = (arguments.addresses(kernel), grid.local_argument_bytes);
-            Box::new(CheckedLaunch::new(addresses, locals, usage.may_wait, &borrowed))
+            Box::new(CheckedLaunch::new(addresses, locals, usage.may_wait, borrowed))
         };
         Ok(Self {
             checked: dispatch.sites().map(|_| checked()),
