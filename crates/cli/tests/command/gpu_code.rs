@@ -88,8 +88,9 @@ fn code_objects_describe_their_kernels() {
 #[test]
 fn what_a_gpu_lacks_is_refused_by_name() {
     let folder = Folder::new();
-    fs::write(folder.path("k.cl"), "kernel void paint(write_only image2d_t to) {}").unwrap();
-    fails(&mut folder.command(&format!("compile k.cl {NVIDIA}")), 1, "`paint` needs images");
+    let source = "__attribute__((intel_reqd_sub_group_size(64))) kernel void wide() {}";
+    fs::write(folder.path("k.cl"), source).unwrap();
+    fails(&mut folder.command(&format!("compile k.cl {NVIDIA}")), 1, "`wide` needs sub-groups");
     fails(&mut folder.command(&format!("compile k.cl {AMD} gfx1")), 1, "this target has gfx900");
     let mut run = folder.command("run --device gpu true");
     fails(run.env("CUDA_VISIBLE_DEVICES", ""), 1, "there is no GPU: NVIDIA's driver");

@@ -89,8 +89,10 @@ impl Recorded {
             Operation::Foreign(launch) => Some(&launch.kernel),
             _ => None,
         });
-        let name =
-            |kernel: &lockstep_runtime::Kernel| lockstep_module::readable(&kernel.signature().name);
+        let name = |kernel: &lockstep_runtime::Kernel| {
+            let symbol = &kernel.signature().name;
+            format!("{}\n{symbol}", lockstep_module::readable(symbol))
+        };
         kernel.map_or_else(|| KINDS[self.kind as usize].into(), name)
     }
 }
