@@ -33,7 +33,7 @@ test-gpu: build
 lint: setup
 	@scripts/install-missing clang-format-22 git
 	cargo fmt --all --check
-	git ls-files -z '*.cl' '*.c' '*.h' '*.cpp' '*.cu' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
+	git ls-files -z '*.cl' '*.c' '*.h' '*.cpp' '*.cu' '*.hip' '*.hpp' | xargs -0 clang-format-22 --dry-run --Werror
 	cargo clippy $(CARGO_FLAGS) --all-targets --all-features -- -D warnings
 
 demo: build

@@ -21,6 +21,14 @@ enum lockstep_symbol_kind {
     LOCKSTEP_SYMBOL_CONSTANT = 2,
     // `host` is the `lockstep_module` that defines a function or a variable used here.
     LOCKSTEP_SYMBOL_IMPORT = 3,
+    // The rest is for the modules of cuda.h. Here, `host` is a `lockstep_cuda_kernel`.
+    LOCKSTEP_SYMBOL_CUDA_KERNEL = 4,
+    // `host` stands for the program's variable of this name.
+    LOCKSTEP_SYMBOL_CUDA_VARIABLE = 5,
+    // As a global, but with one `storage` for the host and all devices.
+    LOCKSTEP_SYMBOL_CUDA_MANAGED = 6,
+    // The modules that have the same `host` here are linked into one program.
+    LOCKSTEP_SYMBOL_CUDA_LINK = 7,
 };
 
 struct lockstep_symbol {

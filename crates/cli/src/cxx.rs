@@ -10,6 +10,11 @@ use crate::driver::installation;
 use crate::error::Error;
 
 pub fn cxx(arguments: &[OsString]) -> Result<(), Error> {
+    let asks_for_hip =
+        |it: &OsString| it == "-print-targets" || it.as_encoded_bytes().ends_with(b".hip");
+    if arguments.iter().any(|it| it == "-v") && arguments.iter().any(asks_for_hip) {
+        crate::nvcc::describe_hip()?;
+    }
     Ok(cxx::compile(arguments, &installation()?)?)
 }
 

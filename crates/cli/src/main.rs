@@ -9,6 +9,7 @@ mod error;
 mod explain;
 mod loader;
 mod manual;
+mod nvcc;
 mod run;
 mod source;
 mod supervise;
@@ -18,17 +19,29 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Compiles and runs SYCL, OpenCL and SPIR-V kernels.
+/// Compiles and runs SYCL, OpenCL, SPIR-V, CUDA and HIP kernels.
 #[derive(Parser)]
 #[command(name = "lockstep", version)]
 enum Command {
-    /// Run an OpenCL or SYCL program with Lockstep as its only platform
+    /// Run a program with Lockstep as its only platform
     Run(run::Arguments),
     /// List the devices, and say why one is missing
     Devices,
-    /// Compile SYCL or HC C++, with Clang's arguments
+    /// Compile SYCL, CUDA, HIP or HC C++, with Clang's arguments
     #[command(name = "c++", disable_help_flag = true)]
     Cxx {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
+    /// Compile CUDA, with nvcc's arguments
+    #[command(disable_help_flag = true)]
+    Nvcc {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
+    /// Compile HIP, with hipcc's arguments
+    #[command(disable_help_flag = true)]
+    Hipcc {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         arguments: Vec<std::ffi::OsString>,
     },
@@ -36,7 +49,7 @@ enum Command {
     Compile(compile::Arguments),
     /// Say what becomes of each line of a file's kernels, and why
     Explain(explain::Arguments),
-    /// Fill a folder with links named icpx and clang++, and with the CMake packages
+    /// Fill a folder with links named icpx, clang++, nvcc and hipcc, and with the CMake packages
     Toolchain { folder: std::path::PathBuf },
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
@@ -50,6 +63,8 @@ fn main() -> ExitCode {
             return run::run(&arguments).unwrap_or_else(error::Error::report);
         }
         Command::Cxx { arguments } => lockstep_runtime::shielded(|| cxx::cxx(&arguments)),
+        Command::Nvcc { arguments } => lockstep_runtime::shielded(|| nvcc::nvcc(&arguments)),
+        Command::Hipcc { arguments } => lockstep_runtime::shielded(|| nvcc::hipcc(&arguments)),
         Command::Explain(arguments) => lockstep_runtime::shielded(|| explain::explain(&arguments)),
         Command::Toolchain { folder } => toolchain::toolchain(&folder),
         Command::Completions { shell } => manual::completions(shell),

@@ -9,6 +9,9 @@
 
 #![allow(non_snake_case, clippy::too_many_arguments, reason = "OpenCL fixes names and parameters")]
 
+// The driver also exports its functions.
+use lockstep_cudart as _;
+
 #[macro_use]
 mod error;
 

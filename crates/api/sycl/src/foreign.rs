@@ -1,5 +1,7 @@
 //! What the OpenCL driver needs to give SYCL's objects a second face, and to take one from them.
 //!
+//! CUDA's interface takes the records of modules, and boxes of bytes, from here too.
+//!
 //! This crate knows such a *foreign* object only by the traits here.
 
 use std::any::Any;
@@ -12,17 +14,18 @@ use lockstep_runtime::{Arguments, Command, Device, Kernel, LaunchGrid, Use};
 
 pub use crate::buffer::Buffer;
 pub use crate::device::{number_of, numbered};
-pub use crate::error::{Code, Error, Result, Status, or_default, status};
+pub use crate::error::{Code, Error, Result, Status, or_default, print_error, status};
 pub use crate::event::Handle as EventHandle;
 pub use crate::failures::is_in_task_of;
 use crate::fork::ProcessLock;
-pub use crate::image::KernelRecord;
+pub use crate::image::{GlobalRecord, Image, KernelRecord};
 pub use crate::kept::Kept;
 pub use crate::kernel::{Constant, Shape, checked_grid, kernel_number};
 pub use crate::process::next_serial;
 use crate::program::Module;
 pub use crate::program::Program;
 pub use crate::queue::Queue;
+pub use crate::rectangle::{Rectangle, Steps};
 pub use crate::usm::{Origin, allocation_holding};
 
 /// Something that is only kept alive, or handed back.

@@ -7,6 +7,10 @@ pub const LOCKSTEP_SYMBOL_KERNEL: lockstep_symbol_kind = 0;
 pub const LOCKSTEP_SYMBOL_GLOBAL: lockstep_symbol_kind = 1;
 pub const LOCKSTEP_SYMBOL_CONSTANT: lockstep_symbol_kind = 2;
 pub const LOCKSTEP_SYMBOL_IMPORT: lockstep_symbol_kind = 3;
+pub const LOCKSTEP_SYMBOL_CUDA_KERNEL: lockstep_symbol_kind = 4;
+pub const LOCKSTEP_SYMBOL_CUDA_VARIABLE: lockstep_symbol_kind = 5;
+pub const LOCKSTEP_SYMBOL_CUDA_MANAGED: lockstep_symbol_kind = 6;
+pub const LOCKSTEP_SYMBOL_CUDA_LINK: lockstep_symbol_kind = 7;
 pub type lockstep_symbol_kind = ::std::os::raw::c_uint;
 #[repr(C)]
 pub struct lockstep_symbol {
@@ -250,6 +254,28 @@ pub struct lockstep_command {
     pub access_count: u64,
     pub order: u32,
     pub kept: lockstep_kept,
+}
+#[repr(C)]
+pub struct lockstep_cuda_kernel {
+    pub stub: *const ::std::os::raw::c_void,
+    pub most_threads: u32,
+    pub architecture: u32,
+    pub shared_bytes: u32,
+    pub argument_count: u32,
+}
+#[repr(C)]
+pub struct lockstep_cuda_size {
+    pub x: u32,
+    pub y: u32,
+    pub z: u32,
+}
+#[repr(C)]
+pub struct lockstep_cuda_limits {
+    pub most_threads: u32,
+    pub architecture: u32,
+    pub static_shared_bytes: u32,
+    pub most_dynamic_shared_bytes: u32,
+    pub private_bytes: u64,
 }
 #[repr(C)]
 pub struct lockstep_graph {

@@ -3,6 +3,7 @@
 //! They are static data, which lives until its module is unregistered.
 
 use std::ffi::{CStr, c_char};
+use std::sync::atomic::AtomicUsize;
 
 use crate::error::{Error, Result};
 use crate::header;
@@ -46,7 +47,8 @@ mirrors!(KernelRecord: lockstep_kernel { image = module, name, aspects });
 /// A `lockstep_global`.
 #[repr(C)]
 pub struct GlobalRecord {
-    storage: usize,
+    /// Where its value is, if the library has said so.
+    pub storage: AtomicUsize,
     size: u64,
     offset: u64,
 }
@@ -58,6 +60,7 @@ pub fn address_of<T>(record: &T) -> usize {
 }
 
 impl Image {
+    /// Its program binary.
     pub fn binary(&self) -> Result<&[u8]> {
         if self.version > VERSION {
             return Err(Error::TooNew("embedded modules", self.version));
@@ -66,7 +69,13 @@ impl Image {
         Ok(unsafe { slice(self.binary, self.binary_size) })
     }
 
-    pub fn kernels(&self) -> impl Iterator<Item = &'static KernelRecord> {
+    /// The address and the name of each symbol of a kind.
+    pub fn addresses(&self, kind: u32) -> impl Iterator<Item = (usize, &str)> {
+        // SAFETY: every symbol has a name.
+        self.symbols(kind).map(|symbol| (symbol.host as usize, unsafe { text(symbol.name) }))
+    }
+
+    pub(crate) fn kernels(&self) -> impl Iterator<Item = &'static KernelRecord> {
         // SAFETY: the kind gives the type.
         self.symbols(header::LOCKSTEP_SYMBOL_KERNEL).filter_map(|symbol| unsafe { symbol.record() })
     }
@@ -130,6 +139,7 @@ impl KernelRecord {
 }
 
 impl GlobalRecord {
+    /// What the variable holds at first.
     pub fn first_value(&self) -> &[u8] {
         // SAFETY: the value lies in the same variable as its header.
         unsafe { slice((address_of(self) + self.offset as usize) as *const u8, self.size) }

@@ -1,7 +1,7 @@
 //! The C interface under the SYCL headers: `include/lockstep/runtime.h`, which documents each
 //! function, and what it asks of its caller.
 //!
-//! This crate is internal. Beside the C interface, it offers only [`foreign`], to the driver. It
+//! This crate is internal. Beside the C interface, it offers only [`foreign`], to the other interfaces. It
 //! finds and builds the device code that executables carry, and turns the use of buffers into
 //! edges of the command graph. It keeps failures until a handler takes them, and finishes commands
 //! as the process exits. Memory, scheduling and threads belong to `lockstep-runtime`.

@@ -7,16 +7,18 @@ use crate::error::{Error, Result};
 use crate::mirrors::mirrors;
 
 /// A `lockstep_region`.
+#[allow(missing_docs)]
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Rectangle {
     pub address: usize,
-    extent: [usize; 3],
-    pitch: [usize; 2],
+    pub extent: [usize; 3],
+    pub pitch: [usize; 2],
 }
 mirrors!(Rectangle: lockstep_region { address, extent, pitch });
 
 /// Commands that run one after the other, and the memory that they pass data through.
+#[allow(missing_docs)]
 #[derive(Default)]
 pub struct Steps<'a> {
     pub commands: SmallVec<[Command<'a>; 1]>,

@@ -13,7 +13,8 @@ fn the_rust_side_is_current() {
     let folder = env!("CARGO_MANIFEST_DIR");
     let bindings = bindgen::builder()
         .headers(
-            ["graph", "opencl"].map(|name| format!("{folder}/../../../include/lockstep/{name}.h")),
+            ["cuda", "graph", "opencl"]
+                .map(|name| format!("{folder}/../../../include/lockstep/{name}.h")),
         )
         .allowlist_type("lockstep_.*")
         .allowlist_var("LOCKSTEP_.*")

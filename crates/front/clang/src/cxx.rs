@@ -3,11 +3,14 @@
 //! Clang's own driver turns the command line into jobs, so every flag means what it always does.
 //! A C++ file is preprocessed for the host and for the device (`views`). If it has kernels, its job
 //! is then run in two halves, around the outliner (`single_source`, `passes`).
+//! So is that of a file of CUDA or HIP (`cuda`).
 
 mod attributes;
+mod cuda;
 mod flags;
 mod job;
 mod link;
+mod nvcc;
 mod passes;
 mod queries;
 mod response_files;
@@ -25,6 +28,7 @@ use lockstep_module::Unit;
 
 use self::flags::Flags;
 use self::job::{Job, JobKind};
+pub use self::nvcc::{Request, from_hipcc, from_nvcc};
 use self::passes::Build;
 use self::views::{DEVICE_MACRO, Jobs};
 use crate::clang;
@@ -40,6 +44,11 @@ pub struct Installation {
 }
 
 impl Installation {
+    /// The folder of the headers of CUDA and HIP.
+    pub fn cuda_include(&self) -> PathBuf {
+        self.include.join("cuda")
+    }
+
     /// The answer to `-print-file-name`, if it names one of these parts.
     fn asked_for(&self, flags: &Flags) -> Option<PathBuf> {
         let name =
@@ -80,11 +89,16 @@ pub enum Error {
     /// A flag, and its value.
     #[error("error: `{1}` is not a value that `{0}` can have")]
     BadValue(String, String),
+    /// This flag of another compiler asks for something that Lockstep does not make.
+    #[error("error: Lockstep does not have `{0}`")]
+    Absent(String),
     /// This file probably names itself.
     #[error("error: {}: response files are nested more than {} deep", .0.display(), response_files::MAX_DEPTH)]
     NestedResponseFile(PathBuf),
     /// A program that calls the driver library was linked with `-static`.
-    #[error("error: a program with SYCL cannot be linked with -static, since it loads the driver")]
+    #[error(
+        "error: a program with kernels cannot be linked with -static, since it loads the driver"
+    )]
     StaticLink,
     /// Clang did not run.
     #[error("error: {0}")]
@@ -122,7 +136,7 @@ pub fn compile(arguments: &[OsString], installation: &Installation) -> Result<()
         let job = &jobs.host;
         match job.kind() {
             // Like Clang, go on to report the other files' errors.
-            JobKind::Cxx => match single_source::compile(jobs, &build) {
+            JobKind::Cxx | JobKind::Cuda => match compile_file(jobs, &build) {
                 Err(Error::Reported) => compiled = Err(Error::Reported),
                 other => other?,
             },
@@ -133,6 +147,13 @@ pub fn compile(arguments: &[OsString], installation: &Installation) -> Result<()
         }
     }
     compiled
+}
+
+fn compile_file(jobs: &Jobs, build: &Build) -> Result<(), Error> {
+    match jobs.host.kind() {
+        JobKind::Cuda => cuda::compile(jobs, build).or_else(|error| jobs.host.fail(error)),
+        _ => single_source::compile(jobs, build),
+    }
 }
 
 /// The kernels of the one file that `arguments` name, as a program binary.
@@ -156,7 +177,10 @@ impl Driver<'_> {
     fn command(&self, arguments: &[OsString]) -> Result<Command, Error> {
         let mut command = clang::command();
         command.args(["--driver-mode=g++", "--start-no-unused-arguments", "-D__LOCKSTEP__=1"]);
-        command.arg("-isystem").arg(&self.installation.include).arg("--end-no-unused-arguments");
+        command.arg("-isystem").arg(&self.installation.include);
+        // Other C++ finds these headers too, unless the system has NVIDIA's or AMD's own.
+        command.arg("-idirafter").arg(self.installation.cuda_include());
+        command.arg("--end-no-unused-arguments");
         command.args(io::stderr().is_terminal().then_some("-fcolor-diagnostics"));
         command.args(response_files::shorten(arguments, self.scratch)?);
         Ok(command)
@@ -164,7 +188,8 @@ impl Driver<'_> {
 
     fn build(&self, flags: &Flags) -> Build<'_> {
         let precompile = self.installation.precompile;
-        Build { options: flags.options, scratch: self.scratch, precompile }
+        let cuda_include = self.installation.cuda_include();
+        Build { options: flags.options, scratch: self.scratch, precompile, cuda_include }
     }
 
     /// The jobs that it would run; none if it has something else to say.
@@ -180,7 +205,7 @@ impl Driver<'_> {
             let is_warning = |line: &&[u8]| memchr::memmem::find(line, b"warning:").is_some();
             remarks.filter(is_warning).for_each(job::say);
         }
-        let is_cxx = |job: &Job| matches!(job.kind(), JobKind::Cxx);
+        let is_cxx = |job: &Job| matches!(job.kind(), JobKind::Cxx | JobKind::Cuda);
         let device = match flags.device != flags.host && host.iter().any(is_cxx) {
             true => self.device_jobs(flags)?,
             false => host.clone(),

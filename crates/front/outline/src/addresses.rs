@@ -162,7 +162,7 @@ fn functions<'c>(module: &'c Module<'c>, names: &[&String]) -> Vec<Value<'c>> {
 fn is_taken(function: Value<'_>) -> bool {
     let takes = |user: &Value<'_>| match user.callee_of_any_call() {
         Some(_) => user.arguments().any(|argument| argument == function),
-        None if user.kind() == ValueKind::Instruction => true,
+        None if matches!(user.kind(), ValueKind::Instruction | ValueKind::Variable) => true,
         // An alias has had its uses, and an annotation has been removed.
         None => user.kind() != ValueKind::Function && user.is_used(),
     };

@@ -6,7 +6,7 @@
 using size = __SIZE_TYPE__;
 
 // What `ilogb` gives for zero and for a NaN differs between hosts, and from OpenCL C.
-#ifdef __x86_64__
+#if defined(__x86_64__) || defined(__NVPTX__)
 constexpr int exponent_of_zero = -__INT_MAX__ - 1, exponent_of_nan = -__INT_MAX__ - 1;
 #else
 constexpr int exponent_of_zero = -__INT_MAX__, exponent_of_nan = __INT_MAX__;

@@ -9,9 +9,7 @@ use lockstep_module::is_built_in;
 use crate::marks::Marks;
 use crate::{Error, Source};
 
-/// The definitions that [`Source::support`] compiles.
-pub const SUPPORT_SOURCE: &str =
-    concat!(include_str!("c_library.cpp"), include_str!("c_complex.cpp"));
+const SUPPORT_SOURCE: &str = concat!(include_str!("c_library.cpp"), include_str!("c_complex.cpp"));
 
 /// C's names for doubles, each of which OpenCL C has too.
 const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc \
@@ -30,13 +28,18 @@ pub fn resolve(module: &mut Module<'_>, marks: &Marks, source: &Source) -> Resul
     if !module.functions().any(is_missing) {
         return Ok(false);
     }
-    let support = module.context().parse_bitcode(&(source.support)()?)?;
+    link_support(module, source, SUPPORT_SOURCE)?;
+    rename_all(module);
+    Ok(true)
+}
+
+/// Takes from some C++ the definitions that a module lacks.
+pub fn link_support(module: &mut Module<'_>, source: &Source, text: &str) -> Result<(), Error> {
+    let support = module.context().parse_bitcode(&(source.support)(text)?)?;
     for function in support.functions().filter(|function| !function.is_declaration()) {
         function.set_linkage(Linkage::OnDemand);
     }
-    module.link(support)?;
-    rename_all(module);
-    Ok(true)
+    Ok(module.link(support)?)
 }
 
 fn rename_all(module: &mut Module<'_>) {

@@ -9,7 +9,8 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use crate::addresses::{self, Addresses, Target};
 use crate::attributes::Attributes;
 use crate::marks::{Kernel, Marks};
-use crate::rules::{self, Checker, Root, unusual};
+use crate::rules::unusual::{self, Doubt};
+use crate::rules::{self, Checker, Root};
 use crate::{
     DebugInfo, Diagnostic, Error, Source, aspects, c_library, fold_side, passes, strict_floats,
     variables,
@@ -46,6 +47,11 @@ pub enum Symbol {
         name: String,
         if_missing: Diagnostic,
     },
+    Cuda {
+        kind: crate::cuda::SymbolKind,
+        host: String,
+        name: String,
+    },
 }
 
 /// Fails if there are `errors` already, but not before it has found the rest.
@@ -81,9 +87,20 @@ pub fn build(
     symbols.extend(addresses::add_host_addresses(&module, &targets, file_id, is_same_on_host));
     symbols
         .extend(imports.into_iter().map(|(name, if_missing)| Symbol::Import { name, if_missing }));
-    module.set_triple("spir64-unknown-unknown");
     module.set_layout(LAYOUT);
     add_kernels(&mut module, &marks, source, &mut symbols)?;
+    finish(module, source, doubts, symbols, exports)
+}
+
+/// Makes the binary of a module that has its kernels.
+pub fn finish(
+    mut module: Module<'_>,
+    source: &Source,
+    doubts: Vec<Doubt>,
+    mut symbols: Vec<Symbol>,
+    exports: Vec<String>,
+) -> Result<Image, Error> {
+    module.set_triple("spir64-unknown-unknown");
     let with_subroutines = rules::check_kernels(&mut module)?;
     module.run_passes("globaldce", None)?;
     let detailed = (source.debug_info == DebugInfo::Types).then(|| module.to_bitcode());
@@ -110,7 +127,7 @@ pub fn build(
 }
 
 /// Walks all device code, and fails with its faults and the earlier `errors` if there are any.
-fn check_rules<'a, 'c>(
+pub fn check_rules<'a, 'c>(
     module: &'c Module<'c>,
     marks: &'a Marks,
     exports: &[String],
@@ -160,7 +177,7 @@ fn definitions<'c>(module: &'c Module<'c>) -> impl Iterator<Item = Value<'c>> {
 }
 
 /// Keeps what the roots reach when nothing throws.
-fn prune(module: &mut Module<'_>, roots: &[&String]) -> Result<(), Error> {
+pub fn prune(module: &mut Module<'_>, roots: &[&String]) -> Result<(), Error> {
     keep_only(module, roots)?;
     for function in module.functions() {
         // At `-O0`, Clang says both of every function.
@@ -175,7 +192,7 @@ fn prune(module: &mut Module<'_>, roots: &[&String]) -> Result<(), Error> {
 }
 
 /// Gives each entry a kernel that calls it.
-fn add_kernels(
+pub fn add_kernels(
     module: &mut Module<'_>,
     marks: &Marks,
     source: &Source,

@@ -16,22 +16,23 @@ const REGISTRATION: &str = r#"
     [{i32, ptr, ptr} {i32 101, ptr @lockstep.register, ptr null}]
 @llvm.global_dtors = appending global [1 x {i32, ptr, ptr}]
     [{i32, ptr, ptr} {i32 101, ptr @lockstep.unregister, ptr null}]
-declare void @lockstep_register_module(ptr)
-declare void @lockstep_unregister_module(ptr)
+declare void @INTERFACE_register_module(ptr)
+declare void @INTERFACE_unregister_module(ptr)
 define internal void @lockstep.register() nounwind {
-    call void @lockstep_register_module(ptr @lockstep.module)
+    call void @INTERFACE_register_module(ptr @lockstep.module)
     ret void
 }
 define internal void @lockstep.unregister() nounwind {
-    call void @lockstep_unregister_module(ptr @lockstep.module)
+    call void @INTERFACE_unregister_module(ptr @lockstep.module)
     ret void
 }
 "#;
 
-pub fn embed(host: &mut Module<'_>, image: &Image) -> Result<(), Error> {
+/// `interface` starts the names of the functions that register it.
+pub fn embed(host: &mut Module<'_>, image: &Image, interface: &str) -> Result<(), Error> {
     // It must be visible to what registers it, until that is linked.
     add_records(host, image).set_linkage(Linkage::Exported);
-    host.link(host.context().parse_text(REGISTRATION)?)?;
+    host.link(host.context().parse_text(&REGISTRATION.replace("INTERFACE", interface))?)?;
     host.variable(MODULE).into_iter().for_each(|module| module.set_linkage(Linkage::Internal));
     Ok(())
 }
@@ -75,6 +76,9 @@ fn add_records<'c>(host: &'c Module<'c>, image: &Image) -> Value<'c> {
                 (1, 0, string(name), Some(host.add_constant(name, global)))
             }
             Symbol::Constant { host: name, id } => (2, *id, string(name), host.variable(name)),
+            Symbol::Cuda { kind, host: global, name } => {
+                (*kind as i64, 0, string(name), host.variable(global))
+            }
             Symbol::Import { name, if_missing } => {
                 let exporter = host.add_variable(&imports::link_symbol(name), context.int(8), 0);
                 (3, 0, string(&imports::name_with_notice(name, if_missing)), Some(exporter))

@@ -5,6 +5,7 @@
 //! `include/lockstep/compiler.hpp`. [`outline`] copies what the kernels reach (`device`), checks the
 //! copy against the rules for device code (`rules`), and embeds it in the host code (`embed`).
 //! If the device has a pass of its own, the copy is that, once its kernels are paired (`passes`).
+//! CUDA and HIP always have two passes, which Clang itself pairs (`cuda`).
 
 #![forbid(unsafe_code)]
 
@@ -12,6 +13,7 @@ mod addresses;
 mod aspects;
 mod attributes;
 mod c_library;
+mod cuda;
 mod device;
 mod diagnostic;
 mod embed;
@@ -28,7 +30,7 @@ mod virtual_tables;
 use lockstep_llvm::{Context, Module, Slot};
 use lockstep_module::{Unit, container};
 
-pub use c_library::SUPPORT_SOURCE;
+pub use cuda::{CudaOptions, outline_cuda};
 pub use diagnostic::Diagnostic;
 pub use imports::explain_link_failure;
 
@@ -44,8 +46,8 @@ pub struct Source<'a> {
     pub host: &'a [u8],
     /// The file again, if the device has a pass of its own. Both then describe their types too.
     pub device: Option<&'a [u8]>,
-    /// Compiles [`SUPPORT_SOURCE`] for the same target. Few files need that.
-    pub support: &'a dyn Fn() -> Result<Vec<u8>, Error>,
+    /// Compiles some C++ without headers, for the same target as the device's code. Few files need that.
+    pub support: &'a dyn Fn(&str) -> Result<Vec<u8>, Error>,
     /// What the host's code keeps of its debug information.
     pub debug_info: DebugInfo,
     /// The size of the sub-groups of a kernel that names none, if the user chose one.
@@ -78,7 +80,7 @@ pub enum Error {
     Unpaired(Box<Diagnostic>),
     #[error("error: a kernel's debug information is missing, so its two passes cannot be matched")]
     Undescribed,
-    #[error("error: cannot compile the C library for devices: {0}")]
+    #[error("error: cannot compile the support for device code: {0}")]
     Support(String),
     #[error("{0}")]
     Precompile(String),
@@ -108,7 +110,7 @@ pub fn outline(source: &Source) -> Result<Vec<u8>, Error> {
     let device = for_device(&mut host, &marks, source)?;
     let has_device_code = device.is_some();
     if let Some((module, marks)) = device {
-        embed::embed(&mut host, &device::build(module, marks, source, captures)?)?;
+        embed::embed(&mut host, &device::build(module, marks, source, captures)?, "lockstep")?;
     }
     match source.debug_info {
         DebugInfo::None => host.strip_debug_info(),

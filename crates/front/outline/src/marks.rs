@@ -12,7 +12,7 @@ use crate::fields;
 const ANNOTATIONS: &str = "llvm.global.annotations";
 
 /// One call to `__lockstep_outline`.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Kernel {
     pub record: String,
     pub entry: String,
@@ -38,6 +38,8 @@ pub struct Annotation {
 #[derive(Clone, Default)]
 pub struct Marks {
     pub kernels: Vec<Kernel>,
+    /// The file is CUDA or HIP.
+    pub is_cuda: bool,
     /// By the name of a function or a variable.
     annotations: FxHashMap<String, Vec<Annotation>>,
 }
@@ -70,6 +72,12 @@ impl Marks {
     ) -> impl Iterator<Item = &'a Annotation> + use<'a, 'b> {
         let all = self.annotations.get(&global.name()).into_iter().flatten();
         all.filter(move |annotation| annotation.name == name)
+    }
+
+    /// Lets a function or a variable cross files.
+    pub fn add_external(&mut self, global: Value<'_>) {
+        let annotation = Annotation { name: "external".into(), numbers: Vec::new(), place: None };
+        self.annotations.entry(global.name()).or_default().push(annotation);
     }
 
     /// The first of those.

@@ -104,6 +104,7 @@ impl<'a, 'c> Checker<'a, 'c> {
                 "a kernel captures a value that cannot be copied to the device".into(),
                 format!("copying the captures of kernel `{}`: {message}", readable(name)),
             ),
+            Root::Export if self.marks.is_cuda => (kind, message, "in separate device code".into()),
             Root::Export => (kind, message, "in a SYCL_EXTERNAL function".into()),
             Root::Target => {
                 (kind, message, "in a function that is called through a pointer".into())
@@ -134,25 +135,22 @@ impl<'a, 'c> Checker<'a, 'c> {
         {
             return Err(fault);
         }
-        inst.operands().try_for_each(|operand| self.check_constant(operand))?;
+        inst.operands().try_for_each(|operand| self.check_constant(operand, root))?;
         let Some(callee) = callee else { return Ok(None) };
-        let name = || readable(&callee.name());
         match callee.kind() {
+            ValueKind::Assembly if self.marks.is_cuda => {
+                Err(Fault("inline PTX", crate::cuda::why_unread(inst)))
+            }
             ValueKind::Assembly => Err(unsupported("inline assembly")),
+            ValueKind::Function if callee.name().starts_with("llvm.nvvm.") => {
+                Err(unsupported(&format!("`{}`", callee.name())))
+            }
             ValueKind::Function if unusual::is_hosts(callee) => {
                 Err(unsupported(&format!("`{}`, an instruction of the host", callee.name())))
             }
             ValueKind::Function if callee.is_declaration() && is_built_in(callee) => Ok(None),
             ValueKind::Function if callee.is_declaration() => {
-                let fault = |rest| Fault("undefined function", format!("`{}` {rest}", name()));
-                if self.marks.annotation(callee, "external").is_none() {
-                    return Err(fault("has no definition in this file, and is not SYCL_EXTERNAL"));
-                }
-                if self.seen.insert(callee) {
-                    let fault = fault("is not defined as SYCL_EXTERNAL in any linked file");
-                    self.imports.push((callee.name(), self.describe(fault, root)));
-                }
-                Ok(None)
+                self.import(callee, "undefined function", root).map(|()| None)
             }
             ValueKind::Function if self.chain.len() >= MAX_DEPTH => {
                 Err(Fault("limit", format!("calls are nested more than {MAX_DEPTH} deep")))
@@ -169,7 +167,29 @@ impl<'a, 'c> Checker<'a, 'c> {
         }
     }
 
-    fn check_constant(&mut self, value: Value<'c>) -> Result<(), Fault> {
+    /// Leaves a function or a variable to another file, if that is allowed.
+    fn import(&mut self, global: Value<'c>, kind: &'static str, root: Root) -> Result<(), Fault> {
+        let fault = |rest| Fault(kind, format!("`{}` {rest}", readable(&global.name())));
+        let [in_file, in_program] = match self.marks.is_cuda {
+            true => [
+                "has no definition for the device in this file, which is compiled without -rdc=true",
+                "is not defined for the device in any linked file that was compiled with -rdc=true",
+            ],
+            false => [
+                "has no definition in this file, and is not SYCL_EXTERNAL",
+                "is not defined as SYCL_EXTERNAL in any linked file",
+            ],
+        };
+        if self.marks.annotation(global, "external").is_none() {
+            return Err(fault(in_file));
+        }
+        if self.seen.insert(global) {
+            self.imports.push((global.name(), self.describe(fault(in_program), root)));
+        }
+        Ok(())
+    }
+
+    fn check_constant(&mut self, value: Value<'c>, root: Root) -> Result<(), Fault> {
         match value.kind() {
             ValueKind::Expression if virtual_tables::hides_bases(value) => {
                 let table = readable(&value.operand(0).name());
@@ -177,7 +197,7 @@ impl<'a, 'c> Checker<'a, 'c> {
                 Err(Fault("virtual bases", message))
             }
             ValueKind::Expression | ValueKind::Aggregate => {
-                value.operands().try_for_each(|part| self.check_constant(part))
+                value.operands().try_for_each(|part| self.check_constant(part, root))
             }
             ValueKind::Variable => {
                 let name = || readable(&value.name());
@@ -189,13 +209,16 @@ impl<'a, 'c> Checker<'a, 'c> {
                             name()
                         ),
                     )),
+                    Role::Undefined if self.marks.is_cuda => {
+                        self.import(value, "undefined variable", root)
+                    }
                     Role::Undefined => Err(Fault(
                         "undefined variable",
                         format!("`{}` has no definition in this file", name()),
                     )),
-                    Role::Plain if self.seen.insert(value) => {
-                        value.initializer().map_or(Ok(()), |content| self.check_constant(content))
-                    }
+                    Role::Plain if self.seen.insert(value) => value
+                        .initializer()
+                        .map_or(Ok(()), |content| self.check_constant(content, root)),
                     _ => Ok(()),
                 }
             }

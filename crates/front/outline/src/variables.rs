@@ -6,7 +6,7 @@ use crate::device::Symbol;
 use crate::marks::Marks;
 use crate::{Error, fields, virtual_tables};
 
-const LOCAL_SPACE: u32 = 3;
+pub const LOCAL_SPACE: u32 = 3;
 /// The name of a new variable, until the one that it replaces is gone.
 const CONVERTED: &str = "lockstep.converted";
 /// The size of `lockstep_global`.
@@ -14,7 +14,7 @@ pub const GLOBAL_HEADER_BYTES: u64 = 24;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// A constant, which is copied.
+    /// A constant or one of CUDA's variables, which is copied.
     Plain,
     /// A table of virtual functions.
     Virtual,
@@ -35,6 +35,8 @@ pub fn role(variable: Value<'_>, marks: &Marks) -> Role {
         () if first_words.any(|word| word.name() == "__lockstep_global") => Role::DeviceGlobal,
         // One that another file defines can only be known by its type.
         () if variable.is_declaration() && is_device_global_type(variable) => Role::DeviceGlobal,
+        () if marks.is_cuda && !variable.is_declaration() => Role::Plain,
+        () if marks.is_cuda => Role::Undefined,
         () if !variable.is_read_only() || variable.is_thread_local() => Role::Mutable,
         () if variable.is_declaration() => Role::Undefined,
         () => Role::Plain,
@@ -135,13 +137,18 @@ pub fn convert(
 
 /// Adds the copy of a `lockstep_global` that the library knows by this name.
 pub fn add_global_header<'c>(module: &'c Module<'c>, name: &str) -> Value<'c> {
-    let context = module.context();
-    let header = context.int(8).array(GLOBAL_HEADER_BYTES);
+    let header = module.context().int(8).array(GLOBAL_HEADER_BYTES);
     let variable = module.add_variable("", header, 0);
     variable.set_initializer(header.zero());
     variable.set_linkage(Linkage::Internal);
     variable.set_align(8);
+    set_host_name(module, variable, name);
+    variable
+}
+
+/// Lets the library find a variable by a name.
+pub fn set_host_name<'c>(module: &'c Module<'c>, variable: Value<'c>, name: &str) {
+    let context = module.context();
     let node = context.node(&[context.string(name)]);
     variable.set_metadata(context.metadata_kind("lockstep.host_name"), Some(node));
-    variable
 }

@@ -23,13 +23,3 @@ pub use rank::Rank;
 pub use site::Sites;
 pub use suppressions::{Suppressions, SuppressionsError};
 pub use trail::{Touch, Trail, Visitor};
-
-/// Whether a kernel of this name was written in C++.
-fn is_of_cxx(symbol: &str) -> bool {
-    symbol.starts_with("_ZTS")
-}
-
-/// Whether it is one of HC's, whose views of the host's memory are copied to a GPU when need be.
-fn is_of_hc(symbol: &str) -> bool {
-    symbol.trim_start_matches("_ZTS").trim_start_matches('Z').starts_with("N2hc")
-}

@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use lockstep_ir::Grid;
+use lockstep_ir::{Grid, Language};
 use rustc_hash::FxHashMap;
 
 use self::barriers::Barriers;
@@ -133,7 +133,8 @@ impl<'a> Monitor<'a> {
     /// `history` may come from earlier launches, which saves getting its memory again.
     pub fn new(launch: &'a Launch<'a>, memory: &'a dyn Memory, history: &'a mut History) -> Self {
         let items = launch.grid.local.iter().product::<u64>() as usize;
-        let (mut spans, mut barriers) = (Spans::new(launch, memory), Barriers::new(items));
+        let mut spans = Spans::new(launch, memory);
+        let mut barriers = Barriers::new(items, Language::of(launch.symbol) != Language::Cuda);
         let mut arguments = launch.arguments.to_vec();
         arguments.resize(launch.sites.appendix as usize, 0);
         let appendix = [barriers.arrivals_address()].into_iter().chain(spans.open_windows());

@@ -17,6 +17,7 @@ mod dialect;
 mod function;
 mod interpret;
 mod kernel;
+mod language;
 mod launch;
 mod op;
 mod text;
@@ -29,6 +30,7 @@ pub use dialect::{ContextField, Dialect, TileOp};
 pub use function::{Block, BlockData, Edge, Function, Inst, Odds, Terminator, Value, Variable};
 pub use interpret::{Fault, Host, Launch, Member, Memory, Trap, collective_results, interpret};
 pub use kernel::{Call, CallData, File, Kernel, Location, Object, ObjectData, Storage};
+pub use language::{ANY_WARPS_PREFIX, Language, WHOLE_WARPS_PREFIX, cuda_function};
 pub use launch::{Facts, Grid, KnownInteger};
 pub use op::{
     Access, AtomicOp, BinaryOp, CastOp, Collective, Dim, Note, Op, Ordering, Predicate, Query,

@@ -45,6 +45,30 @@ impl<'c> Builder<'c> {
         Self { raw, owner, anchor: None, block }
     }
 
+    /// What a constant expression computes, from other operands of the same types. `None` for a
+    /// kind of expression that addresses are not made with.
+    pub fn repeat(&self, expression: Value<'c>, operands: &[Value<'c>]) -> Option<Value<'c>> {
+        let types = operands.iter().map(|operand| operand.ty());
+        let at = self.checked(types.eq(expression.operands().map(Value::ty)));
+        Some(match expression.opcode()? {
+            Opcode::ElementPtr => {
+                let mut raw: Vec<_> = operands.iter().map(|&it| self.operand(it)).collect();
+                let (ty, count) = (expression.indexed_type().0, raw.len() as u32 - 1);
+                // SAFETY: the operands have the types of a valid expression's.
+                Value::new(unsafe {
+                    LLVMBuildGEP2(at, ty, raw[0], raw[1..].as_mut_ptr(), count, NAME)
+                })
+            }
+            opcode @ (Opcode::Add | Opcode::Sub | Opcode::Xor) => {
+                self.binary(opcode, operands[0], operands[1])
+            }
+            opcode @ (Opcode::SpaceCast | Opcode::PtrToInt | Opcode::IntToPtr | Opcode::Trunc) => {
+                self.cast(opcode, operands[0], expression.ty())
+            }
+            _ => return None,
+        })
+    }
+
     /// Gives new instructions the location of another, which is in the same function.
     pub fn locate_at(&self, instruction: Value<'c>) {
         instruction.of_kind(&[ValueKind::Instruction]);

@@ -46,8 +46,7 @@ impl Module<'_> {
         let variable = self.add_variable(name, content.ty(), 0);
         variable.set_initializer(content);
         variable.set_linkage(Linkage::Internal);
-        // SAFETY: the variable is live.
-        unsafe { LLVMSetGlobalConstant(variable.0, 1) };
+        variable.set_read_only();
         variable
     }
 
@@ -99,6 +98,33 @@ impl Module<'_> {
 }
 
 impl<'c> Value<'c> {
+    /// Says that no code writes a variable.
+    pub fn set_read_only(self) {
+        // SAFETY: the value is a live variable.
+        unsafe { LLVMSetGlobalConstant(self.of_kind(&[ValueKind::Variable]), 1) };
+    }
+
+    /// The section that a global is put in, or an empty string.
+    pub fn section(self) -> String {
+        // SAFETY: the value is a live global, whose section is null or a string.
+        unsafe {
+            let name = LLVMGetSection(self.global()).as_ref();
+            name.map(|name| std::ffi::CStr::from_ptr(name).to_string_lossy().into())
+        }
+        .unwrap_or_default()
+    }
+
+    /// The text and the constraints of inline assembly.
+    pub fn assembly(self) -> Option<(String, String)> {
+        let raw = self.if_kind(&[ValueKind::Assembly])?;
+        let read = |get: unsafe extern "C" fn(_, *mut usize) -> _| {
+            let mut len = 0;
+            // SAFETY: the value is live assembly, and its text is copied at once.
+            String::from_utf8_lossy(unsafe { crate::bytes(get(raw, &mut len), len) }).into()
+        };
+        Some((read(LLVMGetInlineAsmAsmString), read(LLVMGetInlineAsmConstraintString)))
+    }
+
     /// How other modules see a global's definition.
     pub fn linkage(self) -> Linkage {
         use LLVMLinkage::*;

@@ -326,6 +326,19 @@ impl<'c> Value<'c> {
         unsafe { LLVMSetVolatile(self.0, 1) };
     }
 
+    /// Makes an access atomic with an order, which for a compare-exchange is that of its success.
+    pub fn set_ordering(self, order: Ordering) {
+        let accesses = [Opcode::Load, Opcode::Store, Opcode::AtomicUpdate, Opcode::CompareExchange];
+        let raw = self.of_opcode(&accesses);
+        // SAFETY: the value is an access of the kind that each function takes.
+        unsafe {
+            match self.is(Opcode::CompareExchange) {
+                true => LLVMSetCmpXchgSuccessOrdering(raw, order.into()),
+                false => LLVMSetOrdering(raw, order.into()),
+            }
+        }
+    }
+
     /// The order of a fence or an atomic access; that of success, for an exchange.
     pub fn ordering(self) -> Option<Ordering> {
         // SAFETY: each call is for the kinds of instruction that it is matched with.

@@ -108,7 +108,8 @@ impl Field {
         Self { offset: 0, size, kind: FieldKind::Opaque }
     }
 
-    pub(crate) fn moved(self, distance: u32) -> Self {
+    /// The same field in something that holds its value at this distance.
+    pub fn moved(self, distance: u32) -> Self {
         Self { offset: self.offset + distance, ..self }
     }
 

@@ -24,10 +24,11 @@ mod slm;
 mod subroutines;
 mod sums;
 pub(crate) mod traps;
+mod warps;
 
 use std::sync::Arc;
 
-use lockstep_ir::{Query, Scope, Service};
+use lockstep_ir::{Language, Query, Scope, Service};
 use lockstep_llvm::{AtomicOp, Linkage, Module, Opcode, Slot, Value};
 
 use crate::calls::{CallChecker, Inlining};
@@ -184,6 +185,8 @@ pub(crate) fn prepare(
     }
     make_self_contained(&mut module, purpose)?;
     fold_tensor_cores(&mut module, purpose, signature)?;
+    traps::lower_exits(&mut module)?;
+    warps::lower(&mut module, &signature.name)?;
 
     traps::lower(&module, entry(&module));
     host::lower_calls(&module).map_err(refuse)?;
@@ -208,6 +211,9 @@ pub(crate) fn prepare(
     let opencl_1_atomics = scopes::apply(&module);
     let may_wait = polling::may_wait(entry(&module));
     order_atomics(entry(&module), opencl_1_atomics, purpose, may_wait);
+    if is_checked && Language::of(&signature.name) == Language::Cuda {
+        polling::order_as_in_cuda(entry(&module));
+    }
     if by_value::copy_if_needed(&module, entry(&module)) {
         module.run_passes("function(sroa)", None)?;
     }

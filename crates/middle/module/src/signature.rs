@@ -4,6 +4,7 @@
 //! bytes, and a local pointer as the `u64` offset of its memory within the launch's local arguments.
 //! Images and samplers are as [`crate::image`] says.
 
+use lockstep_ir::Language;
 use lockstep_llvm::{Module, TypeKind, Value};
 
 use crate::image::Descriptor;
@@ -133,7 +134,8 @@ impl Signature {
         };
         let required_sub_group_size = size("intel_reqd_sub_group_size").map(|[size, ..]| size);
         let is_explicit = Self::is_explicit(module, kernel);
-        let named = required_sub_group_size.or(chosen_sub_group_size()?);
+        let chosen = chosen_sub_group_size()?.filter(|_| Language::of(&name) != Language::Cuda);
+        let named = required_sub_group_size.or(chosen);
         let fixed = if is_explicit { Some(1) } else { named };
         let stored = size(STORED_SIZE).map(|[size, ..]| size);
         let sub_group_size = fixed.or(stored).unwrap_or(DEFAULT_SUB_GROUP_SIZE);

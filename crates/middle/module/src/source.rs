@@ -5,9 +5,9 @@ use std::path::Path;
 use cpp_demangle::{DemangleOptions, Symbol};
 use lockstep_llvm::{SourceFrame, Value};
 
-/// Whether a file belongs to a SYCL implementation or to the C++ library.
+/// Whether a file belongs to Lockstep, to another SYCL implementation or to the C++ library.
 pub fn is_system_header(path: &str) -> bool {
-    let parts = ["sycl/", "CL/", "c++/", "lockstep/", "hc/", "hc.hpp", "hc_math.hpp"];
+    let parts = ["sycl/", "CL/", "c++/", "lockstep/", "hc/", "hc.hpp", "hc_math.hpp", "cuda/"];
     path.split("include/").skip(1).any(|rest| parts.iter().any(|part| rest.starts_with(part)))
 }
 
@@ -37,6 +37,10 @@ pub fn place(inst: Value<'_>) -> Option<String> {
 
 /// A symbol as the source spells it, without parameters.
 pub fn readable(symbol: &str) -> String {
+    let symbol = lockstep_ir::cuda_function(symbol).unwrap_or(symbol);
+    // Clang adds these, and a hash, to what is private to a file of CUDA.
+    let symbol = symbol.split("__intern__").next().unwrap_or(symbol);
+    let symbol = symbol.split("__static__").next().unwrap_or(symbol);
     let options = DemangleOptions::new().no_params().no_return_type();
     let parsed = Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"));
     let name = parsed.and_then(|symbol| symbol.demangle(&options).ok());

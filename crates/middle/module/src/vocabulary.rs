@@ -7,6 +7,8 @@
 //! | `SCOPE_reduce_OP_T`, `SCOPE_inclusive_scan_OP_T`, `SCOPE_exclusive_scan_OP_T` | `T (T)` |
 //! | `SCOPE_shuffle_T` | `T (T, i32)` |
 //! | `sub_group_ballot` | `i64 (i32)` |
+//! | `warp_meet` | `i32 (i32 kind, i32 mask, i32 value, i32 lane)`: CUDA's `_sync` functions; see `prepare/warps.rs` |
+//! | `exit` | `void ()`: returns from the kernel, from any function |
 //! | `has_tensor_cores` | `i32 ()`: whether the next may be called |
 //! | `tile_product` | `i32 (i32 form, i32 × 10)`: see [`Collective::TileProduct`] |
 //! | `sub_group_together` | `void ()`: all of the sub-group must come here, which only the checker heeds |
@@ -57,6 +59,8 @@ pub enum Builtin {
     HasTensorCores,
     Barrier(Scope, u32),
     Collective(Scope, Collective, u32),
+    WarpMeet,
+    Exit,
     AddressSpace,
     Scoped,
     Fence,
@@ -129,6 +133,8 @@ impl Builtin {
             "group_barrier" => Self::Barrier(Scope::Group, site),
             "sub_group_barrier" => Self::Barrier(Scope::SubGroup, site),
             "sub_group_ballot" => Self::Collective(Scope::SubGroup, Collective::Ballot, site),
+            "warp_meet" => Self::WarpMeet,
+            "exit" => Self::Exit,
             "has_tensor_cores" => Self::HasTensorCores,
             "tile_product" => Self::Collective(Scope::SubGroup, Collective::TileProduct, site),
             "sub_group_together" => Self::Together,
@@ -194,7 +200,9 @@ impl Builtin {
             Self::Query(_) | Self::MaxSubGroupSize => is(long, &[]),
             Self::Mark(Mark::ItemAddress) => is(context.pointer(0), &[context.pointer(0)]),
             Self::Mark(Mark::ItemVariable) => is(context.void(), &[context.pointer(0)]),
-            Self::Barrier(..) | Self::Mark(_) | Self::Together => is(context.void(), &[]),
+            Self::Barrier(..) | Self::Mark(_) | Self::Together | Self::Exit => {
+                is(context.void(), &[])
+            }
             Self::Undefined | Self::Zero => false,
             Self::Note(Note::Fenced) => is(context.void(), &[long]),
             Self::Note(Note::Copy) => {
@@ -209,6 +217,7 @@ impl Builtin {
                 result.kind() == Void && matches!(arguments[..], [Pointer(_), Int(64)])
             }
             Self::Note(Note::Index) => is(context.void(), &[long; 3]),
+            Self::WarpMeet => is(int, &[int; 4]),
             Self::HasTensorCores => is(int, &[]),
             Self::Collective(_, Collective::TileProduct, _) => is(int, &[int; 11]),
             Self::Collective(_, Collective::Ballot, _) => is(long, &[int]),

@@ -7,11 +7,11 @@ use std::os::unix::ffi::OsStrExt;
 
 use lockstep_module::SUB_GROUP_SIZES;
 
-use super::{Error, response_files};
+use super::{Error, cuda, response_files};
 
 /// Clang's flags whose next argument is a value, however it looks.
 const WITH_VALUE: &str =
-    "-o -x -D -U -I -MF -MT -MQ -include -Xclang -Xlinker -Xassembler -Xpreprocessor -mllvm";
+    "-o -D -U -I -MF -MT -MQ -include -Xclang -Xlinker -Xassembler -Xpreprocessor -mllvm";
 
 /// The beginnings of flags that add code which only the host can run.
 const FOR_HOST_ALONE: &str = "-fsanitize -fno-sanitize --coverage -coverage -ftest-coverage \
@@ -31,6 +31,14 @@ const WITHOUT_EFFECT: &str = "unnamed-lambda device-code-split device-lib device
     remove-unused-external-funcs decompose-functor enable-function-pointers fp64-conv-emu \
     embed-ir dump-device-code use-main-file-name allow-all-features-in-constexpr";
 
+/// The libraries of CUDA and HIP whose functions are in the driver, or in the headers.
+const BUILT_IN_LIBRARIES: &str =
+    "-lcudart -lcudart_static -lcudadevrt -lcuda -lcurand -lcurand_static -lamdhip64 -lhiprand";
+
+/// Clang's flags for the toolkits of CUDA and HIP, which are not needed.
+const FOR_TOOLKITS: &str = "--cuda-path --hip-path --rocm-path --hip-device-lib-path --hip-link \
+    --offload --amdgpu-target --cuda-feature --no-cuda-version-check -munsafe-fp-atomics";
+
 /// The command line, sorted.
 #[derive(Default)]
 pub struct Flags {
@@ -42,6 +50,8 @@ pub struct Flags {
     last: Vec<&'static str>,
     /// The last of `-fsycl` and `-fno-sycl`.
     is_sycl: Option<bool>,
+    /// It names a file of CUDA or HIP.
+    has_cuda: bool,
 }
 
 /// What Lockstep itself is asked to do.
@@ -53,6 +63,12 @@ pub struct Options {
     pub links_device_code: bool,
     /// `-fsycl-device-only`
     pub is_device_only: bool,
+    /// `-fgpu-rdc`
+    pub is_relocatable: bool,
+    /// `-fgpu-flush-denormals-to-zero`
+    pub flushes_denormals: bool,
+    /// The oldest compute capability that is asked for, 80 for `sm_80`.
+    pub architecture: Option<u32>,
 }
 
 type Rest<'a> = std::slice::Iter<'a, OsString>;
@@ -80,7 +96,27 @@ impl Flags {
             argument.as_bytes().splitn(2, |&byte| byte == b'=').nth(1).map(OsStr::from_bytes);
         let mut next = || rest.next().map(OsString::as_os_str).ok_or(Error::NoValue(name.into()));
         let words = |text: &OsStr| response_files::split(text.as_bytes());
+        self.has_cuda |= [".cu", ".hip", ".cui", ".hipi"].iter().any(|end| text.ends_with(end));
         match name {
+            _ if text.starts_with("-x") && is_cuda(&text[2..]) => {
+                self.has_cuda = true;
+                self.add([argument]);
+            }
+            "-x" => {
+                let language = next()?;
+                self.has_cuda |= is_cuda(&language.to_string_lossy());
+                self.add([argument.as_os_str(), language]);
+            }
+            "-fgpu-rdc" | "-fcuda-rdc" | "-fno-gpu-rdc" => {
+                self.options.is_relocatable = name != "-fno-gpu-rdc";
+            }
+            "-fgpu-flush-denormals-to-zero" => self.options.flushes_denormals = true,
+            "--offload-arch" | "--cuda-gpu-arch" => {
+                let asked = text.split(['=', ',']).filter_map(compute_capability);
+                self.options.architecture = asked.chain(self.options.architecture).min();
+            }
+            "-lcublas" | "-lcublas_static" | "-lhipblas" => self.add(["-lblas"]),
+            _ if is_among(name, BUILT_IN_LIBRARIES) || is_among(name, FOR_TOOLKITS) => {}
             _ if is_among(&text, WITH_VALUE) => self.add([argument].into_iter().chain(rest.next())),
             "--aot" => self.options.precompiles = true,
             "-fsycl" | "-fno-sycl" => self.is_sycl = Some(name == "-fsycl"),
@@ -144,6 +180,9 @@ impl Flags {
             Some(false) => last.extend(["-USYCL_LANGUAGE_VERSION", "-UCL_SYCL_LANGUAGE_VERSION"]),
             None => {}
         }
+        if self.has_cuda {
+            last.extend(cuda::DRIVER_FLAGS);
+        }
         self.add_quietly(last);
     }
 
@@ -160,6 +199,15 @@ impl Flags {
 /// Whether a word is one of those between the spaces of a text.
 pub(super) fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|known| known == word)
+}
+
+fn is_cuda(language: &str) -> bool {
+    is_among(language.trim_end_matches("-cpp-output"), "cuda hip")
+}
+
+fn compute_capability(architecture: &str) -> Option<u32> {
+    let number = architecture.strip_prefix("sm_").or(architecture.strip_prefix("compute_"))?;
+    number.trim_end_matches(char::is_alphabetic).parse().ok()
 }
 
 fn sub_group_size(value: &OsStr) -> Result<Option<u32>, Error> {

@@ -31,6 +31,8 @@ const DEPENDENCY_FLAGS: [(&str, bool); 6] = [
 pub enum JobKind {
     /// Clang's front end, on C++.
     Cxx,
+    /// The same on CUDA or HIP.
+    Cuda,
     Link,
     Other,
 }
@@ -62,8 +64,13 @@ pub fn parse(mut text: &[u8]) -> (Vec<Job>, impl Iterator<Item = &[u8]>) {
 impl Job {
     pub fn kind(&self) -> JobKind {
         let is_cxx = |language: &OsStr| language.to_string_lossy().starts_with("c++");
+        let is_cuda = |language: &OsStr| {
+            ["cuda", "hip"].iter().any(|name| language.to_string_lossy().starts_with(name))
+        };
         if self.has("-cc1") && self.value("-x").is_some_and(is_cxx) {
             JobKind::Cxx
+        } else if self.has("-cc1") && self.value("-x").is_some_and(is_cuda) {
+            JobKind::Cuda
         } else if self.has("--eh-frame-hdr") && !self.has("-r") {
             JobKind::Link
         } else {
@@ -130,6 +137,18 @@ impl Job {
         while let Some(index) = self.0.iter().position(|word| word == flag) {
             self.0.drain(index..=index + usize::from(takes_value));
         }
+        self
+    }
+
+    /// The job with one flag in each place of another.
+    pub fn renaming(mut self, old: &str, new: &str) -> Self {
+        self.0.iter_mut().filter(|word| *word == old).for_each(|word| *word = new.into());
+        self
+    }
+
+    /// The front end's job with flags before all of the user's.
+    pub fn with_first(mut self, flags: impl IntoIterator<Item: Into<OsString>>) -> Self {
+        self.0.splice(2..2, flags.into_iter().map(Into::into));
         self
     }
 

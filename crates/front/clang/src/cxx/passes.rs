@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use lockstep_outline::{DebugInfo, SUPPORT_SOURCE, Source};
+use lockstep_outline::{DebugInfo, Source};
 
 use super::attributes::ONLY_ON_FUNCTIONS;
 use super::flags::Options;
@@ -21,6 +21,7 @@ pub struct Build<'a> {
     pub options: Options,
     pub scratch: &'a Path,
     pub precompile: Precompile,
+    pub cuda_include: PathBuf,
 }
 
 impl Build<'_> {
@@ -101,7 +102,7 @@ impl Build<'_> {
         let outlined = outliner(&Source {
             host,
             device,
-            support: &|| support(&triple).map_err(lockstep_outline::Error::Support),
+            support: &|text| support(&triple, text),
             debug_info: wanted_debug_info(job),
             sub_group_size: self.options.sub_group_size,
             flushes_denormals: denormals.is_some_and(|mode| mode.starts_with("preserve-sign")),
@@ -116,7 +117,7 @@ impl Build<'_> {
 }
 
 /// The job for unoptimized bitcode, with the debug information that the outliner needs.
-fn front_end(job: Job, needed: DebugInfo) -> Job {
+pub fn front_end(job: Job, needed: DebugInfo) -> Job {
     let kind = match needed {
         // Both passes must describe the same types.
         DebugInfo::Types if job.after_prefix("-debug-info-kind=") != Some("standalone") => {
@@ -129,7 +130,7 @@ fn front_end(job: Job, needed: DebugInfo) -> Job {
     job.for_action(["-emit-llvm-bc", "-disable-llvm-passes", &kind])
 }
 
-fn wanted_debug_info(job: &Job) -> DebugInfo {
+pub fn wanted_debug_info(job: &Job) -> DebugInfo {
     match job.after_prefix("-debug-info-kind=") {
         // gcov counts by the lines of the functions that are described.
         _ if job.has_prefix("-coverage-notes-file") || job.has_prefix("-coverage-data-file") => {
@@ -152,15 +153,16 @@ fn refusal(run: &Run, views: &Views) -> Error {
     if views.have_same_code { Error::Reported } else { Error::DevicePass }
 }
 
-fn support(triple: &str) -> Result<Vec<u8>, String> {
+pub fn support(triple: &str, text: &str) -> Result<Vec<u8>, lockstep_outline::Error> {
+    use lockstep_outline::Error::Support;
     let mut command = clang::command();
     command.args(["-cc1", "-triple", triple]);
     command.args(["-xc++", "-std=c++17", "-fno-builtin", "-w", "-emit-llvm-bc", "-o", "-", "-"]);
     // Without a level, Clang drops the hints about which branches are rare.
     command.args(["-O1", "-disable-llvm-passes"]);
-    let run = clang::run(&mut command, SUPPORT_SOURCE.as_bytes()).map_err(|e| e.to_string())?;
+    let run = clang::run(&mut command, text.as_bytes()).map_err(|e| Support(e.to_string()))?;
     if run.output.is_empty() {
-        Err(String::from_utf8_lossy(&run.log).into())
+        Err(Support(String::from_utf8_lossy(&run.log).into()))
     } else {
         Ok(run.output)
     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lockstep_module::container;
 use lockstep_outline::outline;
@@ -33,8 +33,16 @@ pub fn device_code(jobs: &Jobs, build: &Build) -> Result<Vec<u8>, Error> {
     }
 }
 
-/// Turns SYCL on, and copies an input that can be read only once.
+/// Turns SYCL on.
 fn prepare(Jobs { host, device }: &Jobs, scratch: &Path) -> Result<Jobs, Error> {
+    let input = lasting_input(host, scratch)?;
+    let language = host.value("-x").unwrap_or_default().to_string_lossy();
+    let ready = |job: &Job| job.clone().with_input(&language, &input).with(["-fsycl-is-host"]);
+    Ok(Jobs { host: ready(host), device: ready(device) })
+}
+
+/// A job's input, or a copy if it can be read only once.
+pub fn lasting_input(host: &Job, scratch: &Path) -> Result<PathBuf, Error> {
     let mut input = host.input().to_owned();
     if input == Path::new("-") || input.starts_with("/dev") || !input.is_file() {
         let text = if input == Path::new("-") { standard_input() } else { fs::read(&input) };
@@ -42,9 +50,7 @@ fn prepare(Jobs { host, device }: &Jobs, scratch: &Path) -> Result<Jobs, Error> 
         input = scratch.join("<stdin>");
         fs::write(&input, text).map_err(about(&input))?;
     }
-    let language = host.value("-x").unwrap_or_default().to_string_lossy();
-    let ready = |job: &Job| job.clone().with_input(&language, &input).with(["-fsycl-is-host"]);
-    Ok(Jobs { host: ready(host), device: ready(device) })
+    Ok(input)
 }
 
 fn standard_input() -> io::Result<Vec<u8>> {
@@ -70,8 +76,13 @@ fn compile_views(views: &Views, build: &Build) -> Result<(), Error> {
         let checks_device = job.has("-fsyntax-only") && (has_attributes || !views.have_same_code);
         return if checks_device { build.check_device(views) } else { Ok(()) };
     }
-    let host = build.scratch.join("host.bc");
-    fs::write(&host, build.outline(views, outline)?).map_err(about(&host))?;
+    generate_code(job, &build.outline(views, outline)?, build.scratch)
+}
+
+/// Does the second half of a job, on the bitcode that the outliner has left.
+pub fn generate_code(job: &Job, bitcode: &[u8], scratch: &Path) -> Result<(), Error> {
+    let host = scratch.join("host.bc");
+    fs::write(&host, bitcode).map_err(about(&host))?;
     let back_end = job.clone().without_dependency_file().without("-v", false);
     let back_end = back_end.without("-discard-value-names", false).without("-fsycl-is-host", false);
     run_to_end(&mut back_end.with_input("ir", &host).command())
@@ -85,13 +96,18 @@ fn preprocess(views: &Views, build: &Build) -> Result<(), Error> {
     } else if views.have_same_code || host.has("-dM") {
         return run_to_end(&mut host.command());
     }
+    write_both_texts(&host, &views.device.job, DEVICE_MACRO)
+}
+
+/// Preprocesses for each side, and writes the two texts under a test of the device's macro.
+pub fn write_both_texts(host: &Job, device: &Job, device_macro: &str) -> Result<(), Error> {
     let path = Path::new(host.value("-o").unwrap_or("-".as_ref()));
     let host_text = output_of(&host.clone().with(["-o", "-"]))?;
-    let device_text = output_of(&views.device.job.clone().with(["-w", "-o", "-"]))?;
+    let device_text = output_of(&device.clone().with(["-w", "-o", "-"]))?;
     // A first line that names the file gives its name to the object.
     let first_line = host_text.split_inclusive(|&byte| byte == b'\n').next();
     let name = first_line.filter(|line| line.starts_with(b"# ")).unwrap_or_default();
-    let condition = format!("#ifdef {DEVICE_MACRO}\n");
+    let condition = format!("#ifdef {device_macro}\n");
     let parts: [&[u8]; 6] =
         [name, condition.as_bytes(), &device_text, b"#else\n", &host_text, b"#endif\n"];
     match path == Path::new("-") {

@@ -1,8 +1,8 @@
 //! Instruments what work-items do together, and heeds the notes.
 
 use lockstep_ir::{
-    Access, BinaryOp, CastOp, Collective, Inst, Note, Op, Predicate, Query, Scope, Space, Type,
-    Value,
+    Access, BinaryOp, CastOp, Collective, Inst, Language, Note, Op, Predicate, Query, Scope, Space,
+    Type, Value,
 };
 
 use super::Instrumenter;
@@ -22,7 +22,10 @@ impl Instrumenter<'_> {
         }
         // SYCL's functions on a sub-group order memory, and OpenCL's shuffles do not.
         let is_barrier = matches!(inst.op, Op::Barrier(..));
-        if is_barrier || crate::is_of_cxx(&self.kernel.name) {
+        let language = Language::of(&self.kernel.name);
+        if is_barrier || language != Language::OpenCl {
+            // A part of a warp may meet alone.
+            let is_barrier = is_barrier && language != Language::Cuda;
             self.call(Action::SubGroupMeeting { is_barrier }, &[]);
         }
         self.keep(value);

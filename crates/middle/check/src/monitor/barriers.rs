@@ -6,6 +6,8 @@ pub struct Barriers {
     /// For each work-item that waits, the number of its site plus one. The kernel's code writes
     /// these through their address.
     arrivals: Vec<u32>,
+    /// A work-item that has returned is missed. In CUDA it is not.
+    awaits_returned: bool,
     /// Those of the current group.
     pub items: u32,
     /// All that follows in the group may be a consequence, and is not reported.
@@ -26,8 +28,8 @@ pub struct Divergence {
 
 impl Barriers {
     /// For groups of up to so many work-items.
-    pub fn new(items: usize) -> Self {
-        Self { arrivals: vec![0; items], items: 0, has_diverged: false }
+    pub fn new(items: usize, awaits_returned: bool) -> Self {
+        Self { arrivals: vec![0; items], awaits_returned, items: 0, has_diverged: false }
     }
 
     pub fn arrivals_address(&mut self) -> u64 {
@@ -41,6 +43,10 @@ impl Barriers {
     /// Gives what was wrong with the wait.
     pub fn depart(&mut self) -> Vec<Divergence> {
         let arrivals = &mut self.arrivals[..self.items as usize];
+        if !self.awaits_returned {
+            let first = arrivals.iter().copied().find(|&arrival| arrival != 0).unwrap_or(0);
+            arrivals.iter_mut().filter(|arrival| **arrival == 0).for_each(|it| *it = first);
+        }
         let differences = arrivals.iter().fold(0, |all, &arrival| all | arrival ^ arrivals[0]);
         let mut faults = Vec::<Divergence>::new();
         if differences != 0 && !std::mem::replace(&mut self.has_diverged, true) {

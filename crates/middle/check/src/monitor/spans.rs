@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use lockstep_ir::Language;
+
 use super::visits::Visits;
 use super::{Call, Launch, Memory, Operands};
 use crate::site::{Action, Extent, Home, Source, Target, Variable};
@@ -110,9 +112,11 @@ impl<'a> Spans<'a> {
             recent: vec![Span::NOTHING; launch.sites.list.len()],
             local_shadows: Vec::new(),
             dummies: [0, 0, u8::MAX].map(|byte| vec![byte; largest as usize]),
-            forbids_host_memory: crate::is_of_cxx(launch.symbol)
-                && !crate::is_of_hc(launch.symbol)
-                && !launch.allows_host_memory,
+            // HC's views of the host's memory are copied to a GPU when need be.
+            forbids_host_memory: matches!(
+                Language::of(launch.symbol),
+                Language::Sycl | Language::Cuda
+            ) && !launch.allows_host_memory,
         }
     }
 

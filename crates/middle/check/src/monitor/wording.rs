@@ -1,6 +1,6 @@
 //! Puts a fault into words.
 
-use lockstep_ir::Grid;
+use lockstep_ir::{Grid, Language};
 
 use super::Launch;
 use super::barriers::Divergence;
@@ -309,5 +309,8 @@ fn global_id(&Launch { grid, symbol, .. }: &Launch, item: Item) -> Vec<u64> {
     let id = (0..grid.dims as usize)
         .map(|dim| grid.offset[dim] + group[dim] * grid.local[dim] + local[dim]);
     // SYCL has the last dimension first.
-    if crate::is_of_cxx(symbol) { id.rev().collect() } else { id.collect() }
+    match Language::of(symbol) {
+        Language::Sycl | Language::Hc => id.rev().collect(),
+        Language::OpenCl | Language::Cuda => id.collect(),
+    }
 }

@@ -129,14 +129,15 @@ fn source(mut vector: Value<'_>, mut position: u32) -> Source<'_> {
 
 /// Whether a value is a load from a store's address, with no effect between the two.
 fn is_reloaded<'c>(load: Value<'c>, store: Value<'c>) -> bool {
-    let has_effect = |inst: &Value<'c>| {
-        use Opcode::{AtomicUpdate, Call, CompareExchange, Fence, Store};
-        matches!(inst.opcode(), Some(Store | Call | Fence | AtomicUpdate | CompareExchange))
-    };
     let mut later = std::iter::successors(Some(load), |inst| inst.next());
     load.is(Opcode::Load)
         && address(load) == address(store)
         && later.find(has_effect) == Some(store)
+}
+
+fn has_effect(inst: &Value<'_>) -> bool {
+    use Opcode::{AtomicUpdate, Call, CompareExchange, Fence, Store};
+    matches!(inst.opcode(), Some(Store | Call | Fence | AtomicUpdate | CompareExchange))
 }
 
 /// An operand that indexes the vector in the first, kept within that vector's bytes.
@@ -162,13 +163,15 @@ fn narrow_load<'c>(module: &'c Module<'c>, load: Value<'c>) {
         let pointer = b.element_ptr(element, address(load), index);
         b.load(element, pointer, element_align(module, load, element.zero()))
     };
-    if let [only] = load.users()[..]
-        && only.is(Opcode::ExtractElement)
-        && load.next() == Some(only)
-    {
-        let b = Builder::before(load);
+    if let Some(only) = only_extraction(load) {
+        let b = Builder::before(only);
+        b.locate_at(load);
+        let vector = only.operand(0);
         only.replace_uses(read(&b, bounded_index(module, &b, only, 1)));
         only.erase();
+        if vector != load {
+            vector.erase();
+        }
         return load.erase();
     }
     let len = load.ty().member_count() as u32;
@@ -182,6 +185,20 @@ fn narrow_load<'c>(module: &'c Module<'c>, load: Value<'c>) {
         load.replace_uses(vector);
         load.erase();
     }
+}
+
+/// The one use of a loaded vector, if that takes a component before memory can change.
+fn only_extraction(load: Value<'_>) -> Option<Value<'_>> {
+    let [mut user] = load.users()[..] else { return None };
+    // A vector of three is loaded as one of four.
+    let is_start =
+        |shuffle: Value<'_>| (0..).zip(shuffle.shuffle_mask()).all(|(to, from)| from == Some(to));
+    if user.is(Opcode::Shuffle) && user.operand(0) == load && is_start(user) {
+        [user] = user.users()[..].try_into().ok()?;
+    }
+    let mut later = std::iter::successors(Some(load), |inst| inst.next());
+    let is_next = later.find(|inst| *inst == user || has_effect(inst)) == Some(user);
+    (is_next && user.is(Opcode::ExtractElement)).then_some(user)
 }
 
 /// Whether anything may use one component of a vector.

@@ -15,7 +15,7 @@
 //! reach together. A kernel that does is no host, and calls small hosts that are inlined.
 
 mod choice;
-mod frames;
+pub(super) mod frames;
 mod hosting;
 
 use lockstep_llvm::{Builder, Linkage, Module, Value};

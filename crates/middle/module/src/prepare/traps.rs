@@ -1,10 +1,13 @@
-//! Turns each trap into a report to the host, after which the work-item ends.
+//! Turns each trap into a report to the host, after which the work-item ends, and each exit into
+//! a return.
 
 use lockstep_llvm::{Builder, Module, Opcode, Value};
 
+use super::entry;
+use crate::Error;
 use crate::print::TRAP;
 use crate::source::{shown_path, user_frame};
-use crate::vocabulary::{PREFIX, called_intrinsic};
+use crate::vocabulary::{Builtin, PREFIX, called_intrinsic};
 
 /// The metadata of a trap that says what the work-item did.
 const REASON: &str = "lockstep.reason";
@@ -43,4 +46,18 @@ pub fn lower<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
         b.call(report, &[marker, file, line, reason]);
         trap.erase();
     }
+}
+
+/// Calls must be inlined.
+pub fn lower_exits(module: &mut Module<'_>) -> Result<(), Error> {
+    let is_exit = |inst: &Value<'_>| inst.callee().and_then(Builtin::of) == Some(Builtin::Exit);
+    let exits: Vec<_> = entry(module).instructions().filter(is_exit).collect();
+    if exits.is_empty() {
+        return Ok(());
+    }
+    for exit in exits {
+        Builder::at_end(exit.split_block()).return_result(exit);
+        exit.erase();
+    }
+    Ok(module.run_passes("function(unreachableblockelim)", None)?)
 }

@@ -148,6 +148,7 @@ fn is_anchor(inst: Value<'_>) -> bool {
             Barrier(..)
                 | Collective(..)
                 | Together
+                | WarpMeet
                 | Mark(_)
                 | Slm(_)
                 | LocalVariable

@@ -1,0 +1,7 @@
+//! `lockstep nvcc` in one word, for build systems.
+
+mod forward;
+
+fn main() -> std::process::ExitCode {
+    forward::to("nvcc")
+}

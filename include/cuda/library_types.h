@@ -1,0 +1,19 @@
+// The names that CUDA's libraries give to types of number.
+
+#pragma once
+
+typedef enum cudaDataType_t {
+    CUDA_R_32F = 0,
+    CUDA_R_64F = 1,
+    CUDA_R_16F = 2,
+    CUDA_R_8I = 3,
+    CUDA_C_32F = 4,
+    CUDA_C_64F = 5,
+    CUDA_C_16F = 6,
+    CUDA_R_8U = 8,
+    CUDA_R_32I = 10,
+    CUDA_R_32U = 12,
+    CUDA_R_16BF = 14,
+    CUDA_C_16BF = 15
+} cudaDataType_t,
+    cudaDataType;
