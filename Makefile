@@ -5,7 +5,7 @@ PACKAGES := build-essential clang-22 libclc-22 llvm-22-dev libpolly-22-dev libff
 
 # For the tests of real builds, and of objects for other systems.
 TEST_PACKAGES := ccache cmake gdb libclang-rt-22-dev llvm-22 wine wine64 gcc-mingw-w64-x86-64-win32 qemu-user \
-	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	gcc-aarch64-linux-gnu libc6-dev-arm64-cross libthrust-dev libcub-dev libblas-dev
 
 # Tests use the release profile too: one build of the workspace serves every target.
 CARGO_FLAGS := --workspace --release --locked

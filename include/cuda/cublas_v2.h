@@ -116,3 +116,18 @@ inline int of(cublasSideMode_t side) { return 141 + side; }
 #define LOCKSTEP_CUBLAS_INDEX(name) cublasId##name
 #define LOCKSTEP_LETTER "d"
 #include "detail/blas_real.hpp"
+
+// A product of one row and one column.
+inline cublasStatus_t cublasDotEx(cublasHandle_t handle, int n, const void *x, cudaDataType x_type,
+                                  int x_step, const void *y, cudaDataType y_type, int y_step,
+                                  void *result, cudaDataType result_type, cudaDataType precision) {
+    const float floats[] = {1, 0};
+    const double doubles[] = {1, 0};
+    const bool is_double = precision == CUDA_R_64F;
+    if (x_step <= 0 || y_step <= 0 || (!is_double && precision != CUDA_R_32F))
+        return CUBLAS_STATUS_NOT_SUPPORTED;
+    return cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_T, 1, 1, lockstep::at_least_0(n),
+                        is_double ? (const void *)doubles : floats, x, x_type, x_step, y, y_type,
+                        y_step, is_double ? (const void *)(doubles + 1) : floats + 1, result,
+                        result_type, 1, precision, CUBLAS_GEMM_DEFAULT);
+}

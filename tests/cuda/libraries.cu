@@ -126,7 +126,9 @@ void algebra() {
                          halves, CUDA_R_16F, 2, &none, y, CUDA_R_32F, 1, CUBLAS_COMPUTE_32F,
                          CUBLAS_GEMM_DEFAULT));
     expect_items(y, {12.5});
-    expect(!cublasDestroy(handle));
+    expect(
+        !cublasDotEx(handle, 2, a, CUDA_R_32F, 3, a, CUDA_R_32F, 1, &dot, CUDA_R_32F, CUDA_R_32F));
+    expect(dot == 7 && !cublasDestroy(handle));
 }
 
 int main() {

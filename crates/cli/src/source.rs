@@ -6,14 +6,15 @@ use std::path::PathBuf;
 
 use lockstep_clang::cxx;
 use lockstep_clang::opencl::{self, Options};
-use lockstep_module::{Prepared, Program, Purpose, Unit, container};
+use lockstep_ir::WHOLE_WARPS_PREFIX;
+use lockstep_module::{Prepared, Program, Purpose, Unit, container, readable};
 
 use crate::driver::installation;
 use crate::error::Error;
 
 #[derive(clap::Args)]
 pub struct Source {
-    /// OpenCL C (.cl), SPIR-V (.spv) or C++ (.cpp)
+    /// OpenCL C (.cl), SPIR-V (.spv), C++ (.cpp), CUDA (.cu) or HIP (.hip)
     pub file: PathBuf,
     /// Take only this kernel
     #[arg(long, value_name = "NAME")]
@@ -39,17 +40,23 @@ impl Source {
     pub fn load(&self, triple: &str, purpose: Purpose) -> Result<Loaded, Error> {
         let units = self.units(triple)?;
         let program = Program::link(&units)?;
-        let known: Vec<_> = program.kernels().iter().map(|kernel| kernel.name.clone()).collect();
-        let chosen = match &self.kernel {
-            _ if known.is_empty() => return Err(Error::NoKernels(self.file.clone())),
-            None => 0..known.len(),
-            Some(wanted) => match known.iter().position(|name| name == wanted) {
-                Some(index) => index..index + 1,
-                None => return Err(Error::UnknownKernel { wanted: wanted.clone(), known }),
-            },
+        // A kernel of CUDA is there twice, and this takes the one that is right for any group.
+        let names = program.kernels().iter().map(|kernel| kernel.name.clone()).enumerate();
+        let all: Vec<_> = names.filter(|(_, name)| !name.starts_with(WHOLE_WARPS_PREFIX)).collect();
+        let is_chosen = |name: &str| {
+            self.kernel.as_deref().is_none_or(|wanted| wanted == name || wanted == readable(name))
         };
-        let kernels =
-            chosen.map(|index| program.prepare_for(index, purpose)).collect::<Result<_, _>>()?;
+        let chosen: Vec<_> = all.iter().filter(|it| is_chosen(&it.1)).map(|it| it.0).collect();
+        if all.is_empty() {
+            return Err(Error::NoKernels(self.file.clone()));
+        } else if let Some(wanted) = self.kernel.clone().filter(|_| chosen.is_empty()) {
+            let known = all.into_iter().map(|(_, name)| name).collect();
+            return Err(Error::UnknownKernel { wanted, known });
+        }
+        let kernels = chosen
+            .into_iter()
+            .map(|index| program.prepare_for(index, purpose))
+            .collect::<Result<_, _>>()?;
         Ok(Loaded { units, program, kernels })
     }
 
@@ -65,7 +72,7 @@ impl Source {
         let bytes = || fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause });
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("spv") => Ok(vec![Unit::from_spirv(&bytes()?)?]),
-            Some("cpp" | "cc" | "cxx") => {
+            Some("cpp" | "cc" | "cxx" | "cu" | "hip") => {
                 let flags = opencl::split_options(options)?.into_iter().map(OsString::from);
                 // Clang's default for Microsoft's ABI is too old for SYCL.
                 let defaults = ["-std=gnu++17".into(), format!("--target={triple}").into()];

@@ -16,11 +16,13 @@ const LOCKSTEP: &str = env!("CARGO_BIN_EXE_lockstep");
 fn main() {
     let has_gpu = Command::new(LOCKSTEP).args(["run", "--device=gpu", "true"]).output();
     let has_gpu = has_gpu.unwrap().status.success();
-    let folders = ["tests/gpu", "tests/sycl", "examples"].map(|name| Path::new(ROOT).join(name));
+    let folders = ["tests/gpu", "tests/sycl", "tests/cuda", "examples"]
+        .map(|name| Path::new(ROOT).join(name));
     let files = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap());
     let trial = |source: PathBuf| {
         let text = fs::read_to_string(&source).ok()?;
-        let is_meant = source.extension()? == "cpp" && !text.contains("esimd.hpp");
+        let is_meant = ["cpp", "cu", "hip"].contains(&source.extension()?.to_str()?)
+            && !text.contains("esimd.hpp");
         let name = source.strip_prefix(ROOT).ok()?.display().to_string();
         let can_run =
             has_gpu || name.starts_with("tests/gpu") && !text.contains("// needs: a real GPU");

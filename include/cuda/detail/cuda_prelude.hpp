@@ -3,12 +3,12 @@
 #pragma once
 #pragma clang system_header
 
-#define __CUDACC__
+#define __CUDACC__ 1
 #define __CUDACC_VER_MAJOR__ 12
 #define __CUDACC_VER_MINOR__ 0
 #define __CUDACC_VER_BUILD__ 0
-#define __CUDACC_EXTENDED_LAMBDA__
-#define __CUDACC_RELAXED_CONSTEXPR__
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+#define __CUDACC_RELAXED_CONSTEXPR__ 1
 
 #ifdef __NVCC__
 // Libraries ask nvcc about lambdas, which are no special types here.

@@ -59,6 +59,7 @@
 #define hipblasDger cublasDger
 #define hipblasDiagType_t cublasDiagType_t
 #define hipblasDnrm2 cublasDnrm2
+#define hipblasDotEx cublasDotEx
 #define hipblasDscal cublasDscal
 #define hipblasDswap cublasDswap
 #define hipblasDsyrk cublasDsyrk

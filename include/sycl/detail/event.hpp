@@ -3,6 +3,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -113,6 +114,11 @@ class events {
 public:
     events() noexcept {}
     events(const event &one) noexcept : events(&one, 1) {}
+    // Such as one of oneDPL's futures. The event lives as long as the call that takes this.
+    template <class Other, class = std::enable_if_t<std::is_convertible_v<Other, event> &&
+                                                    !std::is_base_of_v<event, std::decay_t<Other>>>>
+    events(Other &&other, std::optional<event> &&room = {})
+        : events(room.emplace(event(static_cast<Other &&>(other)))) {}
     events(const std::vector<event> &list) noexcept : events(list.data(), list.size()) {}
     events(std::initializer_list<event> list) noexcept : events(list.begin(), list.size()) {}
 

@@ -140,3 +140,20 @@ fn failed_calls_explain_themselves() {
     let reason = "clSetKernelArg: CL_INVALID_ARG_SIZE: kernel `k`: argument 0 has 1 bytes, not 8";
     fails(&mut folder.command("run --check ./program k.cl"), 71, reason);
 }
+
+#[test]
+fn a_kernel_that_includes_its_body_is_reported_in_that_file() {
+    let folder = Folder::new();
+    let source = "#include <sycl/sycl.hpp>
+        int main() {
+            sycl::queue queue;
+            int *items = sycl::malloc_device<int>(4, queue);
+            queue.parallel_for(8, [=](auto index) {
+#include \"body.inc\"
+            }).wait();
+        }";
+    fs::write(folder.path("main.cpp"), source).unwrap();
+    fs::write(folder.path("body.inc"), "\nitems[index] = 1;\n").unwrap();
+    succeeds(&mut folder.command("c++ -O1 main.cpp -o program"));
+    fails(&mut folder.command("run --check ./program"), 1, "body.inc:2:14: error: out of bounds");
+}

@@ -3,6 +3,7 @@
 mod aot;
 mod builds;
 mod check;
+mod cuda;
 mod cxx;
 mod debug;
 mod dpcpp;
@@ -35,6 +36,8 @@ impl Folder {
         fs::hard_link(driver, folder.path(DRIVER)).unwrap();
         fs::hard_link(env!("CARGO_BIN_EXE_lockstep"), folder.path("lockstep")).unwrap();
         fs::hard_link(env!("CARGO_BIN_EXE_lockstep-cxx"), folder.path("lockstep-cxx")).unwrap();
+        fs::hard_link(env!("CARGO_BIN_EXE_lockstep-nvcc"), folder.path("lockstep-nvcc")).unwrap();
+        fs::hard_link(env!("CARGO_BIN_EXE_lockstep-hipcc"), folder.path("lockstep-hipcc")).unwrap();
         std::os::unix::fs::symlink(format!("{TESTS}/../include"), folder.path("include")).unwrap();
         fs::write(folder.path("k.cl"), SOURCE).unwrap();
         fs::write(folder.path("scale.h"), "#ifndef SCALE\n#define SCALE 3\n#endif\n").unwrap();
@@ -52,11 +55,12 @@ impl Folder {
     }
 }
 
-/// The C++ files in a folder of `tests`.
+/// The files of C++, CUDA and HIP in a folder of `tests`.
 fn sources(folder: &str) -> Vec<PathBuf> {
     let files = fs::read_dir(format!("{TESTS}/{folder}")).unwrap().map(|file| file.unwrap().path());
-    let mut sources: Vec<_> =
-        files.filter(|path| path.extension() == Some("cpp".as_ref())).collect();
+    let mut sources: Vec<_> = files
+        .filter(|path| path.extension().is_some_and(|it| it == "cpp" || it == "cu" || it == "hip"))
+        .collect();
     sources.sort();
     assert!(!sources.is_empty());
     sources

@@ -162,6 +162,9 @@ pub fn device_code(arguments: &[OsString], installation: &Installation) -> Resul
     let flags = Flags::new(&[arguments, &["-c".into()]].concat())?;
     let driver = Driver { installation, scratch: scratch.path() };
     match driver.plan(&flags)?.first() {
+        Some(jobs) if matches!(jobs.host.kind(), JobKind::Cuda) => {
+            cuda::device_code(jobs, &driver.build(&flags))
+        }
         Some(jobs) => single_source::device_code(jobs, &driver.build(&flags)),
         None => job::run_to_end(&mut driver.command(&flags.host)?).and(Err(Error::Reported)),
     }

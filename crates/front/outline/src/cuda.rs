@@ -69,6 +69,15 @@ pub fn outline_cuda(source: &Source, options: CudaOptions) -> Result<Vec<u8>, Er
     Ok(host.to_bitcode())
 }
 
+/// The file's device code alone, as a program binary.
+pub fn cuda_device_code(source: &Source, options: CudaOptions) -> Result<Vec<u8>, Error> {
+    let context = Context::new();
+    let mut host = context.parse_bitcode(source.host)?;
+    let module = context.parse_bitcode(source.device.unwrap_or_default())?;
+    let entries = entries::take(&mut host);
+    Ok(build(&mut host, module, &entries, source, options)?.binary)
+}
+
 fn build<'c>(
     host: &mut Module<'c>,
     mut module: Module<'c>,

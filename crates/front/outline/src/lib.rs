@@ -30,7 +30,7 @@ mod virtual_tables;
 use lockstep_llvm::{Context, Module, Slot};
 use lockstep_module::{Unit, container};
 
-pub use cuda::{CudaOptions, outline_cuda};
+pub use cuda::{CudaOptions, cuda_device_code, outline_cuda};
 pub use diagnostic::Diagnostic;
 pub use imports::explain_link_failure;
 

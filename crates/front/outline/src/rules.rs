@@ -234,6 +234,8 @@ fn forbidden(function: Value<'_>) -> Option<Fault> {
     let allocators = ["malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "free"];
     if starts(&["__cxa_allocate_exception", "__cxa_throw", "__cxa_rethrow"]) {
         Some(Fault("throw", "a kernel cannot throw an exception".into()))
+    } else if ["cudaGetParameterBuffer", "cudaLaunchDevice"].iter().any(|it| symbol.contains(it)) {
+        Some(Fault("dynamic parallelism", "a kernel cannot launch another".into()))
     } else if starts(&["_ZSt"]) && symbol.contains("__throw_") {
         Some(Fault("throw", format!("a kernel cannot throw, as `{}` does", readable(&symbol))))
     } else if function.is_declaration()

@@ -21,8 +21,12 @@ impl Module<'_> {
         !unsafe { LLVMGetModuleFlag(self.raw, key.as_ptr().cast(), key.len()) }.is_null()
     }
 
-    /// Removes the variables and types from the debug information.
+    /// Removes the variables and types from the debug information, unless that would spoil its lines.
     pub fn keep_only_lines(&mut self) -> Result<(), Error> {
+        // The pass drops the scopes that say so where a function includes a file.
+        if self.functions().any(Value::spans_files) {
+            return Ok(());
+        }
         // The pass would describe a declaration as if it were a definition, which is invalid.
         for function in self.functions().filter(|function| function.is_declaration()) {
             // SAFETY: the function is live, and null means none.
@@ -83,6 +87,17 @@ impl Module<'_> {
 }
 
 impl<'c> Value<'c> {
+    /// Whether some code of a function comes from another file than the function does.
+    fn spans_files(self) -> bool {
+        // SAFETY: the function is live, and so are its description and its locations.
+        unsafe {
+            let own = LLVMGetSubprogram(self.raw());
+            let mut locations = self.instructions().filter_map(|inst| inst.locations().last());
+            let file = |location| LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+            !own.is_null() && locations.any(|location| file(location) != LLVMDIScopeGetFile(own))
+        }
+    }
+
     /// # Safety
     /// The scope is live, and of this value's context.
     unsafe fn scope_operand(self, scope: LLVMMetadataRef, index: usize) -> Option<Self> {

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use lockstep_outline::{CudaOptions, DebugInfo, Source, outline_cuda};
+use lockstep_outline::{CudaOptions, DebugInfo, Source, cuda_device_code, outline_cuda};
 
 use super::Error;
 use super::job::{Job, both, output_of, run_to_end, say};
@@ -42,51 +42,82 @@ const DEVICE_SIDE: &str = "-fcuda-is-device -target-cpu sm_70 -target-feature +p
 const FOR_HOST_ALONE: &str = "-fopenmp -fmath-errno -fcf-protection -fstack-clash -mcmodel -flto \
     -fxray- -finstrument -pg -fsplit-stack -mfentry -mlong-double";
 
+/// What is made of a file's unoptimized bitcode.
+type Outliner = fn(&Source, CudaOptions) -> Result<Vec<u8>, lockstep_outline::Error>;
+
+/// The front end's jobs for the two sides.
+struct Sides {
+    host: Job,
+    device: Job,
+    options: CudaOptions,
+}
+
 pub fn compile(jobs: &Jobs, build: &Build) -> Result<(), Error> {
-    let input = lasting_input(&jobs.host, build.scratch)?;
-    let is_hip = jobs.host.value("-x").is_some_and(|it| it.as_encoded_bytes().starts_with(b"hip"));
-    let architecture = build.options.architecture.unwrap_or(0).max(OLDEST_ARCHITECTURE);
-    let [host, device] = [&jobs.host, &jobs.device].map(|job| {
-        let identity = jobs.host.after_prefix("-cuid=").map(|id| format!("-cuid={id}"));
-        as_cuda(job, &input, is_hip, architecture, build).without_prefix("-cuid=").with(identity)
-    });
-    let (host, device) =
-        (host.with(["-aux-triple", DEVICE_TRIPLE]), for_device(device, is_hip, architecture));
+    let sides = Sides::new(jobs, build)?;
+    let Sides { host, device, .. } = &sides;
     if host.has("-E") && !host.has("-dM") {
-        return write_both_texts(&host, &device, DEVICE_MACRO);
+        write_both_texts(host, device, DEVICE_MACRO)
     } else if host.has("-fsyntax-only") {
         run_to_end(&mut host.command())?;
-        return run_to_end(&mut device.command());
-    } else if !host.emits_code() {
-        return run_to_end(&mut host.command());
+        run_to_end(&mut device.command())
+    } else if host.emits_code() {
+        let bitcode = sides.outline(build, outline_cuda)?;
+        generate_code(&without_offloading(jobs.host.clone()), &bitcode, build.scratch)
+    } else {
+        run_to_end(&mut host.command())
+    }
+}
+
+/// The kernels of a file, as a program binary.
+pub fn device_code(jobs: &Jobs, build: &Build) -> Result<Vec<u8>, Error> {
+    Sides::new(jobs, build)?.outline(build, cuda_device_code)
+}
+
+impl Sides {
+    fn new(jobs: &Jobs, build: &Build) -> Result<Self, Error> {
+        let input = lasting_input(&jobs.host, build.scratch)?;
+        let is_hip =
+            jobs.host.value("-x").is_some_and(|it| it.as_encoded_bytes().starts_with(b"hip"));
+        let architecture = build.options.architecture.unwrap_or(0).max(OLDEST_ARCHITECTURE);
+        let [host, device] = [&jobs.host, &jobs.device].map(|job| {
+            let identity = jobs.host.after_prefix("-cuid=").map(|id| format!("-cuid={id}"));
+            as_cuda(job, &input, is_hip, architecture, build)
+                .without_prefix("-cuid=")
+                .with(identity)
+        });
+        let shared_bytes = if is_hip { 64 << 10 } else { 48 << 10 };
+        let is_relocatable = build.options.is_relocatable;
+        Ok(Self {
+            host: host.with(["-aux-triple", DEVICE_TRIPLE]),
+            device: for_device(device, is_hip, architecture),
+            options: CudaOptions { is_relocatable, architecture, shared_bytes },
+        })
     }
 
-    let (host_code, device_run) = both(
-        || output_of(&front_end(host.clone(), DebugInfo::Lines)),
-        || clang::run(&mut front_end(device, DebugInfo::Lines).command(), &[]),
-    );
-    let (host_code, device_run) = (host_code?, device_run?);
-    if !device_run.succeeded() {
-        say(&device_run.log);
-        return Err(Error::Reported);
+    fn outline(&self, build: &Build, outliner: Outliner) -> Result<Vec<u8>, Error> {
+        let (host, device) = both(
+            || output_of(&front_end(self.host.clone(), DebugInfo::Lines)),
+            || clang::run(&mut front_end(self.device.clone(), DebugInfo::Lines).command(), &[]),
+        );
+        let (host, device) = (host?, device?);
+        if !device.succeeded() {
+            say(&device.log);
+            return Err(Error::Reported);
+        }
+        let triple = self.host.value("-triple").unwrap_or_default().to_string_lossy();
+        let precompile = |unit| (build.precompile)(unit, &triple);
+        let source = Source {
+            host: &host,
+            device: Some(&device.output),
+            support: &|text| support(DEVICE_TRIPLE, text),
+            debug_info: wanted_debug_info(&self.host),
+            sub_group_size: None,
+            flushes_denormals: build.options.flushes_denormals,
+            warn: &|warning| eprintln!("{warning}"),
+            precompile: build.options.precompiles.then_some(&precompile),
+        };
+        Ok(outliner(&source, self.options)?)
     }
-    let triple = host.value("-triple").unwrap_or_default().to_string_lossy();
-    let precompile = |unit| (build.precompile)(unit, &triple);
-    let source = Source {
-        host: &host_code,
-        device: Some(&device_run.output),
-        support: &|text| support(DEVICE_TRIPLE, text),
-        debug_info: wanted_debug_info(&host),
-        sub_group_size: None,
-        flushes_denormals: build.options.flushes_denormals,
-        warn: &|warning| eprintln!("{warning}"),
-        precompile: build.options.precompiles.then_some(&precompile),
-    };
-    let shared_bytes = if is_hip { 64 << 10 } else { 48 << 10 };
-    let is_relocatable = build.options.is_relocatable;
-    let bitcode =
-        outline_cuda(&source, CudaOptions { is_relocatable, architecture, shared_bytes })?;
-    generate_code(&without_offloading(jobs.host.clone()), &bitcode, build.scratch)
 }
 
 fn without_offloading(job: Job) -> Job {

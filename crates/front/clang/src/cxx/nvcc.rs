@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use super::flags::is_among;
 use super::{Error, response_files};
@@ -36,11 +37,30 @@ pub struct Request {
     pub wants_version: bool,
     /// `-v`, which build systems use to find the toolkit.
     pub is_verbose: bool,
+    /// `-x` has said what the inputs are.
+    has_language: bool,
 }
 
 impl Request {
     fn add(&mut self, arguments: impl IntoIterator<Item: Into<OsString>>) {
         self.arguments.extend(arguments.into_iter().map(Into::into));
+    }
+
+    /// Clang's driver for C++ would take a `.c` file for C++. `cxx_flag` says what C++ is taken for.
+    fn add_input(&mut self, input: &OsStr, cxx_flag: Option<&str>) {
+        let flag = match Path::new(input).extension().and_then(OsStr::to_str) {
+            _ if self.has_language => None,
+            Some("c") => Some("-xc"),
+            Some("cu" | "cpp" | "cc" | "cxx") => cxx_flag,
+            _ => None,
+        };
+        match flag {
+            Some(flag) => {
+                self.add([flag.as_ref(), input, "-xnone".as_ref()]);
+                self.add(["-Wno-unused-command-line-argument"]);
+            }
+            None => self.add([input]),
+        }
     }
 
     fn add_joined(&mut self, flag: &str, value: &OsStr) {
@@ -50,6 +70,7 @@ impl Request {
     fn take(&mut self, name: &str, value: &OsStr) -> Result<(), Error> {
         let items = || value.as_bytes().split(|&byte| byte == b',').map(OsStr::from_bytes);
         let words = || items().flat_map(|item| response_files::split(item.as_bytes()));
+        self.has_language |= name == "x";
         match (name, &*value.to_string_lossy()) {
             ("x", "cu") => self.add(["-x", "cuda"]),
             ("I" | "L" | "l" | "U", _) => {
@@ -133,7 +154,7 @@ fn read_nvcc(arguments: &[OsString], request: &mut Request, depth: usize) -> Res
     while let Some(argument) = rest.next() {
         let text = argument.to_string_lossy();
         let Some(flag) = text.strip_prefix("--").or(text.strip_prefix('-')) else {
-            request.add([argument]);
+            request.add_input(argument, None);
             continue;
         };
         let name = flag.split('=').next().unwrap_or_default();
@@ -159,23 +180,17 @@ fn read_nvcc(arguments: &[OsString], request: &mut Request, depth: usize) -> Res
 
 /// Reads hipcc's arguments, which are Clang's. It takes all C++ for HIP.
 pub fn from_hipcc(arguments: &[OsString]) -> Result<Request, Error> {
-    let (mut request, mut has_language) = (Request::default(), false);
-    let arguments = response_files::expand(arguments)?;
-    let is_source =
-        |text: &str| [".cu", ".cpp", ".cc", ".cxx"].iter().any(|end| text.ends_with(end));
-    let mut previous = String::new();
-    for argument in &arguments {
-        let text = argument.to_string_lossy();
-        has_language |= text.starts_with("-x");
+    let (mut request, mut previous) = (Request::default(), String::new());
+    for argument in response_files::expand(arguments)? {
+        let text = argument.to_string_lossy().into_owned();
+        request.has_language |= text.starts_with("-x");
         request.wants_version |= text == "--version";
-        let is_input = !text.starts_with('-') && !is_among(&previous, "-o -include -MF -MT -MQ");
-        if is_input && !has_language && is_source(&text) {
-            request.add(["-xhip".as_ref(), &**argument, "-xnone".as_ref()]);
-        } else {
+        if text.starts_with('-') || is_among(&previous, "-o -include -MF -MT -MQ") {
             request.add([argument]);
+        } else {
+            request.add_input(&argument, Some("-xhip"));
         }
-        previous = text.into();
+        previous = text;
     }
-    request.add(["-Wno-unused-command-line-argument"]);
     Ok(request)
 }

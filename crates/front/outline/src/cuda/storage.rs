@@ -190,8 +190,7 @@ fn replace_in_functions<'c>(
                         None => is_complete = false,
                     }
                 }
-                // The list of what is used by the host names it too.
-                _ => is_complete &= user.users().iter().all(|it| it.name().starts_with("llvm.")),
+                _ => is_complete &= user.users().into_iter().all(is_compilers_list),
             }
         }
     }
@@ -212,4 +211,9 @@ fn compute<'c>(
         }
         _ => Some(constant),
     }
+}
+
+/// Whether a variable only keeps others from being dropped.
+fn is_compilers_list(variable: Value<'_>) -> bool {
+    ["llvm.", "__clang_"].iter().any(|prefix| variable.name().starts_with(prefix))
 }
