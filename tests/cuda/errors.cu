@@ -113,7 +113,6 @@ int main() {
     expect_code(cudaGetLastError(), cudaErrorAssert);
     expect_code(cudaMalloc(&memory, 8), cudaErrorAssert);
     expect_code(cudaStreamSynchronize(0), cudaErrorAssert);
-    expect_code(cudaGetLastError(), cudaErrorAssert);
-    expect_code(cudaGetLastError(), cudaErrorAssert);
+    refused(cudaDeviceSynchronize(), cudaErrorAssert);
     return failures();
 }

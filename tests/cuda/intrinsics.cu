@@ -149,8 +149,8 @@ void math(double *result) {
     NEARLY(erfcx(30.0 + zero), 0.018795888861416751, 1e-14)
     NEARLY(erfcx(2.0 + zero), 0.25539567631050574, 1e-14)
     NEARLY(__expf(1.f + zero) * __logf(8.f + zero) * __powf(2.f + zero, 0.5f), 7.993850, 1e-5)
-    NEARLY(std::pow(2.f + zero, 3) + std::abs(-2l + zero) + sqrt(4 + zero) + exp10f(1 + zero), 22,
-           1e-6)
+    NEARLY(std::pow(2.f + zero, 3.f) + std::abs(-2l + zero) + sqrt(4.0 + zero) + exp10f(1 + zero),
+           22, 1e-6)
 }
 
 void assembly(double *result) {

@@ -9,7 +9,7 @@ __managed__ struct {
     int values[4];
 } shared_with_host = {{1, 2, 3, 4}};
 template <class T> __device__ T per_type = T(5);
-constexpr int primes[] = {2, 3, 5, 7};
+__device__ const int primes[] = {2, 3, 5, 7};
 
 struct Empty {};
 struct alignas(32) Wide {

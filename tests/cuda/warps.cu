@@ -2,7 +2,7 @@
 
 #include "expect.hpp"
 
-constexpr unsigned all = ~0u;
+constexpr unsigned full = ~0u;
 
 // `on_device` and `wanted` both take the number of a thread.
 template <class Device, class Host>
@@ -17,33 +17,33 @@ void compare(dim3 block, Device on_device, Host wanted, int line = __builtin_LIN
 void shuffles() {
     for (const int width : {32, 8, 2}) {
         compare(
-            64, [=] __device__(int t) -> int { return __shfl_sync(all, t, 37, width); },
+            64, [=] __device__(int t) -> int { return __shfl_sync(full, t, 37, width); },
             [=](int t) { return t / width * width + 37 % width; });
         compare(
-            64, [=] __device__(int t) -> int { return __shfl_up_sync(all, t, 3, width); },
+            64, [=] __device__(int t) -> int { return __shfl_up_sync(full, t, 3, width); },
             [=](int t) { return t % width >= 3 ? t - 3 : t; });
         compare(
-            64, [=] __device__(int t) -> int { return __shfl_down_sync(all, t, 1, width); },
+            64, [=] __device__(int t) -> int { return __shfl_down_sync(full, t, 1, width); },
             [=](int t) { return t % width + 1 < width ? t + 1 : t; });
         // A lane may read an earlier segment, and not a later one.
         compare(
-            64, [=] __device__(int t) -> int { return __shfl_xor_sync(all, t, 9, width); },
+            64, [=] __device__(int t) -> int { return __shfl_xor_sync(full, t, 9, width); },
             [=](int t) { return (t ^ 9) / width <= t / width ? t ^ 9 : t; });
     }
     compare(
         dim3(8, 8),
         [] __device__(int t) -> long long {
-            return __shfl_xor_sync(all, (long long)t << 40 | t, 17);
+            return __shfl_xor_sync(full, (long long)t << 40 | t, 17);
         },
         [](int t) { return (long long)(t ^ 17) << 40 | (t ^ 17); });
     compare(
-        32, [] __device__(int t) -> int { return 4 * __shfl_sync(all, t + 0.25, -1); },
+        32, [] __device__(int t) -> int { return 4 * __shfl_sync(full, t + 0.25, -1); },
         [](int t) { return 4 * (t | 31) + 1; });
 }
 
 void votes() {
     compare(
-        64, [] __device__(int t) -> unsigned { return __ballot_sync(all, t % 4 == 1); },
+        64, [] __device__(int t) -> unsigned { return __ballot_sync(full, t % 4 == 1); },
         [](int) { return 0x22222222u; });
     compare(
         64, [] __device__(int t) -> unsigned { return __ballot_sync(0xffu << (t & 24), t & 1); },
@@ -51,32 +51,32 @@ void votes() {
     compare(
         64,
         [] __device__(int t) -> int {
-            return __any_sync(all, t == 40) + 2 * __all_sync(all, t != 70);
+            return __any_sync(full, t == 40) + 2 * __all_sync(full, t != 70);
         },
         [](int t) { return (t / 32 == 1) + 2 * (t / 32 != 2); });
     compare(
         32,
         [] __device__(int t) -> unsigned {
-            return __match_any_sync(all, (long long)(t % 2) << 33);
+            return __match_any_sync(full, (long long)(t % 2) << 33);
         },
         [](int t) { return 0x55555555u << t % 2; });
     compare(
         32,
         [] __device__(int t) -> int {
             int are_same;
-            const unsigned mask = __match_all_sync(all, t < 40, &are_same);
-            return (mask == all) + 2 * are_same;
+            const unsigned mask = __match_all_sync(full, t < 40, &are_same);
+            return (mask == full) + 2 * are_same;
         },
         [](int t) { return t < 32 ? 3 : 0; });
     // The last warp of a block may be a part of one.
     compare(
-        40, [] __device__(int) -> unsigned { return __ballot_sync(all, 1); },
-        [](int t) { return t % 40 < 32 ? all : 0xffu; });
+        40, [] __device__(int) -> unsigned { return __ballot_sync(full, 1); },
+        [](int t) { return t % 40 < 32 ? full : 0xffu; });
 #if !defined(__CUDA_ARCH_LIST__) || __CUDA_ARCH_LIST__ >= 800 || defined(__LOCKSTEP__)
     compare(
         32,
         [] __device__(int t) -> int {
-            return __reduce_add_sync(0xffffu << (t & 16), t) + __reduce_max_sync(all, -t);
+            return __reduce_add_sync(0xffffu << (t & 16), t) + __reduce_max_sync(full, -t);
         },
         [](int t) { return (t & ~15) * 16 + 120 - (t & ~31); });
 #endif
@@ -86,8 +86,8 @@ void meetings_apart() {
     const auto neighbour = [](int t) { return t % 2 ? 10 * (t - 1) + 1 : 100 * (t + 1) + 2; };
     const auto in_two_arms = [] __device__(int t) -> int {
         if (t % 2)
-            return __shfl_xor_sync(all, 100 * t, 1) + 1;
-        return __shfl_xor_sync(all, 10 * t, 1) + 2;
+            return __shfl_xor_sync(full, 100 * t, 1) + 1;
+        return __shfl_xor_sync(full, 10 * t, 1) + 2;
     };
     compare(64, in_two_arms, neighbour);
     compare(dim3(4, 16), in_two_arms, neighbour);
@@ -100,9 +100,9 @@ void meetings_apart() {
         [=] __device__(int t) -> int {
             int got = 0;
             if (t % 2)
-                got = __shfl_xor_sync(all, 100 * t, 1) + 1;
+                got = __shfl_xor_sync(full, 100 * t, 1) + 1;
             if (t % 2 != *one)
-                got = __shfl_xor_sync(all, 10 * t, 1) + 2;
+                got = __shfl_xor_sync(full, 10 * t, 1) + 2;
             return got;
         },
         neighbour);
@@ -114,7 +114,7 @@ void meetings_apart() {
             int sum = 0;
             for (int turn = 0; turn < 6 * *one; turn++)
                 if ((turn + t) % 2)
-                    sum += __shfl_xor_sync(all, turn, 1);
+                    sum += __shfl_xor_sync(full, turn, 1);
             return sum;
         },
         [](int t) { return t % 2 ? 9 : 6; });
@@ -132,10 +132,10 @@ void meetings_apart() {
                 if (own % 2) {
                     given[own] = t + turn;
                     __syncwarp();
-                    sum += __popc(__ballot_sync(all, 1));
+                    sum += __popc(__ballot_sync(full, 1));
                 } else {
                     __syncwarp();
-                    sum += given[own + 1] + __popc(__ballot_sync(all, 0));
+                    sum += given[own + 1] + __popc(__ballot_sync(full, 0));
                 }
                 __syncthreads();
             }
@@ -151,8 +151,8 @@ void meetings_apart() {
         32,
         [] __device__(int t) -> int {
             if (t % 32 < 8)
-                return __shfl_sync(all, __shfl_xor_sync(0xff, t, 7), 31);
-            return -__shfl_sync(all, t, 0);
+                return __shfl_sync(full, __shfl_xor_sync(0xff, t, 7), 31);
+            return -__shfl_sync(full, t, 0);
         },
         [](int t) { return t % 32 < 8 ? t | 31 : -((t & 32) + 7); });
 }

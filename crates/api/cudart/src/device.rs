@@ -81,10 +81,6 @@ pub fn current() -> Result<&'static Context> {
     context.check().map(|()| context)
 }
 
-pub fn lasting_error() -> Option<Error> {
-    CONTEXTS.get()?.get(CURRENT.get())?.check().err()
-}
-
 impl Context {
     pub fn legacy(&'static self) -> &'static Arc<Stream> {
         self.legacy.get_or_init(|| Stream::legacy(self))

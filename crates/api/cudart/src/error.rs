@@ -121,6 +121,5 @@ extern "C" fn lockstep_cuda_fail(error: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn lockstep_cuda_last_error(clears: c_int) -> c_int {
-    let last = if clears == 0 { LAST.get() } else { LAST.take() };
-    crate::device::lasting_error().filter(|_| last == 0).map_or(last, |error| error as c_int)
+    if clears == 0 { LAST.get() } else { LAST.take() }
 }

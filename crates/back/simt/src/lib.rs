@@ -26,7 +26,7 @@ pub mod log;
 mod memory;
 mod reconverge;
 
-use lockstep_ir::{Facts, Function, Kernel, Op};
+use lockstep_ir::{Facts, Function, Kernel, Language, Op};
 use lockstep_passes::rewrite;
 use lockstep_passes::tidy::{remove_dead_code, tidy};
 
@@ -76,7 +76,8 @@ pub fn lower(kernel: &Kernel, facts: &Facts, options: &Options) -> ThreadFunctio
     let mut function = kernel.function.clone();
     tidy(&mut function);
     memory::mark_constant_loads(&mut function, facts);
-    let gatherings = reconverge::gather(&mut function, options.warp);
+    let may_return_early = Language::of(&kernel.name) == Language::Cuda;
+    let gatherings = reconverge::gather(&mut function, options.warp, may_return_early);
 
     let memories = Memories::new(&mut function, kernel, options);
     let frame = Frame::new(memories.parameters, facts, options);

@@ -31,8 +31,13 @@ pub enum Gathering {
     Voted,
 }
 
-/// Says who gathers at each instruction, and rewrites the function if votes are needed.
-pub fn gather(function: &mut Function, warp: Warp) -> SecondaryMap<Value, Gathering> {
+/// Says who gathers at each instruction, and rewrites the function if votes are needed. With
+/// `may_return_early`, work-items that have returned do not count at a barrier.
+pub fn gather(
+    function: &mut Function,
+    warp: Warp,
+    may_return_early: bool,
+) -> SecondaryMap<Value, Gathering> {
     let mut gatherings = SecondaryMap::new();
     if !instructions(function).any(|value| gathers(&function[value].op)) {
         return gatherings;
@@ -48,13 +53,31 @@ pub fn gather(function: &mut Function, warp: Warp) -> SecondaryMap<Value, Gather
         }
     }
     if is_parted && warp.drifts {
-        Chain::new(function, &nest).link(function, &gatherings);
+        let tail = if may_return_early { tail(function, &nest) } else { SecondaryMap::new() };
+        Chain::new(function, &nest, tail).link(function, &gatherings);
     }
     gatherings
 }
 
 fn gathers(op: &Op) -> bool {
     matches!(op, Op::Barrier(Scope::SubGroup, _) | Op::Collective(Scope::SubGroup, ..))
+}
+
+/// The blocks after which nothing waits, if the kernel has a barrier. A thread that walked on to
+/// them with the others would be missed at that barrier.
+fn tail(function: &Function, nest: &Nest) -> SecondaryMap<Block, bool> {
+    let is_barrier = |value: Value| matches!(function[value].op, Op::Barrier(Scope::Group, _));
+    let mut tail = SecondaryMap::with_default(instructions(function).any(is_barrier));
+    let mut has_changed = true;
+    while std::mem::take(&mut has_changed) {
+        for &block in nest.order.iter().rev() {
+            let waits =
+                function[block].insts.iter().any(|&it| is_barrier(it) || gathers(&function[it].op));
+            let goes_on = function[block].terminator.edges().iter().any(|edge| !tail[edge.target]);
+            has_changed |= (waits || goes_on) && std::mem::take(&mut tail[block]);
+        }
+    }
+    tail
 }
 
 /// The schedule of a sub-group, once it is known which values differ within one.
@@ -100,12 +123,14 @@ fn divergence(function: &Function, nest: &Nest) -> Schedule {
 struct Chain<'a> {
     nest: &'a Nest,
     stop_of: SecondaryMap<Block, Option<Block>>,
+    /// The blocks that are in no stop, and that a thread goes to at once.
+    tail: SecondaryMap<Block, bool>,
     /// The position of the stop that a thread goes to next.
     next: Variable,
 }
 
 impl<'a> Chain<'a> {
-    fn new(function: &mut Function, nest: &'a Nest) -> Self {
+    fn new(function: &mut Function, nest: &'a Nest, tail: SecondaryMap<Block, bool>) -> Self {
         let mut has_collective = SecondaryMap::<Block, bool>::new();
         for &block in &nest.order {
             if function[block].insts.iter().any(|&value| gathers(&function[value].op)) {
@@ -117,7 +142,7 @@ impl<'a> Chain<'a> {
             let free = nest.loops.around(block).take_while(|&header| !has_collective[header]);
             stop_of[block] = Some(free.last().unwrap_or(block));
         }
-        Self { nest, stop_of, next: function.variables.push(Type::I32) }
+        Self { nest, stop_of, tail, next: function.variables.push(Type::I32) }
     }
 
     fn is_stop(&self, block: Block) -> bool {
@@ -125,8 +150,10 @@ impl<'a> Chain<'a> {
     }
 
     fn link(&self, function: &mut Function, gatherings: &SecondaryMap<Value, Gathering>) {
-        let (order, loops) = (&self.nest.order, &self.nest.loops);
-        let carriers = demote(function, order);
+        let (carriers, loops) = (demote(function, &self.nest.order), &self.nest.loops);
+        let (tail, order): (Vec<Block>, Vec<Block>) =
+            self.nest.order.iter().partition(|&&it| self.tail[it]);
+        tail.into_iter().for_each(|block| self.leave(function, block, block, &carriers));
         let mut gates = SecondaryMap::<Block, Option<Block>>::new();
         let mut b = Builder::new(function, Function::ENTRY);
         b.block = b.function.add_block();
@@ -183,7 +210,7 @@ impl<'a> Chain<'a> {
             let b = &mut Builder::new(function, way);
             let Edge { target, args } = std::mem::replace(edge, way.into());
             carriers[target].iter().zip(args).for_each(|(&carrier, arg)| b.set(carrier, arg));
-            if self.stop_of[target] == self.stop_of[block] {
+            if self.tail[target] || self.stop_of[target] == self.stop_of[block] {
                 b.jump(target);
             } else {
                 let position = b.int(Type::I32, self.nest.position[target] as u64);

@@ -58,11 +58,11 @@ impl LoadedLaunch for NvidiaLaunch {
         Ok(())
     }
 
-    /// Prints the log of a launch that has run.
     fn is_brief(&self) -> bool {
         self.dispatch.usual_nanoseconds().is_some_and(|time| time < BRIEF_NANOSECONDS)
     }
 
+    /// Prints the log of a launch that has run.
     fn finish(&self) -> Result<(), Failure> {
         if let Some([start, end]) = self.marks.get() {
             self.dispatch.took(end.nanoseconds_since(start)?);
