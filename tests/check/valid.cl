@@ -141,3 +141,9 @@ kernel void drops_what_it_shuffles_from_outside(global int *out) {
     if (get_sub_group_local_id() == 0)
         out[get_global_id(0)] = sum;
 }
+
+kernel void shares_a_vector_by_components(global int4 *shared, global int *out) {
+    size_t me = get_global_id(0);
+    shared[me / 4][me % 4] = 1;
+    out[me] = shared[me / 4][me % 4];
+}

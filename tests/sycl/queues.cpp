@@ -90,6 +90,23 @@ static void freed_memory_stays_only_for_its_users(int *cell) {
     other.wait();
 }
 
+// Libraries have futures of their own, which convert to events.
+static void futures_are_dependencies(queue &queue, int *cell) {
+    struct Future {
+        event pending;
+        operator event() const { return pending; }
+    };
+    Gate gate(queue);
+    const Future first{queue.single_task(gate.event, [=] { *cell = 6; })};
+    event second = queue.submit([&](handler &commands) {
+        commands.depends_on(first);
+        commands.single_task([=] { *cell *= 7; });
+    });
+    gate.open();
+    second.wait();
+    expect(*cell == 42);
+}
+
 static event fail(queue &queue, event after = {}) {
     return queue.submit([&](handler &commands) {
         commands.depends_on(after);
@@ -223,6 +240,7 @@ int main() {
     commands_are_ordered(queue, cell);
     blocked_host_tasks_hold_up_nothing(queue);
     freed_memory_stays_only_for_its_users(cell);
+    futures_are_dependencies(queue, cell);
     errors_reach_their_handler(queue);
     extensions_are_accepted();
     misuse_is_refused(queue, cell);

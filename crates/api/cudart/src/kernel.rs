@@ -116,9 +116,8 @@ unsafe fn launch(
     // The local memory is at offset 0, which the zeroed block already says.
     let mut bytes = Arguments::new(kernel.signature().argument_bytes as usize);
     // SAFETY: by the caller.
-    for (&[offset, size], &value) in
-        places.iter().zip(unsafe { slice(arguments, places.len() as u64) })
-    {
+    let values = unsafe { slice(arguments, places.len() as u64) };
+    for (&[offset, size], &value) in places.iter().zip(values) {
         // SAFETY: by the caller.
         bytes.set(offset as usize, unsafe { slice(value, size.into()) });
     }

@@ -52,7 +52,9 @@ pub fn find(handle: usize) -> Result<Arc<Stream>> {
             OWN.with_borrow_mut(|own| {
                 let known = own.iter().find(|it| it.context.number == context.number).cloned();
                 Ok(known.unwrap_or_else(|| {
-                    Arc::clone(own.push_mut(Stream::listed(context, Kind::Blocking)))
+                    let stream = Stream::listed(context, Kind::Blocking);
+                    own.push(Arc::clone(&stream));
+                    stream
                 }))
             })
         }
