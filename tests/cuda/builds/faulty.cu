@@ -6,7 +6,7 @@ __global__ void in_warp(int *sum) {
     __shared__ volatile int parts[32];
     parts[threadIdx.x] = 1;
     if (threadIdx.x == 0)
-        *sum = parts[1]; // data race
+        *sum = parts[1]; // of `parts`
 }
 
 __global__ void in_turn(int *items) {

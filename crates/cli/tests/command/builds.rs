@@ -95,6 +95,17 @@ fn flags_reach_their_side_from_a_response_file() {
 }
 
 #[test]
+fn a_chosen_sub_group_size_is_listed_alone() {
+    let folder = Folder::new();
+    let listed = |size| {
+        let mut command = folder.command("run --device cpu -- clinfo --raw --prop SUB_GROUP_SIZES");
+        succeeds(command.env("LOCKSTEP_SUB_GROUP_SIZE", size))
+    };
+    assert!(listed("").ends_with("  1 4 8 16 32\n"));
+    assert!(listed("8").ends_with("  8\n"));
+}
+
+#[test]
 fn variables_choose_for_a_program_that_is_built() {
     let folder = project();
     assert_eq!(folder.output("--aot sides.cpp"), USUAL);

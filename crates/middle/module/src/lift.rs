@@ -227,7 +227,7 @@ impl<'c> Lifter<'_, 'c> {
     }
 
     fn name(&mut self, source: Value<'c>, leaves: &Leaves) {
-        let name = variable_name(source);
+        let name = variable_name(&source.name());
         if let ([leaf], false) = (&leaves[..], name.is_empty()) {
             self.b.function.names.insert(*leaf, name);
         }
@@ -239,7 +239,7 @@ fn phis(block: Block<'_>) -> impl Iterator<Item = Value<'_>> {
 }
 
 /// LLVM names what it derives from a variable by adding suffixes after a dot.
-fn variable_name(value: Value<'_>) -> String {
-    let name = crate::readable(value.name().split('.').next().unwrap_or_default());
+fn variable_name(symbol: &str) -> String {
+    let name = crate::readable(symbol.split('.').next().unwrap_or_default());
     name.rsplit("::").next().unwrap_or_default().into()
 }

@@ -165,8 +165,15 @@ impl Device {
     }
 
     /// The sub-group sizes that it lists. Ported code takes the last for the one that it gets.
+    /// A size that the user chose stands alone, so that programs which pick from the list take it.
     pub fn sub_group_sizes(self) -> impl Iterator<Item = u32> {
-        SUB_GROUP_SIZES.into_iter().filter(move |&size| size <= self.usual_sub_group_size())
+        // A bad choice is reported when a program is built.
+        let chosen = lockstep_module::chosen_sub_group_size().unwrap_or(None);
+        let chosen = chosen.filter(|&size| self.has_sub_group_size(size));
+        SUB_GROUP_SIZES.into_iter().filter(move |&size| match chosen {
+            Some(chosen) => size == chosen,
+            None => size <= self.usual_sub_group_size(),
+        })
     }
 
     /// The size of its vector registers; that of a word, for a GPU.

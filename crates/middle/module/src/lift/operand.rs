@@ -148,7 +148,12 @@ impl<'c> Lifter<'_, 'c> {
             self.name(source, &leaves);
             return Ok(leaves);
         };
-        Ok(smallvec![self.object(ObjectData { name: variable_name(source), storage, size, align })])
+        Ok(smallvec![self.object(ObjectData {
+            name: variable_name(&source.name()),
+            storage,
+            size,
+            align
+        })])
     }
 
     /// The value of this type at an offset in the argument block.
@@ -166,7 +171,7 @@ impl<'c> Lifter<'_, 'c> {
         let count = alloca.operand(0).as_unsigned().ok_or(Cause::DynamicArray)?;
         let ty = alloca.allocated_type().array(count.min(constant::MAX_BYTES + 1));
         let size = constant::checked_size(self.module.layout(), ty)?;
-        let (name, align) = (variable_name(alloca), alloca.align());
+        let (name, align) = (variable_name(&alloca.name()), alloca.align());
         let (storage, size) = match self.mirrors.get(&alloca) {
             Some(bytes) => (Storage::Argument(bytes.start), bytes.len() as u64),
             None => (Storage::Private, size),
@@ -196,8 +201,8 @@ impl<'c> Lifter<'_, 'c> {
         };
         // Clang names a function's variable `function.variable`, and a string `.str.N`.
         let name = variable.name();
-        let name =
-            name.rsplit('.').find(|part| part.parse::<u32>().is_err()).unwrap_or_default().into();
+        let name = name.rsplit('.').find(|part| part.parse::<u32>().is_err()).unwrap_or_default();
+        let name = variable_name(name);
         let align = constant::variable_align(layout, variable);
         Ok(self.object(ObjectData { name, storage, size, align }))
     }
