@@ -1,76 +1,65 @@
-//! The `lockstep` command. Each subcommand has a file.
+//! The `lockstep` command. It finds the driver, which has all its code (`crates/api/command`).
 
 mod bundle;
-mod compile;
-mod cxx;
-mod devices;
-mod driver;
-mod error;
-mod explain;
-mod loader;
-mod manual;
-mod nvcc;
-mod run;
-mod source;
-mod supervise;
-mod toolchain;
 
+use std::ffi::{CString, c_char};
+use std::io;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Parser;
+const LIBRARY: &str = "liblockstep_opencl.so";
 
-/// Compiles and runs SYCL, OpenCL, SPIR-V, CUDA and HIP kernels.
-#[derive(Parser)]
-#[command(name = "lockstep", version)]
-enum Command {
-    /// Run a program with Lockstep as its only platform
-    Run(run::Arguments),
-    /// List the devices, and say why one is missing
-    Devices,
-    /// Compile SYCL, CUDA, HIP or HC C++, with Clang's arguments
-    #[command(name = "c++", disable_help_flag = true)]
-    Cxx {
-        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
-        arguments: Vec<std::ffi::OsString>,
-    },
-    /// Compile CUDA, with nvcc's arguments
-    #[command(disable_help_flag = true)]
-    Nvcc {
-        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
-        arguments: Vec<std::ffi::OsString>,
-    },
-    /// Compile HIP, with hipcc's arguments
-    #[command(disable_help_flag = true)]
-    Hipcc {
-        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
-        arguments: Vec<std::ffi::OsString>,
-    },
-    /// Compile the kernels of a file ahead of time
-    Compile(compile::Arguments),
-    /// Say what becomes of each line of a file's kernels, and why
-    Explain(explain::Arguments),
-    /// Fill a folder with links named icpx, clang++, nvcc and hipcc, and with the CMake packages
-    Toolchain { folder: std::path::PathBuf },
-    /// Print a script that completes this command in a shell
-    Completions { shell: clap_complete::Shell },
-    /// Write the manual pages into a folder
-    Manual { folder: std::path::PathBuf },
+/// Where the driver may be, from this executable's folder: in a build, and in an installation.
+const PLACES: [&str; 2] = [".", "../lib/lockstep"];
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("cannot find this executable: {0}")]
+    Executable(io::Error),
+    #[error("cannot find the driver, which belongs at `{}`; install Lockstep again", .0.display())]
+    Missing(PathBuf),
+    #[error("cannot load the driver: {0}")]
+    Load(#[from] libloading::Error),
+    #[error("there is no home folder to unpack the driver in; set XDG_DATA_HOME")]
+    NoHome,
+    #[error("cannot write `{}`: {cause}", .path.display())]
+    Write { path: PathBuf, cause: io::Error },
+}
+
+/// The paths of the driver.
+struct Driver {
+    /// This version's.
+    own: PathBuf,
+    /// The one that an upgrade will lead to its own driver.
+    lasting: PathBuf,
 }
 
 fn main() -> ExitCode {
-    let result = match Command::parse() {
-        Command::Run(arguments) => {
-            return run::run(&arguments).unwrap_or_else(error::Error::report);
-        }
-        Command::Cxx { arguments } => lockstep_runtime::shielded(|| cxx::cxx(&arguments)),
-        Command::Nvcc { arguments } => lockstep_runtime::shielded(|| nvcc::nvcc(&arguments)),
-        Command::Hipcc { arguments } => lockstep_runtime::shielded(|| nvcc::hipcc(&arguments)),
-        Command::Explain(arguments) => lockstep_runtime::shielded(|| explain::explain(&arguments)),
-        Command::Toolchain { folder } => toolchain::toolchain(&folder),
-        Command::Completions { shell } => manual::completions(shell),
-        Command::Manual { folder } => manual::manual(&folder),
-        Command::Devices => devices::devices(),
-        Command::Compile(arguments) => lockstep_runtime::shielded(|| compile::compile(&arguments)),
-    };
-    result.map_or_else(error::Error::report, |()| ExitCode::SUCCESS)
+    find().and_then(run).map_or_else(report, ExitCode::from)
+}
+
+fn find() -> Result<Driver, Error> {
+    let executable = std::env::current_exe().map_err(Error::Executable)?;
+    let candidates = PLACES.map(|place| executable.with_file_name(place).join(LIBRARY));
+    match candidates.iter().find_map(|path| path.canonicalize().ok()) {
+        Some(own) => Ok(Driver { lasting: own.clone(), own }),
+        None => bundle::unpacked()?.ok_or_else(|| Error::Missing(candidates[1].clone())),
+    }
+}
+
+fn run(driver: Driver) -> Result<u8, Error> {
+    let lasting = CString::new(driver.lasting.into_os_string().into_vec()).unwrap_or_default();
+    // SAFETY: the library is Lockstep's own, and its function takes a C string.
+    unsafe {
+        let library = libloading::Library::new(driver.own)?;
+        let command =
+            library.get::<unsafe extern "C" fn(*const c_char) -> u8>(b"lockstep_command")?;
+        Ok(command(lasting.as_ptr()))
+    }
+}
+
+fn report(error: Error) -> ExitCode {
+    eprintln!("lockstep: error: {error}");
+    ExitCode::FAILURE
 }

@@ -9,8 +9,8 @@
 
 #![allow(non_snake_case, clippy::too_many_arguments, reason = "OpenCL fixes names and parameters")]
 
-// The driver also exports its functions.
-use lockstep_cudart as _;
+// The driver's file holds these too.
+use {lockstep_clang_main as _, lockstep_command as _, lockstep_cudart as _};
 
 #[macro_use]
 mod error;

@@ -242,6 +242,7 @@ impl Target {
             scatters: self.vectors == Vectors::Avx512,
             costs: match &*self.cpu {
                 "znver5" => CostTable::ZEN_5,
+                _ if self.is_arm() => CostTable::NEON,
                 _ if is_zen => CostTable::SLOW_GATHERS,
                 _ => CostTable::FAST_GATHERS,
             },

@@ -84,6 +84,21 @@ impl CostTable {
         ..Self::SLOW_GATHERS
     };
 
+    /// The mean of what `crates/dev/bench/costs/neon.s` gives for Neoverse N1, V1 and V2. NEON has
+    /// no gathers, so those cost what lanes do one by one.
+    pub const NEON: Self = Self {
+        scalar_load: 3,
+        vector: 2,
+        strided_lanes: 32,
+        loose_lanes: 49,
+        masked_lanes: 55,
+        gather: 55,
+        scatter: 110,
+        integer_division: 30,
+        float_division: 16,
+        ..Self::SLOW_GATHERS
+    };
+
     /// Those on which they beat lanes that go one by one, as on Intel's.
     pub const FAST_GATHERS: Self = Self { gather: 38, scatter: 76, ..Self::SLOW_GATHERS };
 }

@@ -81,6 +81,26 @@ fn an_object_runs_on_arm() {
     folder.prints_the_same(&mut folder.tool("qemu-aarch64 main.exe"));
 }
 
+/// An x86 orders these by itself, so running them under QEMU shows nothing.
+#[test]
+fn code_for_arm_keeps_the_order_of_memory() {
+    let folder = Folder::new();
+    let kernels = [
+        ("*data = 1; atomic_store_explicit(flag, 1, memory_order_release);", "stlr"),
+        ("if (atomic_load_explicit(flag, memory_order_acquire)) *data += 1;", "ldar"),
+        ("*data = 1; mem_fence(CLK_GLOBAL_MEM_FENCE); data[1] = 2;", "dmb\tish"),
+        ("while (atomic_xchg((global int *)flag, 1)) {} *data += 1;", "ldaxr"),
+    ];
+    for (body, instruction) in kernels {
+        let source =
+            format!("kernel void k(global atomic_int *flag, global int *data) {{ {body} }}");
+        fs::write(folder.path("k.cl"), source).unwrap();
+        let words =
+            "compile k.cl --emit asm --target aarch64-unknown-linux-gnu --options=-cl-std=CL3.0";
+        assert!(succeeds(&mut folder.command(words)).contains(instruction), "{body}");
+    }
+}
+
 #[test]
 fn the_example_runs_on_all_cores() {
     let folder = Folder::new();

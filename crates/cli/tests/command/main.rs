@@ -9,6 +9,7 @@ mod debug;
 mod dpcpp;
 mod explain;
 mod gpu_code;
+mod installing;
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
@@ -133,8 +134,6 @@ fn devices_says_what_is_there_and_what_is_missing() {
     let listed = succeeds(folder.command("devices").env("LOCKSTEP_THREADS", "3"));
     assert!(listed.starts_with("cpu: ") && listed.contains("threads   3\n"), "{listed}");
     assert!(listed.contains("SPIR-V, OpenCL C"), "{listed}");
-    let listed = succeeds(folder.command("devices").env("LOCKSTEP_CLANG", "./absent"));
-    assert!(listed.contains("SPIR-V only (compiling source needs Clang 22"), "{listed}");
     fs::remove_file(folder.path(DRIVER)).unwrap();
     for words in ["devices", "run clinfo -l"] {
         let mut command = folder.command(words);
@@ -207,7 +206,7 @@ fn compile_reads_spirv() {
     let folder = Folder::new();
     fs::write(folder.path("k.spv"), &bytes).unwrap();
     let mut command = folder.command("compile k.spv --emit asm");
-    assert!(succeeds(command.env("LOCKSTEP_CLANG", "./absent")).contains("k.groups"));
+    assert!(succeeds(&mut command).contains("k.groups"));
     fs::write(folder.path("k.spv"), &bytes[..30]).unwrap();
     fails(&mut command, 1, "SPIR-V");
 }

@@ -1,33 +1,40 @@
 //! Runs Clang from inside someone else's process.
 //!
+//! Clang is linked into the driver, whose file is also a program (`lockstep-clang-main`). It runs in
+//! a process of its own, since source can crash it or fill the memory.
+//!
 //! The child's streams are files in memory, so nothing can block on a pipe or raise `SIGPIPE`.
 //! The host may ignore `SIGCHLD` or reap every child itself, so the exit status may be lost.
 
-use std::ffi::OsString;
+mod own_file;
+
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::path::Path;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::io::Errno;
 
-/// What Clang says when it crashes.
-pub(crate) const CRASH_NOTICE: &str = "PLEASE submit a bug report";
+pub use self::own_file::driver_file;
 
-/// Runs its arguments on a stack for source that is nested as deep as Clang allows.
-const ON_LARGE_STACK: &str = r#"ulimit -s 98304 2>/dev/null; exec "$@""#;
+/// What Clang says when it crashes.
+pub(crate) const CRASH_NOTICE: &str = "error: Clang crashed";
+
+/// The system's loader runs a file that has no permission to be executed, as libraries often lack.
+const LOADER: &str = if cfg!(target_arch = "aarch64") {
+    "/lib/ld-linux-aarch64.so.1"
+} else {
+    "/lib64/ld-linux-x86-64.so.2"
+};
 
 /// Why Clang could not be run.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// There is no such program.
-    #[error(
-        "compiling source needs Clang 22, but `{}` was not found: install clang-22, \
-         or set LOCKSTEP_CLANG to its path",
-        .0.display()
-    )]
-    Missing(OsString),
+    /// Lockstep was removed while the program ran, or a tool was moved away from it.
+    #[error("compiling source needs the driver's file, which is not at `{}`", .0.display())]
+    Missing(PathBuf),
     /// The system refused a process or a file.
     #[error("cannot run Clang: {0}")]
     System(#[from] io::Error),
@@ -47,56 +54,40 @@ impl Run {
     }
 }
 
-/// A command for `LOCKSTEP_CLANG`, or else for the installed Clang 22.
-pub(crate) fn command() -> Command {
-    // Programs are often started with an empty `PATH`.
-    const PACKAGED: &str = "/usr/lib/llvm-22/bin/clang";
-    match std::env::var_os("LOCKSTEP_CLANG").filter(|path| !path.is_empty()) {
-        Some(path) => Command::new(path),
-        None if Path::new(PACKAGED).exists() => Command::new(PACKAGED),
-        None => Command::new("clang-22"),
-    }
+/// Where the LLVM that Lockstep was built with would be installed. It need not be.
+pub(crate) fn llvm_folder() -> &'static Path {
+    Path::new(option_env!("LLVM_SYS_221_PREFIX").unwrap_or("/usr/lib/llvm-22"))
 }
 
-/// What changes when Clang is replaced, if the path of its file is known.
-pub(crate) fn identity() -> Option<(u64, u64, std::time::SystemTime)> {
-    use std::os::unix::fs::MetadataExt;
-    let command = command();
-    let metadata =
-        Some(Path::new(command.get_program())).filter(|it| it.is_absolute())?.metadata().ok()?;
-    Some((metadata.ino(), metadata.len(), metadata.modified().ok()?))
+/// A command that takes Clang's arguments.
+pub(crate) fn command() -> Result<Command, Error> {
+    let driver = driver_file()?;
+    if !driver.exists() {
+        return Err(Error::Missing(driver));
+    }
+    let mut command = Command::new(LOADER);
+    // Clang looks for other tools around the path that it is told is its own.
+    command.arg(driver).arg(llvm_folder().join("bin/clang"));
+    // Profilers and sanitizers that are preloaded into the host are not meant for Clang.
+    command.env_remove("LD_PRELOAD");
+    Ok(command)
 }
 
 /// Runs `command` to its end, with `input` as its standard input.
 pub(crate) fn run(command: &mut Command, input: &[u8]) -> Result<Run, Error> {
-    let first = run_once(command, input)?;
-    let is_killed = first.status.is_some_and(|status| status.code().is_none());
-    if !is_killed && memchr::memmem::find(&first.log, CRASH_NOTICE.as_bytes()).is_none() {
-        return Ok(first);
-    }
-    // Clang's parser recurses, and the usual 8 MiB end before its limit on brackets does.
-    let mut again = Command::new("/bin/sh");
-    again.args(["-c", ON_LARGE_STACK, "sh"]).arg(command.get_program()).args(command.get_args());
-    again.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    Ok(run_once(&mut again, input).unwrap_or(first))
-}
-
-fn run_once(command: &mut Command, input: &[u8]) -> Result<Run, Error> {
-    let (mut stdin, stdout, stderr) = (memory_file()?, memory_file()?, memory_file()?);
+    let (mut stdin, stdout, mut stderr) = (memory_file()?, memory_file()?, memory_file()?);
     stdin.write_all(input)?;
     stdin.rewind()?;
-    // Profilers and sanitizers that are preloaded into the host are not meant for Clang.
-    command.env_remove("LD_PRELOAD");
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let mut child = command.spawn().map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => Error::Missing(command.get_program().to_owned()),
-        _ => error.into(),
-    })?;
-    let status = match child.wait() {
+    let status = match command.spawn()?.wait() {
         Ok(status) => Some(status),
         Err(error) if Errno::from_io_error(&error) == Some(Errno::CHILD) => None,
         Err(error) => return Err(error.into()),
     };
+    // As the system does when memory runs out, which leaves Clang no time to say so.
+    if status.is_some_and(|status| status.signal() == Some(libc::SIGKILL)) {
+        writeln!(stderr, "{CRASH_NOTICE}: it was killed, perhaps for want of memory")?;
+    }
     Ok(Run { output: contents(stdout)?, log: contents(stderr)?, status })
 }
 

@@ -37,6 +37,8 @@ use crate::clang;
 pub struct Installation {
     /// The folder of headers.
     pub include: PathBuf,
+    /// The folder of Clang's headers and run-time libraries. A build in place uses the system's.
+    pub clang_files: Option<PathBuf>,
     /// The driver library.
     pub library: PathBuf,
     /// The compiler for `--aot`.
@@ -143,7 +145,7 @@ pub fn compile(arguments: &[OsString], installation: &Installation) -> Result<()
             _ if compiled.is_err() => {}
             JobKind::Link if flags.options.links_device_code => driver.write_empty_object(job)?,
             JobKind::Link => link::link(job, &installation.library, scratch.path())?,
-            JobKind::Other => job::run_to_end(&mut job.command())?,
+            JobKind::Other => job::run_to_end(&mut job.command()?)?,
         }
     }
     compiled
@@ -178,14 +180,21 @@ struct Driver<'a> {
 
 impl Driver<'_> {
     fn command(&self, arguments: &[OsString]) -> Result<Command, Error> {
-        let mut command = clang::command();
+        let mut command = clang::command()?;
         command.args(["--driver-mode=g++", "--start-no-unused-arguments", "-D__LOCKSTEP__=1"]);
         command.arg("-isystem").arg(&self.installation.include);
         // Other C++ finds these headers too, unless the system has NVIDIA's or AMD's own.
         command.arg("-idirafter").arg(self.installation.cuda_include());
+        if let Some(folder) = &self.installation.clang_files {
+            command.arg("-resource-dir").arg(folder);
+        }
         command.arg("--end-no-unused-arguments");
         command.args(io::stderr().is_terminal().then_some("-fcolor-diagnostics"));
         command.args(response_files::shorten(arguments, self.scratch)?);
+        // The system's linker can optimize only with LLVM's plug-in.
+        let has_plugin = clang::llvm_folder().join("lib/LLVMgold.so").exists();
+        let asks = arguments.iter().any(|it| it.as_encoded_bytes().starts_with(b"-flto"));
+        command.args((asks && !has_plugin).then_some("-fno-lto"));
         Ok(command)
     }
 

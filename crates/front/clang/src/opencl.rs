@@ -69,7 +69,9 @@ pub enum Error {
         log: String,
     },
     /// Clang ended with neither a module nor an error in the source.
-    #[error("{log}error: Clang stopped unexpectedly; the source may be nested too deeply")]
+    #[error(
+        "{log}error: Clang stopped unexpectedly; the source may be too large, or nested too deeply"
+    )]
     Crashed {
         /// What Clang said before its stack dump.
         log: String,
@@ -103,7 +105,7 @@ pub fn compile(
     let name = options.file.as_deref().unwrap_or(SOURCE_NAME);
     let prelude = [PRELUDE, options.directives()].concat();
     let text = [named("<built-in>", prelude.as_bytes()), named(name, source)].concat();
-    let mut command = clang::command();
+    let mut command = clang::command()?;
     command.args(FIXED_ARGUMENTS).args(extensions::clang_arguments()).args(["-o", "-"]);
     let run = if headers.is_empty() {
         clang::run(command.args(options.clang_arguments()).arg("-"), &text)?
@@ -128,12 +130,11 @@ pub fn compile_or_recall(
     options: &Options,
     headers: &[(String, Vec<u8>)],
 ) -> Result<Compiled, Error> {
-    let cache = Cache::of_user().filter(|_| is_self_contained(source, options));
-    let Some((cache, clang)) = cache.zip(clang::identity()) else {
+    let Some(cache) = Cache::of_user().filter(|_| is_self_contained(source, options)) else {
         return compile(source, options, headers);
     };
     let make = || compile(source, options, headers).map(|made| (made.bitcode, made.log));
-    let (bitcode, log) = cache.get_or_make(&(clang, source, options), make)?;
+    let (bitcode, log) = cache.get_or_make(&("OpenCL C", source, options), make)?;
     Ok(Compiled { bitcode, log })
 }
 

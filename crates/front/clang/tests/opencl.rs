@@ -165,9 +165,19 @@ fn the_host_may_ignore_its_children() {
 }
 
 #[test]
-fn a_missing_clang_is_explained() {
-    if is_alone("a_missing_clang_is_explained", &[("LOCKSTEP_CLANG", "no-such-clang")]) {
-        let message = build(KERNEL, "").unwrap_err().to_string();
-        assert!(message.contains("`no-such-clang` was not found: install clang-22"), "{message}");
+fn a_crash_is_a_failed_build() {
+    for kind in ["crash", "parser_crash", "llvm_fatal_error"] {
+        let source = format!("#pragma clang __debug {kind}\n");
+        assert!(build(&source, "").is_err(), "{kind}");
     }
+    builds_cleanly(KERNEL, "");
+}
+
+#[test]
+fn clang_has_its_own_headers() {
+    let includes = "#include <stdbool.h>\n#include <stddef.h>\n#include <opencl-c.h>\n";
+    builds_cleanly(
+        &format!("{includes}constant size_t last = offsetof(struct {{ int a; int b; }}, b);"),
+        "-w",
+    );
 }

@@ -3,6 +3,7 @@
 //! Chains can be millions long, so ending, awaiting and dropping events all use work lists, never
 //! recursion. No lock is held while the user's code runs.
 
+mod blockers;
 mod wait;
 
 use std::collections::VecDeque;
@@ -13,6 +14,7 @@ use std::time::Duration;
 use lockstep_check::Rank;
 use smallvec::SmallVec;
 
+use self::blockers::Blockers;
 pub(crate) use self::wait::Runner;
 pub use self::wait::wait;
 use crate::card::{QueueStream, Route};
@@ -51,8 +53,7 @@ pub struct Event(Arc<Node>);
 struct Node {
     outcome: OnceLock<Result<(), Failure>>,
     running: AtomicBool,
-    /// The events before this one that have not ended, plus one until it is released.
-    blockers: AtomicUsize,
+    blockers: Blockers,
     /// The thread that last began to wait for this event or for one after it.
     awaited_by: AtomicUsize,
     generation: u32,
@@ -169,7 +170,7 @@ impl Event {
             stream,
             outcome: OnceLock::new(),
             running: AtomicBool::new(false),
-            blockers: AtomicUsize::new(1),
+            blockers: Blockers::new(),
             awaited_by: AtomicUsize::new(0),
             generation: fork::generation(),
             queued,
@@ -321,7 +322,7 @@ impl Event {
     pub(crate) fn follow(&self, earlier: &Event, edge: Edge) {
         if let Some(mut links) = earlier.links_unless_ended() {
             if !(links.is_sent && earlier.0.stream == self.0.stream) {
-                self.0.blockers.fetch_add(1, Ordering::Relaxed);
+                self.0.blockers.add();
                 links.after.push((self.clone(), edge));
             }
             drop(links);
@@ -343,7 +344,7 @@ impl Event {
     }
 
     fn unblock(&self) -> bool {
-        self.0.blockers.fetch_sub(1, Ordering::AcqRel) == 1
+        self.0.blockers.remove()
     }
 
     fn advance_all(runner: Runner, mut ready: VecDeque<Event>) {

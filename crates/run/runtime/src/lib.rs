@@ -36,7 +36,9 @@ mod scratch;
 mod services;
 mod stepping;
 mod transfer;
-mod words;
+
+// The atomics of the parts that have no lock. Tests compile those parts with others.
+use std::sync::atomic as words;
 
 use std::any::Any;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -10,12 +10,15 @@
 //! A waiting thread helps only with jobs that its wait depends on. Any other job might be spinning
 //! on a flag that this very thread is going to set.
 
+mod news;
+
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use self::news::News;
 use crate::compiler_thread::CompilerThread;
 use crate::event::Runner;
 use crate::host_threads::HostThreads;
@@ -45,11 +48,8 @@ pub(crate) struct Pool {
     workers: usize,
     generation: u32,
     state: Mutex<State>,
-    /// Counts submissions, for spinning threads to watch without the lock.
-    submitted: AtomicU64,
+    news: News,
     unfinished: AtomicUsize,
-    /// Whether any job can use another thread, for those who would only lock to find none.
-    has_openings: AtomicBool,
     /// For each worker but the first.
     inboxes: Box<[Inbox]>,
     wake_worker: Condvar,
@@ -114,11 +114,10 @@ impl Pool {
         let workers = Device::cpu().threads();
         Self {
             workers,
-            has_openings: AtomicBool::new(false),
+            news: News::default(),
             inboxes: (1..workers).map(|_| Inbox::default()).collect(),
             generation: fork::generation(),
             state: Mutex::default(),
-            submitted: AtomicU64::new(0),
             unfinished: AtomicUsize::new(0),
             wake_worker: Condvar::new(),
             wake_spare_worker: Condvar::new(),
@@ -157,10 +156,10 @@ impl Pool {
             stale.extend(lock(inbox).replace(Arc::clone(&job)));
         }
         state.open.push_back(Opening { job, joined: 0 });
-        self.has_openings.store(true, Ordering::Relaxed);
+        self.news.set_has_openings(true);
         let sleeping = state.sleeping_workers;
         self.call_spare_worker(state);
-        self.submitted.fetch_add(1, Ordering::Release);
+        self.news.announce();
         if width < sleeping {
             (0..width).for_each(|_| self.wake_worker.notify_one());
         } else if sleeping > 0 {
@@ -226,12 +225,12 @@ impl Pool {
                 state = woken.unwrap_or_else(PoisonError::into_inner);
                 quiet_ticks = 0;
             }
-            let seen = self.submitted.load(Ordering::Relaxed);
+            let seen = self.news.submissions();
             if !state.needs_spare_worker_now() {
                 let woken = self.wake_spare_worker.wait_timeout(state, TICK);
                 state = woken.unwrap_or_else(PoisonError::into_inner).0;
             }
-            let quiet = seen == self.submitted.load(Ordering::Relaxed);
+            let quiet = seen == self.news.submissions();
             quiet_ticks = if quiet { quiet_ticks + 1 } else { 0 };
             if state.needs_spare_worker() {
                 state.has_first_worker = true;
@@ -248,10 +247,10 @@ impl Pool {
     /// Runs jobs until `done`, or until none has come for a [`SPIN`].
     fn work_until(&self, worker: usize, runner: Runner, done: impl Fn() -> bool) {
         while !done() {
-            let seen = self.submitted.load(Ordering::Acquire);
+            let seen = self.news.submissions();
             if let Some((job, share)) = self.join(worker, runner) {
                 self.work_on(&job, share, runner);
-            } else if !spin_until(|| done() || self.submitted.load(Ordering::Relaxed) != seen) {
+            } else if !spin_until(|| done() || self.news.submissions() != seen) {
                 return;
             }
         }
@@ -271,7 +270,7 @@ impl Pool {
         {
             return Some((job, worker));
         }
-        if !self.has_openings.load(Ordering::Relaxed) {
+        if !self.news.has_openings() {
             return None;
         }
         let mut state = lock(&self.state);
@@ -291,7 +290,7 @@ impl Pool {
         if let Some(opening) = state.open.remove(index) {
             opening.job.close();
         }
-        self.has_openings.store(!state.open.is_empty(), Ordering::Relaxed);
+        self.news.set_has_openings(!state.open.is_empty());
     }
 
     /// The oldest job that no thread has come to.

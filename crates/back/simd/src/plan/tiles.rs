@@ -192,7 +192,8 @@ fn estimate(setting: &Setting, body: BodyPlan) -> Candidate {
         let busy = work[level] + f64::from(table.spill * spills + turn);
         let Waits { exposed, carried } = waits[level];
         // Where work and waiting are about equal, neither hides all of the other.
-        let mut cost = busy.hypot(WAIT_WEIGHT * exposed.max(carried));
+        let waiting = WAIT_WEIGHT * exposed.max(carried);
+        let mut cost = (busy * busy + waiting * waiting).sqrt();
         // The more lanes share a mask, the longer they wait for the slowest.
         if is_masked[level] {
             let loss = if costs.loop_diverges(level) { 0.15 } else { 0.08 };

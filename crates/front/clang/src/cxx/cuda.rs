@@ -58,13 +58,13 @@ pub fn compile(jobs: &Jobs, build: &Build) -> Result<(), Error> {
     if host.has("-E") && !host.has("-dM") {
         write_both_texts(host, device, DEVICE_MACRO)
     } else if host.has("-fsyntax-only") {
-        run_to_end(&mut host.command())?;
-        run_to_end(&mut device.command())
+        run_to_end(&mut host.command()?)?;
+        run_to_end(&mut device.command()?)
     } else if host.emits_code() {
         let bitcode = sides.outline(build, outline_cuda)?;
         generate_code(&without_offloading(jobs.host.clone()), &bitcode, build.scratch)
     } else {
-        run_to_end(&mut host.command())
+        run_to_end(&mut host.command()?)
     }
 }
 
@@ -97,7 +97,7 @@ impl Sides {
     fn outline(&self, build: &Build, outliner: Outliner) -> Result<Vec<u8>, Error> {
         let (host, device) = both(
             || output_of(&front_end(self.host.clone(), DebugInfo::Lines)),
-            || clang::run(&mut front_end(self.device.clone(), DebugInfo::Lines).command(), &[]),
+            || clang::run(&mut front_end(self.device.clone(), DebugInfo::Lines).command()?, &[]),
         );
         let (host, device) = (host?, device?);
         if !device.succeeded() {
@@ -132,6 +132,11 @@ fn as_cuda(job: &Job, input: &Path, is_hip: bool, architecture: u32, build: &Bui
     job = job.with([format!("-D__CUDA_ARCH_LIST__={architecture}0")]);
     if is_text {
         return job;
+    }
+    if let Some(resources) = job.value("-resource-dir").filter(|_| is_hip) {
+        // They give the device `new` and parts of the C++ library. The driver adds them for CUDA.
+        let wrappers = Path::new(resources).join("include/cuda_wrappers");
+        job = job.with_first(["-internal-isystem".as_ref(), wrappers.as_os_str()]);
     }
     let prelude = if is_hip { "detail/hip_prelude.hpp" } else { "detail/cuda_prelude.hpp" };
     let job = job.with(["-isystem".as_ref(), build.cuda_include.as_os_str()]);

@@ -86,10 +86,11 @@ impl Job {
         &self.0[1..]
     }
 
-    pub fn command(&self) -> Command {
-        let mut command = Command::new(self.program());
+    pub fn command(&self) -> Result<Command, clang::Error> {
+        let is_clang = self.has("-cc1") || self.has("-cc1as");
+        let mut command = if is_clang { clang::command()? } else { Command::new(self.program()) };
         command.args(self.arguments());
-        command
+        Ok(command)
     }
 
     pub fn has(&self, flag: &str) -> bool {
@@ -202,14 +203,14 @@ impl Job {
 pub fn run_to_end(command: &mut Command) -> Result<(), Error> {
     let status = command.status().map_err(about(command.get_program()))?;
     if status.code().is_none() {
-        eprintln!("error: `{}` ended with {status}", command.get_program().display());
+        eprintln!("error: a step of the compilation ended with {status}");
     }
     if status.success() { Ok(()) } else { Err(Error::Reported) }
 }
 
 /// Runs a command, and passes on what it says. The result is what it wrote to standard output.
 pub fn output_of(job: &Job) -> Result<Vec<u8>, Error> {
-    let run = clang::run(&mut job.command(), &[])?;
+    let run = clang::run(&mut job.command()?, &[])?;
     say(&run.log);
     if run.succeeded() { Ok(run.output) } else { Err(Error::Reported) }
 }

@@ -9,14 +9,24 @@ use std::process::Command;
 use super::job::{self, Job};
 use super::{Error, about, response_files};
 
+/// An archive of `link/find_driver.c`, which has a stand-in for each of the driver's functions.
+const FIND_DRIVER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libfind_driver.a"));
+
 /// Links with the driver library, if anything needs it, and says where it will be at run time.
 pub fn link(job: &Job, library: &Path, scratch: &Path) -> Result<(), Error> {
     let is_static = job.has("--no-dynamic-linker") || job.has("-static");
     let mut arguments = job.arguments().to_vec();
     if !is_static {
         arguments.extend(["--push-state", "--as-needed", "-Bdynamic"].map(OsString::from));
-        arguments.extend([library.into(), "--pop-state".into(), "-rpath".into()]);
-        arguments.extend(library.parent().map(OsString::from));
+        if !job.has("-shared") {
+            let archive = scratch.join("libfind_driver.a");
+            std::fs::write(&archive, FIND_DRIVER).map_err(about(&archive))?;
+            arguments.extend([archive.into(), "-lc".into()]);
+        }
+        arguments.extend([library.into(), "--pop-state".into()]);
+        // OpenMP's library lies there too.
+        let folder = library.parent().unwrap_or(library);
+        arguments.extend(["-L".into(), folder.into(), "-rpath".into(), folder.into()]);
     }
     let mut command = Command::new(job.program());
     command.args(response_files::shorten(&arguments, scratch)?).stdout(io::stdout());

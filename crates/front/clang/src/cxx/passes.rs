@@ -54,7 +54,7 @@ impl Build<'_> {
     /// Looks for errors in the device's code, and makes nothing.
     pub fn check_device(&self, views: &Views) -> Result<(), Error> {
         let job = views.device.text_job(&self.scratch.join("device.ii"))?;
-        let run = clang::run(&mut job.for_action(["-fsyntax-only", "-w"]).command(), &[])?;
+        let run = clang::run(&mut job.for_action(["-fsyntax-only", "-w"]).command()?, &[])?;
         if run.succeeded() { Ok(()) } else { Err(refusal(&run, views)) }
     }
 
@@ -69,12 +69,12 @@ impl Build<'_> {
             return output_of(&front_end(source, needed));
         }
         let text = front_end(views.host.text_job(&self.scratch.join("host.ii"))?, needed);
-        let mut run = clang::run(&mut text.command(), &[])?;
+        let mut run = clang::run(&mut text.command()?, &[])?;
         if !run.log.is_empty() || !views.host.log.is_empty() {
             // Only the source shows which warnings are due: Clang spares what macros wrote.
             output_of(&source.for_action(["-fsyntax-only"]))?;
             if !run.succeeded() {
-                run = clang::run(&mut text.with(["-w"]).command(), &[])?;
+                run = clang::run(&mut text.with(["-w"]).command()?, &[])?;
             }
         } else if source.has("-dependency-file") {
             output_of(&source.for_action(["-Eonly", "-w"]))?;
@@ -84,7 +84,7 @@ impl Build<'_> {
 
     fn device_pass(&self, views: &Views, flags: &[&str]) -> Result<Run, Error> {
         let job = views.device.text_job(&self.scratch.join("device.ii"))?.with(["-w"]).with(flags);
-        Ok(clang::run(&mut front_end(job, DebugInfo::Types).command(), &[])?)
+        Ok(clang::run(&mut front_end(job, DebugInfo::Types).command()?, &[])?)
     }
 
     fn finish(
@@ -155,7 +155,7 @@ fn refusal(run: &Run, views: &Views) -> Error {
 
 pub fn support(triple: &str, text: &str) -> Result<Vec<u8>, lockstep_outline::Error> {
     use lockstep_outline::Error::Support;
-    let mut command = clang::command();
+    let mut command = clang::command().map_err(|e| Support(e.to_string()))?;
     command.args(["-cc1", "-triple", triple]);
     command.args(["-xc++", "-std=c++17", "-fno-builtin", "-w", "-emit-llvm-bc", "-o", "-", "-"]);
     // Without a level, Clang drops the hints about which branches are rare.

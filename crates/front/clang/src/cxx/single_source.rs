@@ -16,7 +16,7 @@ pub fn compile(jobs: &Jobs, build: &Build) -> Result<(), Error> {
     let jobs = prepare(jobs, build.scratch)?;
     let run = || match Views::of(&jobs, build.scratch)? {
         Some(views) => compile_views(&views, build),
-        None => run_to_end(&mut jobs.host.command()),
+        None => run_to_end(&mut jobs.host.command()?),
     };
     run().or_else(|error| jobs.host.fail(error))
 }
@@ -64,7 +64,7 @@ fn compile_views(views: &Views, build: &Build) -> Result<(), Error> {
     if job.has("-E") {
         return preprocess(views, build);
     } else if job.has("-Eonly") {
-        return run_to_end(&mut views.source_job().command());
+        return run_to_end(&mut views.source_job().command()?);
     }
     let has_attributes = !views.host.attributes.is_empty();
     // Its importers would get the host's code alone, without the attributes.
@@ -72,7 +72,7 @@ fn compile_views(views: &Views, build: &Build) -> Result<(), Error> {
         return Err(Error::ModuleInterface(job.input().into()));
     }
     if !job.emits_code() {
-        run_to_end(&mut views.source_job().command())?;
+        run_to_end(&mut views.source_job().command()?)?;
         let checks_device = job.has("-fsyntax-only") && (has_attributes || !views.have_same_code);
         return if checks_device { build.check_device(views) } else { Ok(()) };
     }
@@ -85,16 +85,16 @@ pub fn generate_code(job: &Job, bitcode: &[u8], scratch: &Path) -> Result<(), Er
     fs::write(&host, bitcode).map_err(about(&host))?;
     let back_end = job.clone().without_dependency_file().without("-v", false);
     let back_end = back_end.without("-discard-value-names", false).without("-fsycl-is-host", false);
-    run_to_end(&mut back_end.with_input("ir", &host).command())
+    run_to_end(&mut back_end.with_input("ir", &host).command()?)
 }
 
 /// Writes the text of both sides if they differ, so that compiling or hashing it misses nothing.
 fn preprocess(views: &Views, build: &Build) -> Result<(), Error> {
     let host = views.host.job.clone().with(views.dependency_flags());
     if build.options.is_device_only {
-        return run_to_end(&mut views.device.job.command());
+        return run_to_end(&mut views.device.job.command()?);
     } else if views.have_same_code || host.has("-dM") {
-        return run_to_end(&mut host.command());
+        return run_to_end(&mut host.command()?);
     }
     write_both_texts(&host, &views.device.job, DEVICE_MACRO)
 }

@@ -109,7 +109,7 @@ impl View {
     fn read(job: Job) -> Result<Self, Error> {
         let preprocessor =
             job.clone().without_dependency_file().for_action(["-E", "-dD", "-Wno-error"]);
-        let run = clang::run(&mut preprocessor.command(), &[])?;
+        let run = clang::run(&mut preprocessor.command()?, &[])?;
         let is_whole = run.succeeded();
         let text = Text::new(run.output);
         Ok(Self { job, attributes: respell(&text), text, log: run.log, is_whole })

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{self, Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
 use clap::builder::FalseyValueParser;
 use lockstep_check::Suppressions;
@@ -51,7 +51,7 @@ enum DeviceKind {
 }
 
 /// The program's streams, signals and exit status are the command's.
-pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
+pub fn run(arguments: &Arguments) -> Result<u8, Error> {
     let Arguments {
         device,
         check,
@@ -97,7 +97,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
 }
 
 /// The findings of all the program's processes go to `json`, or to a temporary file.
-fn run_checked(mut program: Command, json: Option<&Path>) -> Result<ExitCode, Error> {
+fn run_checked(mut program: Command, json: Option<&Path>) -> Result<u8, Error> {
     let failed = |path: &Path, cause| Error::Write { path: path.into(), cause };
     let temporary = json.is_none().then(tempfile::NamedTempFile::new).transpose();
     let temporary = temporary.map_err(|cause| failed(&std::env::temp_dir(), cause))?;
@@ -109,9 +109,5 @@ fn run_checked(mut program: Command, json: Option<&Path>) -> Result<ExitCode, Er
     let status = supervise(program)?;
     let has_findings = path.metadata().is_ok_and(|facts| facts.len() > 0);
     drop(temporary);
-    Ok(if status.success() && has_findings {
-        ExitCode::FAILURE
-    } else {
-        end_like(status, TRY_DEBUGGING)
-    })
+    Ok(if status.success() && has_findings { 1 } else { end_like(status, TRY_DEBUGGING) })
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitStatus};
 
 use rustix::process::{
     Pid, Resource, Rlimit, Signal, kill_process, set_parent_process_death_signal, setrlimit,
@@ -46,9 +46,9 @@ fn spawn_and_wait(mut program: Command) -> io::Result<ExitStatus> {
 }
 
 /// Ends as the program did. `advice` is for a signal that a kernel may have caused.
-pub fn end_like(status: ExitStatus, advice: &str) -> ExitCode {
+pub fn end_like(status: ExitStatus, advice: &str) -> u8 {
     let Some(signal) = status.signal() else {
-        return status.code().map_or(ExitCode::FAILURE, |code| (code as u8).into());
+        return status.code().map_or(1, |code| code as u8);
     };
     if !REQUESTS.contains(&signal) {
         let name = signal_name(signal).map_or_else(|| format!("signal {signal}"), Into::into);
@@ -60,5 +60,5 @@ pub fn end_like(status: ExitStatus, advice: &str) -> ExitCode {
     // A core file of this process would replace the program's.
     let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     let _ = emulate_default_handler(signal);
-    ExitCode::from(128 + signal as u8)
+    128 + signal as u8
 }

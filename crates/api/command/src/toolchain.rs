@@ -23,18 +23,18 @@ const COMPILERS: [(&str, &[&str]); 3] = [
 const DRIVER_NAMES: [&str; 5] =
     ["liblockstep_opencl.so", "libsycl.so", "libcudart.so", "libcurand.so", "libamdhip64.so"];
 
-const HIP_PACKAGE: &str = include_str!("../../../cmake/hip-config.cmake");
+const HIP_PACKAGE: &str = include_str!("../../../../cmake/hip-config.cmake");
 /// A script for the linker, since an archive cannot hold the driver.
 const STATIC_DRIVER: &str = "INPUT(liblockstep_opencl.so)\n";
 
 const FILES: [(&str, &str); 7] = [
     (
         "lib/cmake/Lockstep/LockstepConfig.cmake",
-        include_str!("../../../cmake/LockstepConfig.cmake"),
+        include_str!("../../../../cmake/LockstepConfig.cmake"),
     ),
     (
         "lib/cmake/IntelSYCL/IntelSYCLConfig.cmake",
-        include_str!("../../../cmake/IntelSYCLConfig.cmake"),
+        include_str!("../../../../cmake/IntelSYCLConfig.cmake"),
     ),
     ("lib/cmake/hip/hip-config.cmake", HIP_PACKAGE),
     ("lib/cmake/hip-lang/hip-lang-config.cmake", HIP_PACKAGE),

@@ -3,15 +3,14 @@
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot find the driver, which belongs at `{}`: {cause}", .path.display())]
-    Driver { path: PathBuf, cause: io::Error },
+    #[error("cannot find the driver's own file: {0}")]
+    Driver(io::Error),
     #[error("cannot find the C++ headers in a folder `include` above `{}`", .0.display())]
     Headers(PathBuf),
-    #[error("there is no home folder to unpack the driver in; set XDG_DATA_HOME")]
+    #[error("there is no home folder to lay out a toolkit in; set XDG_DATA_HOME")]
     NoHome,
     #[error("cannot run `{}`: {cause}", .program.display())]
     Start { program: OsString, cause: io::Error },
@@ -55,7 +54,7 @@ pub enum Error {
 
 impl Error {
     /// Prints the error. The status for a program that does not start is the one that shells give.
-    pub fn report(self) -> ExitCode {
+    pub fn report(self) -> u8 {
         match &self {
             Self::Write { cause, .. } if cause.kind() == ErrorKind::BrokenPipe => {}
             Self::Source(log) => eprintln!("{}", log.to_string().trim_end()),
@@ -64,10 +63,10 @@ impl Error {
             Self::Module(error) => eprintln!("{}", error.diagnostic()),
             _ => eprintln!("lockstep: error: {self}"),
         }
-        ExitCode::from(match self {
+        match self {
             Self::Start { cause, .. } if cause.kind() == ErrorKind::NotFound => 127,
             Self::Start { .. } => 126,
             _ => 1,
-        })
+        }
     }
 }
