@@ -109,6 +109,8 @@ fn compile_for_host(out: &Path) -> Result<()> {
     let mut clang = tool("clang");
     clang.args(["-c", "-O2", "-fPIC", "-cl-std=CL3.0", "-ffp-contract=off", "-fwrapv"]);
     clang.args(["-fno-strict-aliasing", "-fvisibility=hidden", "-target", &env::var("TARGET")?]);
+    // Clang offers none of OpenCL's extensions for Arm unless asked.
+    clang.args(["-Xclang", "-cl-ext=+all"]);
     output(clang.arg(Path::new(SOURCES).join("image_sycl.cl")).arg("-o").arg(&object))?;
     output(tool("llvm-ar").arg("crs").arg(archive).arg(object))?;
     println!("cargo::rustc-link-search=native={}", out.display());

@@ -80,14 +80,14 @@ impl<'f> Places<'f> {
             }
             Op::Binary(BinaryOp::Add) | Op::PtrAdd => operand(0)?.plus(operand(1)?),
             Op::Binary(BinaryOp::Sub) => operand(0)?.plus(operand(1)?.times(u32::MAX)),
-            Op::Binary(BinaryOp::Shl) if let Some(count @ 0..32) = constant(1) => {
-                Some(operand(0)?.times(1 << count))
+            Op::Binary(BinaryOp::Shl) if matches!(constant(1), Some(0..32)) => {
+                Some(operand(0)?.times(1 << constant(1)?))
             }
-            Op::Binary(BinaryOp::Mul) if let Some(factor) = constant(1) => {
-                Some(operand(0)?.times(factor as u32))
+            Op::Binary(BinaryOp::Mul) if constant(1).is_some() => {
+                Some(operand(0)?.times(constant(1)? as u32))
             }
-            Op::Binary(BinaryOp::Mul) if let Some(factor) = constant(0) => {
-                Some(operand(1)?.times(factor as u32))
+            Op::Binary(BinaryOp::Mul) if constant(0).is_some() => {
+                Some(operand(1)?.times(constant(0)? as u32))
             }
             _ if inst.op.is_pure() && inst.args.iter().all(is_fixed) => {
                 Some(Sum { rest: vec![(value, 1)], ..Sum::default() })

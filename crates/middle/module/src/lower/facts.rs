@@ -97,16 +97,15 @@ fn range(query: Query, facts: &Facts, sub_group_size: u64) -> Option<Range<u64>>
     let if_small = |range| facts.small_grid.then_some(range);
     let global = |dim: u8| facts.global_size.map(|size| size[usize::from(dim)]);
     let known_groups = |dim| Some(global(dim)? / size(dim)?);
+    let exact = match query {
+        Query::GlobalId(dim) if facts.zero_offset => global(dim).map(|end| 0..end),
+        Query::GlobalSize(dim) => global(dim).map(|size| size..size + 1),
+        Query::GroupId(dim) => known_groups(dim).map(|count| 0..count),
+        Query::NumGroups(dim) => known_groups(dim).map(|count| count..count + 1),
+        _ => None,
+    };
     match query {
-        Query::GlobalId(dim)
-            if facts.zero_offset
-                && let Some(end) = global(dim) =>
-        {
-            Some(0..end)
-        }
-        Query::GlobalSize(dim) if let Some(size) = global(dim) => Some(size..size + 1),
-        Query::GroupId(dim) if let Some(count) = known_groups(dim) => Some(0..count),
-        Query::NumGroups(dim) if let Some(count) = known_groups(dim) => Some(count..count + 1),
+        _ if exact.is_some() => exact,
         Query::GlobalOffset(_) if facts.zero_offset => Some(0..1),
         Query::GlobalId(_) | Query::GlobalOffset(_) => if_small(0..Facts::SMALL),
         Query::GlobalSize(_) => if_small(1..Facts::SMALL),
