@@ -4,12 +4,18 @@
 
 constexpr unsigned full = ~0u;
 
+template <class Device> __global__ void record(long long *got, Device on_device) {
+    const int thread = threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * blockIdx.x);
+    got[thread] = on_device(thread);
+}
+
 // `on_device` and `wanted` both take the number of a thread.
 template <class Device, class Host>
 void compare(dim3 block, Device on_device, Host wanted, int line = __builtin_LINE()) {
     const int count = 2 * block.x * block.y;
     long long *got = zeros<long long>(count);
-    run(2, block, [=] __device__(int thread) { got[thread] = on_device(thread); }, line);
+    record<<<2, block>>>(got, on_device);
+    finish(line);
     for (int thread = 0; thread < count; thread++)
         expect(got[thread] == wanted(thread), line);
 }
