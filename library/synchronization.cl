@@ -13,6 +13,7 @@ void __lockstep_note_fenced(size_t spaces);
 event_t __lockstep_note_copy_event(event_t event, const __generic void *target,
                                    const __generic void *source, size_t count, size_t target_step,
                                    size_t source_step, size_t size);
+size_t __lockstep_note_share(size_t id, size_t items);
 void __lockstep_note_copied(void);
 void __lockstep_note_waited_event(const __generic event_t *events, size_t count);
 
@@ -62,7 +63,8 @@ BUILTIN CONVERGENT void barrier(cl_mem_fence_flags flags) { wait_for_group(flags
                                                   size_t count, size_t stride, event_t event) {    \
         event = __lockstep_note_copy_event(event, target, source, count, to_step * sizeof(Whole),  \
                                            from_step * sizeof(Whole), sizeof(Whole));              \
-        size_t items = work_items_in_group(), first = get_local_linear_id();                       \
+        size_t items = work_items_in_group();                                                      \
+        size_t first = __lockstep_note_share(get_local_linear_id(), items);                        \
         for (size_t done = 0; done < count; done += items) {                                       \
             size_t i = done + first;                                                               \
             if (i < count)                                                                         \

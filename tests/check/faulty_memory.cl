@@ -88,6 +88,13 @@ kernel void changes_a_copy_source(global int *out) {
     wait_group_events(1, &copied);
 }
 
+kernel void copies_before_all_have_written(global int *out) {
+    local int row[32];
+    row[LID] = LID; // note: the other access is here
+    event_t copied = async_work_group_copy(out + ID / 32 * 32, row, 32, 0); // data race: no barrier
+    wait_group_events(1, &copied);
+}
+
 kernel void waits_for_the_wrong_copy(global int *in, global int *out) {
     local int rows[2][32];
     event_t first = async_work_group_copy(rows[0], in, 32, 0);

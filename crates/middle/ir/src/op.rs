@@ -479,6 +479,9 @@ pub enum Note {
     /// `[event, target, source, count, target step, source step, size]`, the last three in bytes:
     /// the group starts an asynchronous copy. Gives its event, which is new if the operand is 0.
     Copy,
+    /// `[id, work-items]`: gives the work-item's share of that copy, which is its id. The checker
+    /// gives it another's, since no kernel may count on who copies what.
+    Share,
     /// The work-item has done its share of that copy.
     Copied,
     /// `[events, count]`: the group has waited for the events in this array.

@@ -212,6 +212,7 @@ impl Builtin {
                     && matches!(arguments[1..3], [Pointer(_), Pointer(_)])
                     && arguments[3..] == [Int(64); 4]
             }
+            Self::Note(Note::Share) => is(long, &[long; 2]),
             Self::Note(Note::Copied) => is(context.void(), &[]),
             Self::Note(Note::Waited) => {
                 result.kind() == Void && matches!(arguments[..], [Pointer(_), Int(64)])

@@ -207,7 +207,7 @@ impl<'m> Function<'_, 'm> {
         let (target, source) = (self.pointer(args, 1)?, self.pointer(args, 2)?);
         let (count, stride) = (self.index(args, 3, 64)?, self.index(args, 4, 64)?);
         let element = self.unit.pointee(&target.ty)?;
-        let (start, step) = if level == Level::Group {
+        let (mut start, step) = if level == Level::Group {
             let [x, y, z] = [0, 1, 2].map(|d| self.query(&format!("local_size_{d}")));
             let area = self.binary("mul", &x, &y);
             let start = self.library(&Type::I64, "get_local_linear_id", "v", &[]);
@@ -225,6 +225,7 @@ impl<'m> Function<'_, 'm> {
             let name = format!("__lockstep_note_copy_{}", if gathers { "in" } else { "out" });
             let operands = [&event, &target, &source, &count, to, from, &size];
             event = self.call(&event.ty, &name, &operands, Effects::Any);
+            start = self.call(&Type::I64, "__lockstep_note_share", &[&start, &step], Effects::Any);
         }
         self.count([&start, &count, &step], |function, dense| {
             let strided = function.binary("mul", dense, &stride);

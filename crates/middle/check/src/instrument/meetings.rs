@@ -79,6 +79,13 @@ impl Instrumenter<'_> {
                 };
                 self.keep(value);
             }
+            Note::Share => {
+                let one = self.b.int(Type::I64, 1);
+                let next = self.b.binary(BinaryOp::Add, inst.args[0], one);
+                let operands = [next, inst.args[1]];
+                self.b.function[value] = Inst::new(Op::Binary(BinaryOp::URem), inst.ty, &operands);
+                self.keep(value);
+            }
             Note::Copied => _ = self.call(Action::CopyEnd, &[]),
             Note::Waited => {
                 let operands = [0, 1].map(|index| number(self, index));
