@@ -14,6 +14,7 @@ template <class To, class From> __host__ __device__ To with_bits_of(From value) 
     return result;
 }
 
+#if defined(__LOCKSTEP_DEVICE_PASS__) || defined(__F16C__) || defined(__aarch64__)
 struct half_format {
     static __host__ __device__ float widened(unsigned short bits) {
         return with_bits_of<_Float16>(bits);
@@ -22,6 +23,28 @@ struct half_format {
         return x != x ? 0x7fff : with_bits_of<unsigned short>(_Float16(x));
     }
 };
+#else
+// Without an instruction, each conversion would be a slow call into libgcc.
+struct half_format {
+    static __host__ __device__ float widened(unsigned short bits) {
+        const unsigned sign = (bits & 0x8000u) << 16, size = bits & 0x7fff;
+        const unsigned rebased = (size << 13) + ((size >= 0x7c00 ? 255 - 31 : 127 - 15) << 23);
+        const unsigned denormal = with_bits_of<unsigned>(float(size) * 0x1p-24f);
+        return with_bits_of<float>(sign | (size < 0x400 ? denormal : rebased));
+    }
+    static __host__ __device__ unsigned short nearest(float x) {
+        const unsigned bits = with_bits_of<unsigned>(x), size = bits & 0x7fffffff;
+        const int exponent = int(size >> 23) - (127 - 15);
+        // A denormal loses more bits of the fraction. Rounding may carry into the exponent.
+        const int lost = exponent > 0 ? 13 : exponent > -11 ? 14 - exponent : 25;
+        const unsigned fraction = (size & 0x7fffff) | 0x800000;
+        const unsigned kept = (fraction + (1u << (lost - 1)) - 1 + (fraction >> lost & 1)) >> lost;
+        const unsigned rounded = (exponent > 0 ? (exponent - 1) << 10 : 0) + kept;
+        return size > 0x7f800000 ? 0x7fff
+                                 : (bits >> 16 & 0x8000) | (rounded < 0x7c00 ? rounded : 0x7c00);
+    }
+};
+#endif
 
 struct bfloat16_format {
     static __host__ __device__ float widened(unsigned short bits) {
