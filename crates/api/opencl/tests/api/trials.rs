@@ -66,7 +66,8 @@ fn no_rival_changes_a_bit() {
         let first = walk.run();
         eventually(|| {
             assert!((0..4).all(|_| walk.run() == first));
-            loaded() >= 5
+            // NEON has no gathers to choose between.
+            loaded() >= if cfg!(target_arch = "aarch64") { 4 } else { 5 }
         });
         std::fs::remove_file(perf_map()).unwrap();
     });
