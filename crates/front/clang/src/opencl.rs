@@ -23,6 +23,17 @@ const SOURCE_NAME: &str = "<source>";
 /// The built-in functions that Clang does not declare by itself.
 const PRELUDE: &str = include_str!("opencl/prelude.h");
 
+/// A program with none of these can do without the prelude, which takes a fifth of Clang's time.
+/// The last ones are the spellings of the operator that joins tokens.
+const PRELUDE_WORDS: [&str; 4] = ["intel_sub_group", "work_group_", "##", "%:"];
+
+/// A program with none of these names no other file, and not the time.
+const OUTSIDE_WORDS: [&str; 5] = ["include", "import", "embed", "__DATE__", "__TIME"];
+
+const PRAGMAS: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+";
+
 const FIXED_ARGUMENTS: &[&str] = &[
     "-cc1",
     "-triple=spir64-unknown-unknown",
@@ -103,7 +114,10 @@ pub fn compile(
         return Err(Error::TooLarge(bytes));
     }
     let name = options.file.as_deref().unwrap_or(SOURCE_NAME);
-    let prelude = [PRELUDE, options.directives()].concat();
+    let may_need_prelude = memchr::memmem::find(source, b"??").is_some()
+        || mentions(source, options, &[&PRELUDE_WORDS[..], &OUTSIDE_WORDS].concat());
+    let prelude = if may_need_prelude { PRELUDE } else { "" };
+    let prelude = [PRAGMAS, prelude, options.directives()].concat();
     let text = [named("<built-in>", prelude.as_bytes()), named(name, source)].concat();
     let mut command = clang::command()?;
     command.args(FIXED_ARGUMENTS).args(extensions::clang_arguments()).args(["-o", "-"]);
@@ -130,7 +144,8 @@ pub fn compile_or_recall(
     options: &Options,
     headers: &[(String, Vec<u8>)],
 ) -> Result<Compiled, Error> {
-    let Some(cache) = Cache::of_user().filter(|_| is_self_contained(source, options)) else {
+    let Some(cache) = Cache::of_user().filter(|_| !mentions(source, options, &OUTSIDE_WORDS))
+    else {
         return compile(source, options, headers);
     };
     let make = || compile(source, options, headers).map(|made| (made.bitcode, made.log));
@@ -143,15 +158,14 @@ pub fn keep_source(source: &[u8]) -> Option<std::path::PathBuf> {
     Cache::of_user()?.keep_file("source.cl", source)
 }
 
-/// Whether the text surely names no other file and not the time. A backslash at the end of a line,
+/// Whether the text or the options may have any of these words. A backslash at the end of a line,
 /// or its trigraph, may cut a word in two.
-fn is_self_contained(source: &[u8], options: &Options) -> bool {
-    let flags = options.clang_arguments().concat();
+fn mentions(source: &[u8], options: &Options, words: &[&str]) -> bool {
+    let flags = options.clang_arguments().concat() + options.directives();
     let is_joint = |byte: &u8| b"\\?/".contains(byte) || byte.is_ascii_whitespace();
     let text: Vec<u8> =
         source.iter().chain(flags.as_bytes()).copied().filter(|it| !is_joint(it)).collect();
-    let words = ["include", "import", "embed", "__DATE__", "__TIME"];
-    words.iter().all(|word| memchr::memmem::find(&text, word.as_bytes()).is_none())
+    words.iter().any(|word| memchr::memmem::find(&text, word.as_bytes()).is_some())
 }
 
 /// Puts the source in one folder with its headers, which is where `#include` looks first.

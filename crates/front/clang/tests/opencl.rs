@@ -181,3 +181,12 @@ fn clang_has_its_own_headers() {
         "-w",
     );
 }
+
+#[test]
+fn functions_that_clang_lacks_are_declared_however_they_are_named() {
+    let calling = |name: &str| format!("kernel void k(global int *a) {{ *a = {name}(*a, 1u); }}");
+    builds_cleanly(&calling("intel_sub_\\\ngroup_shuffle"), "");
+    builds_cleanly(&calling("TURN"), "-DTURN=intel_sub_group_shuffle");
+    let joining = "#define JOIN(a, b) a##b\n".to_owned();
+    builds_cleanly(&(joining + &calling("JOIN(intel_sub, _group_shuffle)")), "");
+}

@@ -1,8 +1,5 @@
-// What Clang does not declare by itself. This precedes every program and follows its -D options,
-// so it uses only reserved names.
-
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+// What Clang does not declare by itself. This follows a program's -D options, so it uses only
+// reserved names. Each function's name must have one of the `PRELUDE_WORDS` of ../opencl.rs.
 
 #define __LOCKSTEP_COLLECTIVE __attribute__((__overloadable__, __convergent__))
 
