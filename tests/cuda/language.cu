@@ -18,7 +18,7 @@ struct alignas(32) Wide {
 };
 
 namespace {
-__global__ void take(bool flag, Empty, char small, Wide wide, double real, short3 triple,
+__global__ void take(bool flag, Empty, signed char small, Wide wide, double real, short3 triple,
                      int *__restrict__ out) {
     wide.tag += threadIdx.x;
     out[threadIdx.x] =

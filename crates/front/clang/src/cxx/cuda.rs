@@ -147,7 +147,8 @@ fn for_device(job: Job, is_hip: bool, architecture: u32) -> Job {
     // The device's pass ignores OpenMP's pragmas, but must see the same declarations.
     let openmp = job.has("-fopenmp").then_some("-D_OPENMP=201511");
     let job = FOR_HOST_ALONE.split_whitespace().fold(job, Job::without_prefix);
-    let job = job.without("-tune-cpu", true).without("-stack-protector", true).without("-v", false);
+    let job = job.without("-tune-cpu", true).without("-target-abi", true);
+    let job = job.without("-stack-protector", true).without("-v", false);
     let job = job.renaming("-triple", "-aux-triple").renaming("-target-cpu", "-aux-target-cpu");
     let job = job.renaming("-target-feature", "-aux-target-feature").without_dependency_file();
     let job =
