@@ -1,14 +1,17 @@
 //! `lockstep run`
 
 use std::ffi::OsString;
-use std::fs;
+use std::fs::File;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
+use std::{env, io};
 
 use clap::builder::FalseyValueParser;
 use lockstep_check::Suppressions;
+use lockstep_check::outlets::{JSON_VARIABLE, MARK_VARIABLE, path_in, set_mark};
 use lockstep_codegen::Settings;
 use lockstep_runtime::Device;
+use tempfile::NamedTempFile;
 
 use crate::driver::driver;
 use crate::error::Error;
@@ -26,7 +29,7 @@ pub struct Arguments {
     #[arg(long, env = "LOCKSTEP_CHECK", value_parser = FalseyValueParser::new())]
     check: bool,
     /// Check, and also write the findings to a file, each as a line of JSON
-    #[arg(long, env = "LOCKSTEP_CHECK_JSON", value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     check_json: Option<PathBuf>,
     /// Leave out the findings that this file lists
     #[arg(long, env = "LOCKSTEP_SUPPRESSIONS", value_name = "FILE")]
@@ -62,7 +65,8 @@ pub fn run(arguments: &Arguments) -> Result<u8, Error> {
         program,
         arguments,
     } = arguments;
-    let checks = *check || check_json.is_some();
+    let shared_json = path_in(JSON_VARIABLE);
+    let checks = *check || check_json.is_some() || shared_json.is_some();
     // The driver could report a mistyped setting only as a launch that fails.
     Settings::from_environment()?;
     if checks && *debug {
@@ -90,24 +94,32 @@ pub fn run(arguments: &Arguments) -> Result<u8, Error> {
             path::absolute(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
         command.env("LOCKSTEP_SUPPRESSIONS", whole);
     }
+    if let Some(path) = check_json.as_ref().or(shared_json.as_ref()) {
+        // Other runs may be adding to the variable's file, so only the flag's is emptied.
+        let empties = check_json.is_some();
+        let opened = File::options().create(true).write(true).truncate(empties).open(path);
+        let whole = opened.and_then(|_| path::absolute(path));
+        command.env(JSON_VARIABLE, whole.map_err(|cause| cannot_write(path, cause))?);
+    }
     match checks {
-        true => run_checked(command, check_json.as_deref()),
+        true => run_checked(command),
         false => Ok(end_like(supervise(command)?, TRY_CHECKING)),
     }
 }
 
-/// The findings of all the program's processes go to `json`, or to a temporary file.
-fn run_checked(mut program: Command, json: Option<&Path>) -> Result<u8, Error> {
-    let failed = |path: &Path, cause| Error::Write { path: path.into(), cause };
-    let temporary = json.is_none().then(tempfile::NamedTempFile::new).transpose();
-    let temporary = temporary.map_err(|cause| failed(&std::env::temp_dir(), cause))?;
-    let path = json.or(temporary.as_ref().map(|file| file.path())).unwrap_or(Path::new(""));
-    let emptied = fs::write(path, "").and_then(|()| path::absolute(path));
-    let path = emptied.map_err(|cause| failed(path, cause))?;
-
-    program.env("LOCKSTEP_CHECK", "1").env("LOCKSTEP_CHECK_JSON", &path);
+/// A finding in any of the program's processes fails this run, and a checked run around it.
+fn run_checked(mut program: Command) -> Result<u8, Error> {
+    let mark = NamedTempFile::new().map_err(|cause| cannot_write(&env::temp_dir(), cause))?;
+    program.env("LOCKSTEP_CHECK", "1").env(MARK_VARIABLE, mark.path());
     let status = supervise(program)?;
-    let has_findings = path.metadata().is_ok_and(|facts| facts.len() > 0);
-    drop(temporary);
+    let has_findings = mark.as_file().metadata().is_ok_and(|facts| facts.len() > 0);
+    drop(mark);
+    if has_findings && let Some(outer) = path_in(MARK_VARIABLE) {
+        set_mark(&outer).map_err(|cause| cannot_write(&outer, cause))?;
+    }
     Ok(if status.success() && has_findings { 1 } else { end_like(status, TRY_DEBUGGING) })
+}
+
+fn cannot_write(path: &Path, cause: io::Error) -> Error {
+    Error::Write { path: path.into(), cause }
 }

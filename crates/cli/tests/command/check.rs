@@ -134,6 +134,32 @@ fn findings_decide_the_status_and_go_to_json() {
 }
 
 #[test]
+fn the_status_does_not_depend_on_the_file_of_findings() {
+    let folder = project("host.cpp");
+    fs::write(folder.path("k.cl"), "kernel void k(global int *x) { x[128] = 1; }").unwrap();
+    let script = |flags: &str, text: &str| {
+        let mut command = folder.command(&format!("run {flags} -- sh -c"));
+        command.arg(text).env("LOCKSTEP", folder.command("").get_program());
+        command
+    };
+    let lines_of = |name| fs::read_to_string(folder.path(name)).unwrap().lines().count();
+
+    fails(&mut script("--check-json /dev/stderr", "./program k.cl; true"), 1, r#"{"kind":"#);
+    let hidden = r#""$LOCKSTEP" run --check-json inner.json ./program k.cl; true"#;
+    fails(&mut script("--check", hidden), 1, "out of bounds");
+
+    // A later run inside the first must not empty its file, nor fail for what that holds.
+    let nested = r#"./program k.cl; "$LOCKSTEP" run true && echo clean >&2"#;
+    for _ in 0..2 {
+        fails(&mut script("--check-json all.json", nested), 1, "clean");
+        assert_eq!(lines_of("all.json"), 1);
+    }
+    fails(script("", "./program k.cl; true").env("LOCKSTEP_CHECK_JSON", "all.json"), 1, "bounds");
+    succeeds(script("", "true").env("LOCKSTEP_CHECK_JSON", "all.json"));
+    assert_eq!(lines_of("all.json"), 2);
+}
+
+#[test]
 fn failed_calls_explain_themselves() {
     let folder = project("host.cpp");
     fs::write(folder.path("k.cl"), "kernel void k(char small) {}").unwrap();

@@ -10,6 +10,7 @@
 mod finding;
 mod instrument;
 mod monitor;
+pub mod outlets;
 mod pattern;
 mod rank;
 mod site;

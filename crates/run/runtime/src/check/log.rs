@@ -1,11 +1,12 @@
 //! Reports each finding of the process once, and makes the process fail at its end.
 
 use std::ffi::{c_int, c_void};
-use std::io::Write;
+use std::fs;
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{LazyLock, Mutex};
-use std::{env, fs};
 
+use lockstep_check::outlets::{JSON_VARIABLE, MARK_VARIABLE, path_in, set_mark};
 use lockstep_check::{Finding, SourceLocation, Suppressions};
 use lockstep_module::shown_path;
 
@@ -24,9 +25,8 @@ static REPORTED: Mutex<Vec<Finding>> = Mutex::new(Vec::new());
 
 /// A file that cannot be used suppresses nothing.
 static SUPPRESSIONS: LazyLock<Suppressions> = LazyLock::new(|| {
-    let path = env::var_os("LOCKSTEP_SUPPRESSIONS").filter(|path| !path.is_empty());
-    let read = path.map(|path| Suppressions::read(path.as_ref()));
-    let tell = |cause: &_| _ = writeln!(std::io::stderr(), "lockstep: error: {cause}");
+    let read = path_in("LOCKSTEP_SUPPRESSIONS").map(|path| Suppressions::read(&path));
+    let tell = |cause: &_| _ = writeln!(io::stderr(), "lockstep: error: {cause}");
     read.and_then(|read| read.inspect_err(tell).ok()).unwrap_or_default()
 });
 
@@ -53,15 +53,20 @@ pub fn report(findings: impl IntoIterator<Item = Finding>) {
     if before == 0 && !reported.is_empty() {
         // SAFETY: the handler does not unwind, and the library is never unloaded.
         unsafe { on_exit(sum_up, std::ptr::null_mut()) };
+        write_to(MARK_VARIABLE, set_mark);
     }
     for finding in &reported[before..] {
-        let mut text = finding.report(text_of);
-        if let Some(path) = env::var_os("LOCKSTEP_CHECK_JSON").filter(|path| !path.is_empty())
-            && let Err(cause) = append(path.as_ref(), finding)
-        {
-            text += &format!("lockstep: error: cannot write `{}`: {cause}\n", path.display());
-        }
-        let _ = std::io::stderr().write_all(text.as_bytes());
+        write_to(JSON_VARIABLE, |path| append(path, finding));
+        let _ = io::stderr().write_all(finding.report(text_of).as_bytes());
+    }
+}
+
+/// Writes to the file that a variable names, if it names one.
+fn write_to(variable: &str, write: impl FnOnce(&Path) -> io::Result<()>) {
+    if let Some(path) = path_in(variable)
+        && let Err(cause) = write(&path)
+    {
+        _ = writeln!(io::stderr(), "lockstep: error: cannot write `{}`: {cause}", path.display());
     }
 }
 
@@ -78,7 +83,7 @@ fn repeats(old: &Finding, new: &Finding) -> bool {
 }
 
 /// One write to a file in append mode, so that the lines of several processes stay whole.
-fn append(path: &Path, finding: &Finding) -> std::io::Result<()> {
+fn append(path: &Path, finding: &Finding) -> io::Result<()> {
     let line = serde_json::to_string(finding)? + "\n";
     fs::OpenOptions::new().create(true).append(true).open(path)?.write_all(line.as_bytes())
 }
@@ -87,8 +92,7 @@ extern "C" fn sum_up(status: c_int, _: *mut c_void) {
     let reported = lock(&REPORTED);
     let (sites, times) = (reported.len(), reported.iter().map(|it| it.count).sum::<u64>());
     drop(reported);
-    let _ =
-        writeln!(std::io::stderr(), "lockstep: findings: {sites}, with {times} occurrences in all");
+    let _ = writeln!(io::stderr(), "lockstep: findings: {sites}, with {times} occurrences in all");
     if status == 0 {
         // SAFETY: the C library lets a handler call `exit`, and then runs the remaining ones.
         unsafe { libc::exit(1) };
