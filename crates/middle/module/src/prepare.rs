@@ -289,8 +289,18 @@ fn make_self_contained(module: &mut Module<'_>, purpose: Purpose) -> Result<(), 
     if subroutines::lower(module, purpose)? || inlining == Inlining::Overflows {
         subroutines::check_size(entry(module), entry(module))?;
     }
-    inline(module, |function| !library::is_shared(function))?;
+    promote_and_inline(module, purpose)?;
     Ok(module.run_passes("globaldce", None)?)
+}
+
+/// Promoting a variable takes time in proportion to its function's size, so it is far cheaper before
+/// inlining than after. The checker and a debugger need the variables in memory for longer.
+fn promote_and_inline(module: &mut Module<'_>, purpose: Purpose) -> Result<(), Error> {
+    if matches!(purpose, Purpose::Cpu | Purpose::Gpu { .. }) {
+        module.functions().for_each(|function| convergence::allow_undefined(module, function));
+        module.run_passes("function(mem2reg)", None)?;
+    }
+    inline(module, |function| !library::is_shared(function))
 }
 
 fn promote_variables(

@@ -10,9 +10,9 @@ use crate::vocabulary::{Builtin, PREFIX};
 
 /// Work-items pass on values that only some of them have set. `noundef` would turn the condition
 /// under which they are set into an assumption.
-pub fn allow_undefined<'c>(module: &'c Module<'c>, kernel: Value<'c>) {
+pub fn allow_undefined<'c>(module: &'c Module<'c>, function: Value<'c>) {
     let noundef = module.context().metadata_kind("noundef");
-    for inst in kernel.instructions() {
+    for inst in function.instructions() {
         inst.set_metadata(noundef, None);
         if inst.callee().is_some() {
             slots(inst).for_each(|slot| inst.remove_attribute(slot, "noundef"));

@@ -23,7 +23,7 @@ use rustc_hash::FxHashSet;
 
 pub use self::choice::check_size;
 use self::hosting::Host;
-use super::{Purpose, convergence, entry, inline, library};
+use super::{Purpose, convergence, entry, inline, promote_and_inline};
 use crate::Error;
 
 /// The stack of a work-item that recurses. A GPU reserves one for each thread that it can hold.
@@ -51,7 +51,7 @@ pub fn lower(module: &mut Module<'_>, purpose: Purpose) -> Result<bool, Error> {
         body.set_linkage(Linkage::Exported);
     }
     check_size(kernel, kernel)?;
-    inline(module, |it| !library::is_shared(it))?;
+    promote_and_inline(module, purpose)?;
 
     keep_values_across_calls(module, &mut subroutines)?;
     let hosts = add_hosts(module, &subroutines, is_kernel_host);
