@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -53,6 +53,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// For `map_err`, on a failure to write to `path`.
+    pub fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Write { path: path.into(), cause }
+    }
+
     /// Prints the error. The status for a program that does not start is the one that shells give.
     pub fn report(self) -> u8 {
         match &self {

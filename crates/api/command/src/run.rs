@@ -1,10 +1,10 @@
 //! `lockstep run`
 
+use std::env;
 use std::ffi::OsString;
 use std::fs::File;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::process::Command;
-use std::{env, io};
 
 use clap::builder::FalseyValueParser;
 use lockstep_check::Suppressions;
@@ -99,7 +99,7 @@ pub fn run(arguments: &Arguments) -> Result<u8, Error> {
         let empties = check_json.is_some();
         let opened = File::options().create(true).write(true).truncate(empties).open(path);
         let whole = opened.and_then(|_| path::absolute(path));
-        command.env(JSON_VARIABLE, whole.map_err(|cause| cannot_write(path, cause))?);
+        command.env(JSON_VARIABLE, whole.map_err(Error::writing(path))?);
     }
     match checks {
         true => run_checked(command),
@@ -109,17 +109,13 @@ pub fn run(arguments: &Arguments) -> Result<u8, Error> {
 
 /// A finding in any of the program's processes fails this run, and a checked run around it.
 fn run_checked(mut program: Command) -> Result<u8, Error> {
-    let mark = NamedTempFile::new().map_err(|cause| cannot_write(&env::temp_dir(), cause))?;
+    let mark = NamedTempFile::new().map_err(Error::writing(&env::temp_dir()))?;
     program.env("LOCKSTEP_CHECK", "1").env(MARK_VARIABLE, mark.path());
     let status = supervise(program)?;
     let has_findings = mark.as_file().metadata().is_ok_and(|facts| facts.len() > 0);
     drop(mark);
     if has_findings && let Some(outer) = path_in(MARK_VARIABLE) {
-        set_mark(&outer).map_err(|cause| cannot_write(&outer, cause))?;
+        set_mark(&outer).map_err(Error::writing(&outer))?;
     }
     Ok(if status.success() && has_findings { 1 } else { end_like(status, TRY_DEBUGGING) })
-}
-
-fn cannot_write(path: &Path, cause: io::Error) -> Error {
-    Error::Write { path: path.into(), cause }
 }

@@ -45,7 +45,7 @@ const FILES: [(&str, &str); 7] = [
 
 /// Lays out a folder as builds expect that of a compiler's toolkit. It replaces only what it made.
 pub fn toolchain(folder: &Path) -> Result<(), Error> {
-    let own = std::env::current_exe().map_err(failed(folder))?;
+    let own = std::env::current_exe().map_err(Error::writing(folder))?;
     for (compiler, names) in COMPILERS {
         for name in names {
             link(&own.with_file_name(compiler), &folder.join("bin").join(name))?;
@@ -59,7 +59,7 @@ pub fn toolchain(folder: &Path) -> Result<(), Error> {
     link(Path::new("lib"), &folder.join("lib64"))?;
     // CMake knows a toolkit by this folder.
     let library = folder.join("nvvm/libdevice");
-    fs::create_dir_all(&library).map_err(failed(&library))?;
+    fs::create_dir_all(&library).map_err(Error::writing(&library))?;
     FILES.iter().try_for_each(|(name, text)| write(&folder.join(name), text))
 }
 
@@ -76,11 +76,11 @@ pub fn own() -> Result<PathBuf, Error> {
 /// A toolkit has the headers of all its languages in one folder.
 fn link_headers(installation: &Installation, folder: &Path) -> Result<(), Error> {
     if fs::read_link(folder).is_ok_and(|old| old.join("lockstep/compiler.hpp").exists()) {
-        fs::remove_file(folder).map_err(failed(folder))?;
+        fs::remove_file(folder).map_err(Error::writing(folder))?;
     }
     for from in [&installation.include, &installation.cuda_include()] {
-        for entry in fs::read_dir(from).map_err(failed(from))? {
-            let path = entry.map_err(failed(from))?.path();
+        for entry in fs::read_dir(from).map_err(Error::writing(from))? {
+            let path = entry.map_err(Error::writing(from))?.path();
             if path != installation.cuda_include() {
                 link(&path, &folder.join(path.file_name().unwrap_or_default()))?;
             }
@@ -94,25 +94,21 @@ fn write(path: &Path, text: &str) -> Result<(), Error> {
     let is_package = path.extension() == Some("cmake".as_ref());
     match fs::read(path) {
         Ok(old) if old == text.as_bytes() => Ok(()),
-        Ok(_) if !is_package => Err(failed(path)(ErrorKind::AlreadyExists.into())),
+        Ok(_) if !is_package => Err(Error::writing(path)(ErrorKind::AlreadyExists.into())),
         _ => fs::create_dir_all(path.parent().unwrap_or(path))
             .and_then(|()| fs::write(path, text))
-            .map_err(failed(path)),
+            .map_err(Error::writing(path)),
     }
 }
 
 fn link(target: &Path, path: &Path) -> Result<(), Error> {
-    fs::create_dir_all(path.parent().unwrap_or(path)).map_err(failed(path))?;
+    fs::create_dir_all(path.parent().unwrap_or(path)).map_err(Error::writing(path))?;
     if fs::read_link(path).is_ok_and(|old| old == target) {
         return Ok(());
     }
     // A link may be another compiler's, as in /usr/bin.
     if fs::read_link(path).is_ok_and(|old| old.file_name() == target.file_name()) {
-        fs::remove_file(path).map_err(failed(path))?;
+        fs::remove_file(path).map_err(Error::writing(path))?;
     }
-    symlink(target, path).map_err(failed(path))
-}
-
-fn failed(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
-    move |cause| Error::Write { path: path.into(), cause }
+    symlink(target, path).map_err(Error::writing(path))
 }
